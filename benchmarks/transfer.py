@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trainrank.cli.predictor import Predictor, Work
+from trainrank.cli.training import load_predictor
 from trainrank.home import Home
 from trainrank.warehouse.publications import Publication, require_publication
 
@@ -28,17 +28,14 @@ def trials(publication: Publication, table: Path) -> pd.DataFrame:
         cell = a100 | {"accelerator_count": 8, "job_minutes": 1e9 / 60 / row.speed_a100}
         cell |= dict.fromkeys(["run_spread", "global_batch_size"])
         cell |= {"round": None, "years": 0, "workload_years": 0, "lowest_precision": "fp16"}
-        workload = {"workload": "", "measure": "tokens_per_second"}
-        predictor = Predictor(
-            publication, workload, Work(1, "", True), [cell | {"result_count": 1}]
-        )
+        predictor = load_predictor(publication, "throughput", [cell | {"result_count": 1}])
         (guess,), actual = predictor.predict([(H100, row.count)]), 1e9 / 60 / row.speed
         by_peak = cell["job_minutes"] * a100["peak_tflops"] / h100["peak_tflops"] * 8 / row.count
         found.append(
             {
                 "count": row.count,
-                "held": guess["minutes_low"] <= actual <= guess["minutes_high"],
-                "error": abs(guess["minutes"] / actual - 1),
+                "held": 1 / guess.factor <= actual / guess.job_minutes <= guess.factor,
+                "error": abs(guess.job_minutes / actual - 1),
                 "by_peak": abs(by_peak / actual - 1),
             }
         )

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from trainrank.home import Home
 from trainrank.models.prediction.prior import TUNED_THROUGH, Spreads
 from trainrank.models.prediction.process import TAIL_DEGREES, Block, Effects, fit
-from trainrank.models.rows import Row, grouped
 from trainrank.rounds import round_number
+from trainrank.rows import Row, grouped
 from trainrank.warehouse.publications import require_publication
 
 # Where the search starts, and what each is expected to be within a factor of e.

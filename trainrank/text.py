@@ -34,6 +34,10 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if size >= 100 else f"{value:#.3g}".rstrip(".")
 
 
+def if_known(value: float | None, style: str) -> str:
+    return "" if value is None else format(value, style)
+
+
 def change(fraction: float) -> str:
     """As a signed percentage, with a decimal where it is small; from tenfold on, as a factor."""
     if fraction >= 9:

@@ -10,6 +10,7 @@ import pandas as pd
 from pandera.errors import SchemaErrors
 from pandera.pandas import DataFrameSchema
 
+from trainrank.rows import Row
 from trainrank.schemas.columns import FLAG, NAMES, NUMBER, TEXT, WHOLE, Kind, kind_of
 from trainrank.text import storable
 
@@ -56,12 +57,12 @@ def conform(schema: DataFrameSchema, computed: pd.DataFrame) -> pd.DataFrame:
     return schema.validate(rows.sort_values(order, ignore_index=True), lazy=True)
 
 
-def conform_rows(schema: DataFrameSchema, rows: list[dict[str, Any]]) -> pd.DataFrame:
+def conform_rows(schema: DataFrameSchema, rows: list[Row]) -> pd.DataFrame:
     """The same for rows that may leave out what is unknown."""
     return conform(schema, pd.DataFrame(rows, columns=list(schema.columns)))
 
 
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def records(frame: pd.DataFrame) -> list[Row]:
     """Its rows as plain values, with None for unknown."""
     plain = frame.astype(object).where(frame.notna(), None)
     return [dict(zip(plain.columns, row, strict=True)) for row in plain.to_numpy().tolist()]
@@ -136,7 +137,7 @@ def _failures(schema: DataFrameSchema, rows: pd.DataFrame) -> Iterator[Problem]:
         yield from dict.fromkeys(_problem(schema, case) for case in cases)
 
 
-def _problem(schema: DataFrameSchema, case: dict[str, Any]) -> Problem:
+def _problem(schema: DataFrameSchema, case: Row) -> Problem:
     row, name, check = case["index"], case["column"], case["check"]
     if pd.isna(row):
         raise RuntimeError(f"{schema.name}: {check} failed on {name}: {case['failure_case']}")

@@ -10,7 +10,7 @@ from trainrank.models.prediction import backtest
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import as_points, covariance
 from trainrank.models.prediction.process import TUNED, Block, Effects, fit, learn
-from trainrank.models.rows import grouped
+from trainrank.rows import grouped
 
 ROUNDS = ["3.0", "3.1", "4.0", "4.1", "5.0"]
 

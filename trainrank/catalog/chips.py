@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
 
 import pandas as pd
 
 from trainrank.catalog.spellings import AcceleratorIndex, shared_name
+from trainrank.rows import Row
 from trainrank.schemas.catalog import SPECIFICATIONS
 
 Spelling = tuple[str, float | None, float | None]
 
 
-def describe_spellings(
-    accelerators: pd.DataFrame, spellings: Iterable[Spelling]
-) -> list[dict[str, Any]]:
+def describe_spellings(accelerators: pd.DataFrame, spellings: Iterable[Spelling]) -> list[Row]:
     """A spelling that fits several variants gets only the specifications that they share."""
     index, by_name = (
         AcceleratorIndex(accelerators.to_dict("records")),
@@ -22,7 +20,7 @@ def describe_spellings(
     )
 
     @cache
-    def shared(variants: tuple[str, ...]) -> dict[str, Any]:
+    def shared(variants: tuple[str, ...]) -> Row:
         rows = by_name.loc[list(variants), list(SPECIFICATIONS)]
         alike = rows.loc[:, rows.nunique(dropna=False) == 1]
         return {str(k): v for record in alike[:1].to_dict("records") for k, v in record.items()}

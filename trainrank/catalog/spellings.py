@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-_MAKERS = re.compile(
+MAKERS = re.compile(
     r"\((?:r|tm)\)|\b(?:nvidia|amd|intel|habana|google|graphcore|huawei"
     r"|tesla|geforce|instinct|radeon)\b"
 )
@@ -102,7 +102,7 @@ def _is_same_memory(gb: float | None, other_gb: float | None) -> bool:
 
 
 def _parse(name: str) -> _Spelling:
-    words = _MAKERS.sub(" ", name.lower().replace("_", " "))
+    words = MAKERS.sub(" ", name.lower().replace("_", " "))
     words = re.sub(r"[^\w+]+", " ", words)
     rest = _FILLER.sub(" ", words)
     memory, forms = _MEMORY.search(rest), _FORM.findall(rest)

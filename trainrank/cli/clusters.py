@@ -2,11 +2,12 @@
 
 from trainrank.cli.output import Format, paragraph, write_records, write_table
 from trainrank.cli.rank import Objective
-from trainrank.cli.rank_table import JOBS
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
-from trainrank.text import counted, figure
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.measures import JOBS
+from trainrank.rows import Row
+from trainrank.text import counted, figure, if_known
+from trainrank.warehouse.publications import Publication
 
 _CLUSTERS = """
     select ranked.*, clusters.* exclude (workload, cluster, result_count)
@@ -28,13 +29,13 @@ def show_clusters(publication: Publication, typed: str, by: Objective, output: F
         return
     _write_importance(name, publication.rows(_IMPORTANCE, {"workload": name}))
     print()
-    job = f"; times are for {JOBS[workload['measure']]}" if workload["measure"] in JOBS else ""
+    job = f"; times are for a {JOBS[workload['measure']]}" if workload["measure"] in JOBS else ""
     paragraph(f"Clusters by {by} score, with the medians of their results{job}")
     print()
     _write_clusters(clusters)
 
 
-def _write_importance(workload: str, rows: list[Record]) -> None:
+def _write_importance(workload: str, rows: list[Row]) -> None:
     if not rows or rows[0]["reason"]:
         reason = rows[0]["reason"] if rows else "no variable differs between its results"
         paragraph(f"What matters for {workload} cannot be told: {reason}.")
@@ -64,7 +65,7 @@ def _write_importance(workload: str, rows: list[Record]) -> None:
             paragraph(f"The model explains little of {outcome}, so its shares mean little.")
 
 
-def _write_clusters(clusters: list[Record]) -> None:
+def _write_clusters(clusters: list[Row]) -> None:
     columns = ["#", "Cluster", "Results", "Minutes", "Acc-min", "Score (95%)", "Stable"]
     rows = [
         [
@@ -75,7 +76,7 @@ def _write_clusters(clusters: list[Record]) -> None:
             figure(row["median_job_accelerator_minutes"]),
             "–".join(figure(row[n]) for n in ("score_low", "score_high") if row[n])
             or f"about {figure(row['score'])}",
-            "" if row["stability"] is None else f"{row['stability']:.2f}",
+            if_known(row["stability"], ".2f"),
         ]
         for row in clusters
     ]

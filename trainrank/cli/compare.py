@@ -4,10 +4,12 @@ import json
 from math import log1p
 
 from trainrank.cli import compare_text
+from trainrank.cli.compare_text import Throttling
 from trainrank.cli.output import Format, write_records
-from trainrank.cli.sides import COMPARABLE, RESULTS, Side, describe, find_side, job_minutes
+from trainrank.cli.sides import COMPARABLE, RESULTS, Side, describe, find_side
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
+from trainrank.measures import job_minutes
 from trainrank.models.gaps import (
     SETTINGS,
     as_text,
@@ -19,7 +21,8 @@ from trainrank.models.gaps import (
     paired,
 )
 from trainrank.rounds import round_number
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.rows import Row
+from trainrank.warehouse.publications import Publication
 
 _ON_HARDWARE = f"""
     from ({RESULTS}) where {COMPARABLE} and workload in $workloads and accelerator in $chips
@@ -58,24 +61,24 @@ def show_comparison(
         return
     like = _on_like_hardware(publication, sides[0].results)
     one, other = sides if len(sides) == 2 else (sides[0], _peers(sides[0], like))
-    row = _comparison(publication, one, other, like)
+    row, throttling = _comparison(publication, one, other, like)
     if len(sides) == 1 and not one.is_provider:
         faster = [r for r in other.results if r["job_minutes"] < one.results[0]["job_minutes"]]
         row |= {"place": len(faster) + 1, "peer_count": len(other.results)}
     if output == Format.TABLE:
-        compare_text.write_comparison(row, one, other, notices)
+        compare_text.write_comparison(row, one, other, throttling, notices)
     else:
         write_records(output, list(row), [row])
 
 
-def _on_like_hardware(publication: Publication, results: list[Record]) -> list[Record]:
+def _on_like_hardware(publication: Publication, results: list[Row]) -> list[Row]:
     wanted = by_hardware(results)
     asked = {"workloads": [key[0] for key in wanted], "chips": [key[1] for key in wanted]}
     rows = publication.rows(_ON_HARDWARE, asked | {"workload": None})
     return [row for row in rows if hardware(row) in wanted]
 
 
-def _peers(side: Side, like: list[Record]) -> Side:
+def _peers(side: Side, like: list[Row]) -> Side:
     """Others' results on its hardware: of its round, or else of the nearest that has any."""
     own = {row[name] for row in side.results for name in ("result_id", "refiled_of")}
     others = [row for row in like if row["result_id"] not in own]
@@ -88,7 +91,7 @@ def _peers(side: Side, like: list[Record]) -> Side:
     return Side(describe(peers[0]) if len(peers) == 1 else "its peers", peers)
 
 
-def _in_step(ours: list[Record], theirs: list[Record]) -> tuple[list[Record], list[Record]]:
+def _in_step(ours: list[Row], theirs: list[Row]) -> tuple[list[Row], list[Row]]:
     """On each hardware the last round that both have; if they never met, each one's last."""
     pairs = paired(ours, theirs)
     shared = [(a, b, rounds) for a, b in pairs if (rounds := _rounds(a) & _rounds(b))]
@@ -99,16 +102,18 @@ def _in_step(ours: list[Record], theirs: list[Record]) -> tuple[list[Record], li
     return [row for a, _ in kept for row in a], [row for _, b in kept for row in b]
 
 
-def _rounds(results: list[Record]) -> set[str | None]:
+def _rounds(results: list[Row]) -> set[str | None]:
     return {row["round"] for row in results}
 
 
-def _of_last(results: list[Record], rounds: set[str | None]) -> list[Record]:
+def _of_last(results: list[Row], rounds: set[str | None]) -> list[Row]:
     last = max(rounds, key=lambda name: round_number(name or "0.0"))
     return [row for row in results if row["round"] == last]
 
 
-def _comparison(publication: Publication, one: Side, other: Side, like: list[Record]) -> Record:
+def _comparison(
+    publication: Publication, one: Side, other: Side, like: list[Row]
+) -> tuple[Row, Throttling]:
     if one.results == other.results:
         raise UserError(f"Both names stand for {one.name}.")
     ours, theirs = _in_step(one.results, other.results)
@@ -116,8 +121,10 @@ def _comparison(publication: Publication, one: Side, other: Side, like: list[Rec
     if not is_like:
         ours, theirs = _unlike(one, other)
     found = gap(ours, theirs)
-    changed = _throttling(publication, ours, theirs) | differences(ours, theirs)
-    shares: list[Record] = []
+    throttling = _throttling(publication, ours, theirs)
+    changed = {name: tuple(map(compare_text.time_share, two)) for name, two in throttling.items()}
+    changed |= differences(ours, theirs)
+    shares: list[Row] = []
     if is_like and not any(row["round"] or "run_id" in row for row in ours + theirs):
         margin, shares = _shares(publication, ours, theirs, like)
         found |= judged(log1p(found["gap"]), margin) if margin else {}
@@ -136,29 +143,23 @@ def _comparison(publication: Publication, one: Side, other: Side, like: list[Rec
             for name, (value, reference) in changed.items()
         ],
         "shares": shares if found["verdict"] in ("slower", "faster") else [],
-    }
+    }, throttling
 
 
-def _throttling(
-    publication: Publication, ours: list[Record], theirs: list[Record]
-) -> dict[str, tuple[str, str]]:
+def _throttling(publication: Publication, ours: list[Row], theirs: list[Row]) -> Throttling:
     """A run goes at the pace of its slowest GPU, so that one's share of time counts."""
     shares = [
         publication.rows(_THROTTLING, {"ids": [r.get("run_id") or r["result_id"] for r in side]})[0]
         for side in (ours, theirs)
     ]
     return {
-        name: (_time_share(shares[0][name]), _time_share(shares[1][name]))
+        name: (shares[0][name], shares[1][name])
         for name in compare_text.THROTTLES
         if abs((shares[0][name] or 0) - (shares[1][name] or 0)) > _THROTTLED_SHARE
     }
 
 
-def _time_share(share: float | None) -> str:
-    return "unknown" if share is None else f"{share:.0%} of the time"
-
-
-def _unlike(one: Side, other: Side) -> tuple[list[Record], list[Record]]:
+def _unlike(one: Side, other: Side) -> tuple[list[Row], list[Row]]:
     """Two results of one workload still have a gap, though the hardware is then part of it."""
     if one.is_provider or other.is_provider:
         raise UserError(f"{one.name} and {other.name} share no workload, accelerator and count.")
@@ -169,8 +170,8 @@ def _unlike(one: Side, other: Side) -> tuple[list[Record], list[Record]]:
 
 
 def _shares(
-    publication: Publication, ours: list[Record], theirs: list[Record], like: list[Record]
-) -> tuple[float | None, list[Record]]:
+    publication: Publication, ours: list[Row], theirs: list[Row], like: list[Row]
+) -> tuple[float | None, list[Row]]:
     """The margin of the whole gap's interval, if the runs can tell it, and the gap's parts."""
     from trainrank.models.attribution import attribute
 

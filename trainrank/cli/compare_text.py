@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from trainrank.cli.output import paragraph, tell, write_filled
 from trainrank.cli.sides import Side, describe
 from trainrank.models.gaps import UNRECORDED
+from trainrank.rows import Row
 from trainrank.text import change, configuration, counted, figure, interval, listed
-from trainrank.warehouse.publications import Record
+
+# By cause, the share of time on each side, where these differ.
+Throttling = dict[str, tuple[float | None, float | None]]
 
 THROTTLES = {
     "thermal_throttling": "throttled by heat",
@@ -21,7 +24,9 @@ _VERDICTS = {
 }
 
 
-def write_comparison(row: Record, one: Side, other: Side, notices: list[str]) -> None:
+def write_comparison(
+    row: Row, one: Side, other: Side, throttling: Throttling, notices: list[str]
+) -> None:
     paragraph(" ".join(_opening(row)))
     if "place" in row:
         _write_table(_standing(one, other), text={"Result", "By"}, clip=["By"])
@@ -38,13 +43,13 @@ def write_comparison(row: Record, one: Side, other: Side, notices: list[str]) ->
     if estimated := [share for share in row["shares"] if share["effect"] is not None]:
         _write_table(list(map(_share_cells, estimated)), text={"Part", "Verdict"}, clip=["Part"])
     print()
-    for sentence in _advice(row):
+    for sentence in _advice(row, throttling):
         paragraph(sentence)
     if any(result["round"] for result in one.results + other.results):
         paragraph(" ".join(notices))
 
 
-def write_largest_gaps(rows: list[Record], notices: list[str]) -> None:
+def write_largest_gaps(rows: list[Row], notices: list[str]) -> None:
     if not rows:
         tell("No result trails its peers, and no hardware was measured in two rounds.")
         return
@@ -61,12 +66,16 @@ def write_largest_gaps(rows: list[Record], notices: list[str]) -> None:
     paragraph(f"trainrank compare RESULT says what differs. {' '.join(notices)}")
 
 
+def time_share(share: float | None) -> str:
+    return "unknown" if share is None else f"{share:.0%} of the time"
+
+
 def _write_table(cells: list[dict[str, str]], *, text: set[str], clip: list[str]) -> None:
     print()
     write_filled(cells, text=text, clip=clip)
 
 
-def _gap_cells(row: Record) -> dict[str, str]:
+def _gap_cells(row: Row) -> dict[str, str]:
     return {
         "Result": row["result_id"],
         "Workload": row["workload"],
@@ -77,7 +86,7 @@ def _gap_cells(row: Record) -> dict[str, str]:
     }
 
 
-def _opening(row: Record) -> Iterator[str]:
+def _opening(row: Row) -> Iterator[str]:
     hardware = row["hardware"]
     where = hardware[0] if len(hardware) == 1 else f"{len(hardware)} like configurations"
     yield f"For {where}," if row["is_like_hardware"] else "On different hardware,"
@@ -118,7 +127,7 @@ def _standing(one: Side, other: Side) -> list[dict[str, str]]:
     ]
 
 
-def _share_cells(share: Record) -> dict[str, str]:
+def _share_cells(share: Row) -> dict[str, str]:
     return {
         "Part": " + ".join(_recorded(share)) or UNRECORDED,
         "Time": change(share["effect"]),
@@ -128,11 +137,11 @@ def _share_cells(share: Record) -> dict[str, str]:
     }
 
 
-def _recorded(share: Record) -> list[str]:
+def _recorded(share: Row) -> list[str]:
     return [name for name in share["settings"] if name != UNRECORDED]
 
 
-def _advice(row: Record) -> Iterator[str]:
+def _advice(row: Row, throttling: Throttling) -> Iterator[str]:
     if not row["is_same_round"] and len(row["rounds"]) > 1:
         yield f"These are of rounds {listed(row['rounds'])}, so the later has newer software."
     if row["verdict"] == "equal" or row["exceeds_noise"] is False or not row["is_like_hardware"]:
@@ -140,8 +149,8 @@ def _advice(row: Record) -> Iterator[str]:
     supported = [share for share in row["shares"] if share["is_supported"]]
     untold = [share for share in row["shares"] if share["effect"] is None]
     changed = [d["setting"] for d in row["differences"] if d["setting"] not in THROTTLES]
-    if throttling := list(_throttling(row)):
-        yield from throttling
+    if throttled := list(_throttled(row, throttling)):
+        yield from throttled
         if not changed:
             return
     lead = next(iter(supported or untold), {"settings": [*changed, UNRECORDED]})
@@ -161,26 +170,19 @@ def _advice(row: Record) -> Iterator[str]:
         yield _next_run(row, names[0])
 
 
-def _throttling(row: Record) -> Iterator[str]:
-    slow, values = (
-        ("subject", ("value", "reference_value"))
-        if row["gap"] > 0
-        else ("reference", ("reference_value", "value"))
-    )
-    for difference in (d for d in row["differences"] if d["setting"] in THROTTLES):
-        own, other = (difference[side] for side in values)
-        if _percent(own) > _percent(other):
+def _throttled(row: Row, throttling: Throttling) -> Iterator[str]:
+    """Only where it is the slower side that was throttled more."""
+    slow = "subject" if row["gap"] > 0 else "reference"
+    for cause, shares in throttling.items():
+        own, other = shares if slow == "subject" else shares[::-1]
+        if (own or 0) > (other or 0):
             yield (
-                f"Throttling differs: a GPU of {row[slow]} was {THROTTLES[difference['setting']]}"
-                f" {own}, against {other}. See trainrank health."
+                f"Throttling differs: a GPU of {row[slow]} was {THROTTLES[cause]}"
+                f" {time_share(own)}, against {time_share(other)}. See trainrank health."
             )
 
 
-def _percent(text: str) -> int:
-    return int(text.partition("%")[0]) if "%" in text else 0
-
-
-def _next_run(row: Record, setting: str) -> str:
+def _next_run(row: Row, setting: str) -> str:
     slow, fast = ("subject", "reference") if row["gap"] > 0 else ("reference", "subject")
     side = "reference_value" if fast == "reference" else "value"
     value = next((d[side] for d in row["differences"] if d["setting"] == setting), None)

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from trainrank.cli.explain_text import Explanation, write_explanation
 from trainrank.cli.output import Format, tell, write_records
-from trainrank.cli.workloads import find_workload
+from trainrank.cli.workloads import find_workload, stop_at_target
 from trainrank.errors import UserError, near_matches
 from trainrank.models.regression.terms import OUTCOMES, Specification, parse_terms
+from trainrank.rows import Row
 from trainrank.text import listed
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 if TYPE_CHECKING:
     from trainrank.warehouse.connections import Connection
@@ -74,7 +75,7 @@ def _outcome(typed: str) -> str:
     return word
 
 
-def _of_source(models: list[Record], typed: str | None, outcome: str | None) -> list[Record]:
+def _of_source(models: list[Row], typed: str | None, outcome: str | None) -> list[Row]:
     """By default MLPerf's, unless only the team's own runs have the outcome."""
     sources = list(dict.fromkeys(model["source"] for model in models))
     if not sources:
@@ -88,16 +89,17 @@ def _of_source(models: list[Record], typed: str | None, outcome: str | None) -> 
     return [model for model in models if model["source"] == source]
 
 
-def _only_workload(publication: Publication) -> list[Record]:
+def _only_workload(publication: Publication) -> list[Row]:
     """The models of a team's one workload, which say more than "all workloads" would."""
     names = publication.rows("select workload from workloads where inhouse_count > 0")
     models = publication.rows(_MODELS, names[0]) if len(names) == 1 else []
     return [model for model in models if model["source"] == "inhouse"]
 
 
-def _available(publication: Publication, models: list[Record], asked: str | None) -> str:
+def _available(publication: Publication, models: list[Row], asked: str | None) -> str:
     known = [o for o in OUTCOMES if any(m["outcome"] == o and m["observations"] for m in models)]
-    if asked == "final_loss" and asked not in known and _stop_at_target(publication, models[0]):
+    scope = models[0]["source"], _workload_of(models[0])
+    if asked == "final_loss" and asked not in known and stop_at_target(publication, *scope):
         tell(_NO_LOSS)
         asked = "samples_to_target"
     if asked and asked not in known:
@@ -106,22 +108,17 @@ def _available(publication: Publication, models: list[Record], asked: str | None
     return asked or [*known, models[0]["outcome"]][0]
 
 
-def _stop_at_target(publication: Publication, model: Record) -> bool:
-    query = (
-        "select bool_and(to_target) as all_do from results"
-        " where source = $source and ($is_pooled or workload = $workload)"
-    )
-    asked = {name: model[name] for name in ("source", "is_pooled", "workload")}
-    return bool(publication.rows(query, asked)[0]["all_do"])
+def _workload_of(model: Row) -> str | None:
+    return None if model["is_pooled"] else str(model["workload"])
 
 
-def _published(publication: Publication, models: list[Record]) -> dict[str, list[Record]]:
+def _published(publication: Publication, models: list[Row]) -> dict[str, list[Row]]:
     ids = {"ids": [model["model_id"] for model in models]}
     found = {name: publication.rows(f"from {name} where model_id in $ids", ids) for name in _TABLES}
     return found | {"regression_summaries": models}
 
 
-def _fit(publication: Publication, like: Record, terms: list[str]) -> dict[str, list[Record]]:
+def _fit(publication: Publication, like: Row, terms: list[str]) -> dict[str, list[Row]]:
     from trainrank.models.regression.fitting import Question, fit_regressions
     from trainrank.validation import records
     from trainrank.warehouse.observations import build_observations, read_observations
@@ -130,8 +127,7 @@ def _fit(publication: Publication, like: Record, terms: list[str]) -> dict[str, 
         build_observations(database)
         specification = _specification(database, terms)
         observations = read_observations(database, [specification])
-    workload = None if like["is_pooled"] else like["workload"]
-    question = Question(like["source"], workload, like["outcome"])
+    question = Question(like["source"], _workload_of(like), like["outcome"])
     fitted = fit_regressions(observations, [specification], question)
     return {name: records(frame) for name, frame in fitted.items()}
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from trainrank.cli.output import paragraph, write_filled
 from trainrank.models.regression.terms import OUTCOMES, short_change
-from trainrank.models.rows import grouped
-from trainrank.text import change, counted, interval, listed
-from trainrank.warehouse.publications import Record
+from trainrank.rows import Row, grouped
+from trainrank.text import change, counted, if_known, interval, listed
 
 _TITLES = {
     "best_supported": "Best supported traits",
@@ -24,13 +23,13 @@ _MOST_PAIRS = 8
 
 @dataclass(frozen=True)
 class Explanation:
-    models: list[Record]
-    terms: list[Record]
-    joint_effects: list[Record]
-    influences: list[Record]
-    pairs: list[Record]
+    models: list[Row]
+    terms: list[Row]
+    joint_effects: list[Row]
+    influences: list[Row]
+    pairs: list[Row]
 
-    def terms_of(self, model: Record) -> list[Record]:
+    def terms_of(self, model: Row) -> list[Row]:
         return sorted(_of(model, self.terms), key=lambda term: term["position"])
 
 
@@ -58,15 +57,15 @@ def write_explanation(explanation: Explanation, notices: list[str]) -> None:
         paragraph(" ".join(notices))
 
 
-def _of(model: Record, rows: list[Record]) -> list[Record]:
+def _of(model: Row, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row["model_id"] == model["model_id"]]
 
 
-def _finding(row: Record) -> str:
+def _finding(row: Row) -> str:
     return f"{row['change']}, {change(row['effect'])} ({interval(row, 'effect')})"
 
 
-def _size(model: Record) -> str:
+def _size(model: Row) -> str:
     noun = "result" if model["source"] == "mlperf" else "run"
     return f"{counted(model['observations'], noun)} on {counted(model['chips'], 'chip')}"
 
@@ -97,7 +96,7 @@ def _opening(explanation: Explanation) -> Iterator[str]:
             yield from _as_asked(explanation, model)
 
 
-def _as_asked(explanation: Explanation, model: Record) -> Iterator[str]:
+def _as_asked(explanation: Explanation, model: Row) -> Iterator[str]:
     verdicts = {t["verdict"] for t in explanation.terms_of(model) if t["evidence_unit"] == "chip"}
     if "inconclusive" in verdicts and "supported" not in verdicts:
         yield (
@@ -106,19 +105,19 @@ def _as_asked(explanation: Explanation, model: Record) -> Iterator[str]:
         )
 
 
-def _cells(term: Record) -> dict[str, str]:
+def _cells(term: Row) -> dict[str, str]:
     return {
         "Change": short_change(term["change"]),
         "Effect": change(term["effect"]),
         "95% interval": interval(term, "effect"),
         "p": f"{term['p_corrected']:.3f}" if term["p_corrected"] >= 0.001 else "<.001",
         "VIF": f"{term['vif']:.1f}",
-        "Share": "" if term["variance_share"] is None else f"{term['variance_share']:.0%}",
+        "Share": if_known(term["variance_share"], ".0%"),
         "Verdict": term["verdict"],
     }
 
 
-def _notes(explanation: Explanation, model: Record, terms: list[Record]) -> Iterator[str]:
+def _notes(explanation: Explanation, model: Row, terms: list[Row]) -> Iterator[str]:
     unidentified = (term for term in terms if term["verdict"] == "not_identified")
     for reason, alike in grouped(unidentified, "reason").items():
         yield f"Not identified: {listed([term['term'] for term in alike])} ({reason})."
@@ -140,7 +139,7 @@ def _notes(explanation: Explanation, model: Record, terms: list[Record]) -> Iter
         yield fit
 
 
-def _fit(model: Record, influences: list[Record]) -> Iterator[str]:
+def _fit(model: Row, influences: list[Row]) -> Iterator[str]:
     if model["hardware_gain"]:
         yield (
             f"R² is {model['r_squared']:.3f}, and {model['r_squared_without_hardware']:.3f}"
@@ -183,5 +182,5 @@ def _write_pairs(explanation: Explanation) -> None:
     )
 
 
-def _column(model: Record) -> str:
+def _column(model: Row) -> str:
     return {"best_supported": "Best", "as_asked": "Three"}.get(model["specification"], "Yours")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 
+from trainrank.catalog.spellings import MAKERS
 from trainrank.errors import UserError, near_matches
 from trainrank.rounds import round_number
-from trainrank.warehouse.publications import Record
+from trainrank.rows import Row
 
-Test = Callable[[Record], bool]
+Test = Callable[[Row], bool]
 
 _AVAILABILITIES = {
     "available": {"available", "cloud", "on_premise"},
@@ -17,8 +18,8 @@ _AVAILABILITIES = {
     "preview": {"preview"},
     "research": {"research"},
 }
+_WORD = re.compile(r"[^\W_]+")
 _SYNONYMS = {"on_prem": "on_premise", "in_house": "inhouse", "own": "inhouse"}
-_MAKERS = re.compile(r"\b(?:nvidia|amd|intel|google|tesla|geforce|instinct)\b(?!$)")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Filters:
     provider: list[str] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
 
-    def apply(self, rows: list[Record]) -> list[Record]:
+    def apply(self, rows: list[Row]) -> list[Row]:
         tests = [
             [_test(option, value, rows) for value in values] for option, values in self._given()
         ]
@@ -54,7 +55,7 @@ def parts(typed: list[str] | None) -> list[str]:
     return [part.strip() for text in typed or [] for part in text.split(",")]
 
 
-def _test(option: str, typed: str, rows: list[Record]) -> Test:
+def _test(option: str, typed: str, rows: list[Row]) -> Test:
     if option == "count":
         low, high = _range(option, typed, int, "8")
         return lambda row: low <= row["accelerator_count"] <= high
@@ -82,11 +83,11 @@ def _test(option: str, typed: str, rows: list[Record]) -> Test:
     return lambda row: _named(option, row) == typed.lower()
 
 
-def _setup(row: Record) -> list[str]:
+def _setup(row: Row) -> list[str]:
     return str(row["setup"]).lower().split(", ") if row["setup"] else []
 
 
-def _named(option: str, row: Record) -> str:
+def _named(option: str, row: Row) -> str:
     return str((option == "provider" and row.get("priced_by")) or row[option] or "").lower()
 
 
@@ -124,7 +125,8 @@ def _accelerators(typed: str, known: set[str]) -> set[str]:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", _MAKERS.sub("", name.lower()))
+    """Without the maker, unless that is all there is."""
+    return _WORD.findall(MAKERS.sub(" ", name.lower())) or _WORD.findall(name.lower())
 
 
 def _has(words: list[str], typed: str) -> bool:

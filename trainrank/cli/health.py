@@ -1,16 +1,15 @@
 """trainrank health."""
 
 from collections.abc import Iterator
-from math import hypot, log
 
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.errors import UserError, near_matches
-from trainrank.models.planning import BTU_PER_KWH
-from trainrank.models.rows import grouped
-from trainrank.models.ties import Z_95
+from trainrank.measures import BTU_PER_KWH, KJ_PER_KWH
+from trainrank.models.outlook import outlook
 from trainrank.report.phrases import faults, gpu_name
-from trainrank.text import counted, figure, listed
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.rows import Row, grouped
+from trainrank.text import counted, figure, if_known, listed
+from trainrank.warehouse.publications import Publication
 
 _GPUS = """
     from gpu_health
@@ -46,49 +45,21 @@ def show_health(
         _write_runs(by_run)
 
 
-def outlook(gpu: Record, power_w: float | None, limit_c: float) -> Record:
-    """At the planned power, or else its cap or its busy power. The clock starts at ambient."""
-    watts = power_w or gpu["power_cap_w"] or gpu["busy_power_w"]
-    found: Record = {"planned_power_w": watts, "limit_c": limit_c}
-    names = ("expected_temp_c", "expected_temp_low", "expected_temp_high", "highest_cap_w")
-    found |= dict.fromkeys([*names, "seconds_to_limit"])
-    if not (gpu["rise_c_per_w"] and watts):
-        return found
-    ambient, rise = gpu["ambient_c"], gpu["rise_c_per_w"]
-
-    def margin(at_w: float) -> float:
-        doubt = (gpu["rise_high"] - rise) * (at_w - gpu["fitted_power_w"])
-        return hypot(Z_95 * gpu["held_out_error_c"], doubt)
-
-    steady, cap = ambient + rise * watts, (limit_c - ambient) / rise
-    safe_cap = cap - margin(cap) / rise
-    ends = (steady, steady - margin(watts), steady + margin(watts))
-    found |= dict(zip(names, [*ends, safe_cap if safe_cap > 0 else None], strict=True))
-    if steady > limit_c:
-        rest = (steady - limit_c) / (steady - ambient)
-        found["seconds_to_limit"] = max(-gpu["time_constant_s"] * log(rest), 0)
-    return found
-
-
-def _shown(value: float | None, style: str) -> str:
-    return "" if value is None else format(value, style)
-
-
-def _total(gpus: list[Record], name: str) -> float | None:
+def _total(gpus: list[Row], name: str) -> float | None:
     return None if any(gpu[name] is None for gpu in gpus) else sum(gpu[name] for gpu in gpus)
 
 
-def _write_runs(by_run: dict[str, list[Record]]) -> None:
+def _write_runs(by_run: dict[str, list[Row]]) -> None:
     # Runs with a fault come first, so that none is cut off.
     ordered = sorted(by_run.items(), key=lambda item: not any(map(faults, item[1])))
     rows = [
         {
             "Run": run,
             "GPUs": str(len(gpus)),
-            "Max °C": _shown(
+            "Max °C": if_known(
                 max(filter(None, (g["max_temp_c"] for g in gpus)), default=None), ".0f"
             ),
-            "kJ": _shown(_total(gpus, "energy_kj"), ",.0f"),
+            "kJ": if_known(_total(gpus, "energy_kj"), ",.0f"),
             "Faults": "; ".join(f"GPU {gpu_name(g)} {faults(g)}" for g in gpus if faults(g)),
         }
         for run, gpus in ordered[:_MOST_RUNS]
@@ -101,7 +72,7 @@ def _write_runs(by_run: dict[str, list[Record]]) -> None:
     )
 
 
-def _write_run(gpus: list[Record], limit_c: float) -> None:
+def _write_run(gpus: list[Row], limit_c: float) -> None:
     shown = (
         gpus if len(gpus) <= _MOST_GPUS else sorted(gpus, key=lambda g: not faults(g))[:_MOST_GPUS]
     )
@@ -122,23 +93,23 @@ def _write_run(gpus: list[Record], limit_c: float) -> None:
         tell(f"Showing {len(shown)} of {len(gpus):,} GPUs; --format csv has all.")
 
 
-def gpu_cells(gpu: Record) -> dict[str, str]:
+def gpu_cells(gpu: Row) -> dict[str, str]:
     return {
         "GPU": gpu_name(gpu),
-        "°C": _shown(gpu["mean_temp_c"], ".1f"),
-        "Max": _shown(gpu["max_temp_c"], ".0f"),
-        "Excess": _shown(gpu["excess_temp_c"], "+.1f"),
-        "W": _shown(gpu["mean_power_w"], ".0f"),
-        "MHz": _shown(gpu["mean_clock_mhz"], ".0f"),
+        "°C": if_known(gpu["mean_temp_c"], ".1f"),
+        "Max": if_known(gpu["max_temp_c"], ".0f"),
+        "Excess": if_known(gpu["excess_temp_c"], "+.1f"),
+        "W": if_known(gpu["mean_power_w"], ".0f"),
+        "MHz": if_known(gpu["mean_clock_mhz"], ".0f"),
         "kJ": "" if gpu["energy_kj"] is None else figure(gpu["energy_kj"]),
-        "Idle": _shown(gpu["idle_share"], ".0%"),
-        "Capped": _shown(gpu["power_capped_share"], ".0%"),
-        "Thermal": _shown(gpu["thermal_throttled_share"], ".0%"),
+        "Idle": if_known(gpu["idle_share"], ".0%"),
+        "Capped": if_known(gpu["power_capped_share"], ".0%"),
+        "Thermal": if_known(gpu["thermal_throttled_share"], ".0%"),
         "": faults(gpu),
     }
 
 
-def _findings(gpus: list[Record], shown: list[Record]) -> Iterator[str]:
+def _findings(gpus: list[Row], shown: list[Row]) -> Iterator[str]:
     for gpu in shown:
         name = f"GPU {gpu_name(gpu)}"
         if gpu["is_hot_spot"]:
@@ -161,10 +132,11 @@ def _findings(gpus: list[Record], shown: list[Record]) -> Iterator[str]:
         assumed = ", if it was sampled every second" * any(g["is_interval_assumed"] for g in gpus)
         gap = max(gpu["gap_s"] for gpu in gpus)
         gaps = f", without {figure(gap)} s of gaps" if gap else ""
-        yield f"The GPUs used {figure(energy)} kJ ({figure(energy / 3600)} kWh){gaps}{assumed}."
+        used = f"{figure(energy)} kJ ({figure(energy / KJ_PER_KWH)} kWh)"
+        yield f"The GPUs used {used}{gaps}{assumed}."
 
 
-def _outlook_cells(gpu: Record, limit_c: float) -> dict[str, str]:
+def _outlook_cells(gpu: Row, limit_c: float) -> dict[str, str]:
     cap, seconds = gpu["highest_cap_w"], gpu["seconds_to_limit"]
     rise, expected = gpu["rise_c_per_w"], gpu["expected_temp_c"]
     is_beyond = cap and cap > _BEYOND * gpu["max_power_w"]
@@ -180,7 +152,7 @@ def _outlook_cells(gpu: Record, limit_c: float) -> dict[str, str]:
     }
 
 
-def _ahead(gpus: list[Record], modelled: list[Record]) -> Iterator[str]:
+def _ahead(gpus: list[Row], modelled: list[Row]) -> Iterator[str]:
     if modelled:
         yield (
             "Error: on held-out samples. The cap keeps the upper end of the 95% interval under the"

@@ -1,16 +1,14 @@
 """trainrank layouts."""
 
-from math import hypot, log
-
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
-from trainrank.models.rows import grouped
-from trainrank.models.ties import Z_95
+from trainrank.models.ties import is_tied
 from trainrank.report.phrases import layout_cells
-from trainrank.text import change, configuration, counted, figure, interval
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.rows import Row, grouped
+from trainrank.text import change, configuration, counted, figure, if_known, interval
+from trainrank.warehouse.publications import Publication
 
 _LAYOUTS = """
     from parallel_layouts where $workload is null or workload = $workload
@@ -56,28 +54,25 @@ def show_layouts(
     paragraph(_LEGEND)
 
 
-def _speed(row: Record) -> dict[str, str]:
+def _speed(row: Row) -> dict[str, str]:
     rates = {"Tokens/s": row["tokens_per_second"], "Samples/s": row["samples_per_second"]}
     rates = {name: rate for name, rate in rates.items() if rate and not row["round"]}
     heading, value = next(iter(rates.items()), ("Minutes", row["minutes"]))
     cells = dict.fromkeys(["Tokens/s", "Samples/s", "Minutes"], "")
-    return cells | {heading: figure(value) if value else "", "MFU": _share(row["mfu"])}
+    return cells | {heading: figure(value) if value else "", "MFU": if_known(row["mfu"], ".0%")}
 
 
-def _share(value: float | None) -> str:
-    return "" if value is None else f"{value:.0%}"
-
-
-def _place(row: Record, best: Record) -> str:
+def _place(row: Row, best: Row) -> str:
     if row["outcome"] != "success":
         return "OOM" if row["outcome"] == "out_of_memory" else "failed"
     errors = row["relative_error"], best["relative_error"]
-    is_tied = None not in errors and -log(row["relative_speed"] or 1e-9) < Z_95 * hypot(*errors)
-    marks = "=" * (is_tied and row is not best) + "!" * bool(row["failed_count"])
+    speed = row["relative_speed"]
+    is_level = row is not best and speed and None not in errors and is_tied(1 / speed, *errors)
+    marks = "=" * bool(is_level) + "!" * bool(row["failed_count"])
     return f"{row['rank'] or '?'}{marks}"
 
 
-def _write_group(publication: Publication, group: list[Record]) -> None:
+def _write_group(publication: Publication, group: list[Row]) -> None:
     best = group[0]
     title = ", ".join(filter(None, [f"{best['workload']} on {configuration(best)}", best["setup"]]))
     failed = [row for row in group if row["outcome"] != "success"]
@@ -86,9 +81,9 @@ def _write_group(publication: Publication, group: list[Record]) -> None:
     shown = group[: min(len(group) - len(failed), _MOST_ROWS)] + failed[:_MOST_ROWS]
     cells = [
         {"#": _place(row, best), **layout_cells(row), **_speed(row)}
-        | {"Of best": _share(row["relative_speed"])}
+        | {"Of best": if_known(row["relative_speed"], ".0%")}
         | {"kJ": figure(row["job_energy_kj"]) if row["job_energy_kj"] else ""}
-        | {"Δ°C": "" if row["temp_spread_c"] is None else f"{row['temp_spread_c']:.0f}"}
+        | {"Δ°C": if_known(row["temp_spread_c"], ".0f")}
         for row in shown
     ]
     write_filled(cells, text=_TEXT, clip=["Sharding"])
@@ -107,7 +102,7 @@ def _write_group(publication: Publication, group: list[Record]) -> None:
         tell(f"Showing {len(shown)} of {len(group):,}; --format csv has all.")
 
 
-def _effect_cells(row: Record) -> dict[str, str]:
+def _effect_cells(row: Row) -> dict[str, str]:
     return {
         "Choice": f"{row['choice']} {row['base_level']} → {row['level']}",
         "Speed": "" if row["effect"] is None else change(row["effect"]),
@@ -117,7 +112,7 @@ def _effect_cells(row: Record) -> dict[str, str]:
     }
 
 
-def _write_firsts(title: str, groups: list[list[Record]]) -> None:
+def _write_firsts(title: str, groups: list[list[Row]]) -> None:
     more = f" ({_MOST_ROWS} of {len(groups):,})" * (len(groups) > _MOST_ROWS)
     paragraph(title + more)
     print()

@@ -16,9 +16,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from trainrank.rows import Row
 from trainrank.text import printable, spreadsheet_text
 
-Rows = Iterable[Sequence[Any]]
+Tuples = Iterable[Sequence[Any]]
 WIDTH = 80
 _LEAST_CLIPPED = 6
 _PIPE_WIDTH = 10_000
@@ -41,7 +42,7 @@ def paragraph(text: str) -> None:
     print(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False))
 
 
-def write_data(output: Format, columns: Sequence[str], rows: Rows) -> None:
+def write_data(output: Format, columns: Sequence[str], rows: Tuples) -> None:
     """As CSV or JSON, row by row, so that a large answer needs little memory."""
     if output == Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -56,12 +57,12 @@ def write_data(output: Format, columns: Sequence[str], rows: Rows) -> None:
     sys.stdout.write("\n]\n")
 
 
-def write_records(output: Format, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def write_records(output: Format, columns: Sequence[str], rows: Iterable[Row]) -> None:
     write_data(output, columns, ([row[name] for name in columns] for row in rows))
 
 
 def write_table(
-    columns: Sequence[str], rows: Rows, *, numeric: Iterable[str] = (), clip: Sequence[str] = ()
+    columns: Sequence[str], rows: Tuples, *, numeric: Iterable[str] = (), clip: Sequence[str] = ()
 ) -> None:
     """The columns in `clip` are cut, in turn, until the table fits 80 characters.
 
@@ -90,7 +91,7 @@ def write_filled(rows: list[dict[str, str]], *, text: set[str], clip: Sequence[s
     write_table(columns, cells, numeric=set(columns) - text, clip=clip)
 
 
-def _clipped(columns: Sequence[str], rows: Rows, places: list[int]) -> Rows:
+def _clipped(columns: Sequence[str], rows: Tuples, places: list[int]) -> Tuples:
     cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
     for place in places:
         widths = [max(map(cell_len, column)) for column in zip(columns, *cells, strict=True)]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from trainrank.cli.amounts import brief, duration, durations
 from trainrank.cli.output import paragraph, write_filled
-from trainrank.cli.predictor import BASES, Predictor
+from trainrank.cli.training import BASES, Training
 from trainrank.models import planning
 from trainrank.models.planning import Limits
+from trainrank.rows import Row
 from trainrank.text import change, configuration, figure, listed
-from trainrank.warehouse.publications import Record
 
 _SHOWN = 5
 _MUCH_LESS, _MUCH_LARGER = 0.8, 4
@@ -22,15 +22,15 @@ _DRAWN = """
 
 
 def write_plan(
-    predictor: Predictor,
-    rows: list[Record],
-    near_miss: Record | None,
+    training: Training,
+    rows: list[Row],
+    near_miss: Row | None,
     limits: Limits,
     parameters: float | None,
 ) -> None:
     shown = _varied(rows)
     paragraph(
-        " ".join([*_opening(predictor, rows, limits), *_cautions(predictor, rows[0], near_miss)])
+        " ".join([*_opening(training, rows, limits), *_cautions(training, rows[0], near_miss)])
     )
     print()
     write_filled(
@@ -45,19 +45,19 @@ def write_plan(
         clip=["At"],
     )
     print()
-    for note in _notes(predictor, shown, parameters):
+    for note in _notes(training, shown, parameters):
         paragraph(note)
 
 
-def _varied(rows: list[Record]) -> list[Record]:
+def _varied(rows: list[Row]) -> list[Row]:
     """Each accelerator's cheapest before any other, and the smallest in any case."""
     firsts = {row["accelerator"]: row["rank"] for row in reversed(rows)}
     picked = sorted(rows, key=lambda row: row["rank"] != firsts[row["accelerator"]])[:_SHOWN]
     return [row for row in rows if row in picked or row["is_smallest"]]
 
 
-def _opening(predictor: Predictor, rows: list[Record], limits: Limits) -> Iterator[str]:
-    best, job = rows[0], f"{predictor.workload['workload']} {predictor.work.description}"
+def _opening(training: Training, rows: list[Row], limits: Limits) -> Iterator[str]:
+    best, job = rows[0], f"{training.workload['workload']} {training.work.description}"
     stated = [
         limits.minutes and duration(limits.minutes),
         limits.cost and f"a budget of {figure(limits.cost)}",
@@ -85,14 +85,14 @@ def _opening(predictor: Predictor, rows: list[Record], limits: Limits) -> Iterat
         )
 
 
-def _cautions(predictor: Predictor, best: Record, near_miss: Record | None) -> Iterator[str]:
+def _cautions(training: Training, best: Row, near_miss: Row | None) -> Iterator[str]:
     spent = best["ordered_by"]
     if near_miss and not (best["meets_limits"] and near_miss[spent] > _MUCH_LESS * best[spent]):
         yield (
             f"{configuration(near_miss)} is expected to do it ({duration(near_miss['minutes'])}) at"
             f" {near_miss[spent] / best[spent]:.0%} of that cost, but not with 90% confidence."
         )
-    largest = max(cell["global_batch_size"] or 0 for cell in predictor.cells)
+    largest = max(cell["global_batch_size"] or 0 for cell in training.predictor.cells)
     if (best["implied_global_batch_size"] or 0) > _MUCH_LARGER * largest:
         yield (
             f"Beware: {configuration(best)} implies a global batch of"
@@ -101,7 +101,7 @@ def _cautions(predictor: Predictor, best: Record, near_miss: Record | None) -> I
         )
 
 
-def _time_cells(row: Record) -> dict[str, str]:
+def _time_cells(row: Row) -> dict[str, str]:
     return {
         "#": str(row["rank"]),
         "Accelerator": row["accelerator"],
@@ -114,7 +114,7 @@ def _time_cells(row: Record) -> dict[str, str]:
     }
 
 
-def _build_cells(row: Record) -> dict[str, str]:
+def _build_cells(row: Row) -> dict[str, str]:
     fabric = row["fabric"] and f"{row['fabric']} {row['fabric_systems']}/{row['like_systems']}"
     unfit = {False: "no fit", None: "", True: ""}[row.get("fits_memory")]
     return {
@@ -131,7 +131,7 @@ def _build_cells(row: Record) -> dict[str, str]:
     }
 
 
-def _notes(predictor: Predictor, rows: list[Record], parameters: float | None) -> Iterator[str]:
+def _notes(training: Training, rows: list[Row], parameters: float | None) -> Iterator[str]:
     assumed = f" ?: if a node has {planning.USUAL_NODE}." * any(
         row["is_node_size_assumed"] for row in rows
     )
@@ -139,7 +139,7 @@ def _notes(predictor: Predictor, rows: list[Record], parameters: float | None) -
         "Limits hold at the slow end of the interval. Scales: up within a node or link domain, out"
         f" over a fabric, or both. Fabric: what that many of the like systems used.{assumed}"
     )
-    (drawn,) = predictor.publication.rows(_DRAWN)
+    (drawn,) = training.publication.rows(_DRAWN)
     measured = drawn["systems"] and (
         f" {drawn['systems']} measured MLPerf systems drew {drawn['least']:.1f} to"
         f" {drawn['most']:.1f} times that on average, hosts and network included."
@@ -152,4 +152,4 @@ def _notes(predictor: Predictor, rows: list[Record], parameters: float | None) -
             f" gradients and {planning.OPTIMIZER_BYTES} of optimizer state, in"
             f" {planning.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."
         )
-    yield from predictor.caveats()
+    yield from training.caveats()

@@ -1,16 +1,17 @@
 """trainrank power."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
-from trainrank.models.rows import grouped
+from trainrank.measures import KJ_PER_KWH
+from trainrank.models.power_budget import Terms, best_in_budget, judge_sweep
 from trainrank.report.phrases import power_contrast, setting, sweep_name
+from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 _SWEEPS = """
     select *, if(lever = 'clock_mhz', clock_mhz, power_cap_w) as setting from power_sweeps
@@ -35,15 +36,6 @@ _HOW = (
 )
 
 
-@dataclass(frozen=True)
-class Terms:
-    """What a team will accept, and the power that it has: in all, and beside each accelerator."""
-
-    slowdown: float
-    budget_w: float | None
-    overhead_w: float
-
-
 def show_power(
     publication: Publication,
     typed: str | None,
@@ -59,7 +51,7 @@ def show_power(
     rows = [r for r in filters.apply(every) if chosen.items() <= r.items()] if every else []
     if every and not rows:
         raise UserError("No sweep fits these options; leave some out to see them all.")
-    sweeps = [_judged(sweep, terms) for sweep in grouped(rows, "workload", "sweep_id").values()]
+    sweeps = [judge_sweep(sweep, terms) for sweep in grouped(rows, "workload", "sweep_id").values()]
     if output != Format.TABLE:
         rows = [row for sweep in sweeps for row in sweep] or (measured if workload else [])
         write_records(output, list(rows[0]) if rows else [], rows)
@@ -75,43 +67,11 @@ def show_power(
         _write_public(publication, measured)
 
 
-def _judged(sweep: list[Record], terms: Terms) -> list[Record]:
-    """The highest setting comes first. A cap can be overshot, so what was drawn counts if more."""
-    lowest = next(row for row in reversed(sweep) if row["slowdown"] <= terms.slowdown)
-    counts = []
-    for row in sweep:
-        cap = row["power_cap_w"] if row["lever"] == "power_cap_w" else None
-        watts, size = max(cap or 0, row["average_power_w"] or 0), row["accelerator_count"]
-        jobs = (
-            terms.budget_w // (size * (watts + terms.overhead_w))
-            if terms.budget_w and watts
-            else None
-        )
-        counts.append(jobs and int(jobs) * size)
-    return [
-        row
-        | {"is_lowest_tolerated": row is lowest, "accelerators_in_budget": count}
-        | {
-            "budget_gain": count / counts[0] / (1 + row["slowdown"]) - 1
-            if count and counts[0]
-            else None
-        }
-        for row, count in zip(sweep, counts, strict=True)
-    ]
-
-
-def _marked(sweep: list[Record], mark: str) -> Record | None:
+def _marked(sweep: list[Row], mark: str) -> Row | None:
     return next((row for row in sweep if row[mark]), None)
 
 
-def _best_in_budget(sweep: list[Record]) -> Record | None:
-    fitting = [row for row in sweep if row["accelerators_in_budget"]]
-    return max(
-        fitting, key=lambda r: r["accelerators_in_budget"] / (1 + r["slowdown"]), default=None
-    )
-
-
-def _write_overview(sweeps: list[list[Record]], terms: Terms) -> None:
+def _write_overview(sweeps: list[list[Row]], terms: Terms) -> None:
     paragraph(f"{counted(len(sweeps), 'sweep')}, each against its highest setting")
     print()
     # Each workload gets a line before any gets a second.
@@ -125,10 +85,11 @@ def _write_overview(sweeps: list[list[Record]], terms: Terms) -> None:
     tell(f"{more}Choose one with a workload, --accelerator and --batch, or with --sweep.")
 
 
-def _overview_cells(sweep: list[Record], terms: Terms, *, has_name: bool) -> dict[str, str]:
+def _overview_cells(sweep: list[Row], terms: Terms, *, has_name: bool) -> dict[str, str]:
     top, least = sweep[0], _marked(sweep, "is_lowest_energy")
-    best = _best_in_budget(sweep)
+    best = best_in_budget(sweep)
     last = best if terms.budget_w else _marked(sweep, "is_lowest_tolerated")
+    heading = "In budget" if terms.budget_w else f"Within {terms.slowdown:.0%}"
     return {
         "Sweep": top["sweep_id"],
         "Workload": top["workload"] * has_name,
@@ -137,13 +98,11 @@ def _overview_cells(sweep: list[Record], terms: Terms, *, has_name: bool) -> dic
         "Least at": setting(least) if least else "",
         "Energy": change(-least["energy_saving"]) if least else "",
         "Time": change(least["slowdown"]) if least else "",
-        "In budget" if terms.budget_w else f"Within {terms.slowdown:.0%}": setting(last)
-        if last
-        else "",
+        heading: setting(last) if last else "",
     }
 
 
-def _write_sweep(sweep: list[Record], terms: Terms) -> None:
+def _write_sweep(sweep: list[Row], terms: Terms) -> None:
     top = sweep[0]
     paragraph(f"{sweep_name(top)}, against {setting(top)}")
     print()
@@ -154,7 +113,7 @@ def _write_sweep(sweep: list[Record], terms: Terms) -> None:
     print()
 
 
-def _cells(row: Record) -> dict[str, str]:
+def _cells(row: Row) -> dict[str, str]:
     def with_noise(value: float, high: float | None) -> str:
         return f"{value + 0:+.2%}" + ("" if high is None else f" ±{abs(high - value):.1%}")
 
@@ -171,7 +130,7 @@ def _cells(row: Record) -> dict[str, str]:
     }
 
 
-def _findings(sweep: list[Record], terms: Terms) -> Iterator[str]:
+def _findings(sweep: list[Row], terms: Terms) -> Iterator[str]:
     for mark, title in {
         "is_lowest_energy": "Least energy",
         "is_lowest_energy_time": "Least energy × time",
@@ -191,12 +150,9 @@ def _findings(sweep: list[Record], terms: Terms) -> Iterator[str]:
         yield _in_budget(sweep, terms)
 
 
-def _in_budget(sweep: list[Record], terms: Terms) -> str:
-    best, top, budget = (
-        _best_in_budget(sweep),
-        sweep[0],
-        f"{figure((terms.budget_w or 0) / 1000)} kW",
-    )
+def _in_budget(sweep: list[Row], terms: Terms) -> str:
+    best, top = best_in_budget(sweep), sweep[0]
+    budget = f"{figure((terms.budget_w or 0) / 1000)} kW"
     if best is None:
         return f"No setting with a known power fits one job into {budget}."
     if best is top:
@@ -216,7 +172,7 @@ def _in_budget(sweep: list[Record], terms: Terms) -> str:
     )
 
 
-def _write_public(publication: Publication, measured: list[Record]) -> None:
+def _write_public(publication: Publication, measured: list[Row]) -> None:
     effects = publication.rows("from power_effects")
     if measured:
         paragraph("MLPerf results with measured energy, for the whole system")
@@ -235,19 +191,19 @@ def _write_public(publication: Publication, measured: list[Record]) -> None:
         paragraph(" ".join(publication.manifest["notices"]))
 
 
-def _measured_cells(row: Record) -> dict[str, str]:
+def _measured_cells(row: Row) -> dict[str, str]:
     return {
         "Workload": row["workload"],
         "Hardware": configuration(row),
         "Minutes": figure(row["minutes"]),
-        "kWh": figure(row["energy_kj"] / 3600),
+        "kWh": figure(row["energy_kj"] / KJ_PER_KWH),
         "kW": figure(row["mean_power_kw"]),
         "Round": row["round"],
         "By": row["submitter"],
     }
 
 
-def _effect_cells(row: Record) -> dict[str, str]:
+def _effect_cells(row: Row) -> dict[str, str]:
     return {
         "With": power_contrast(row),
         "Time": change(row["effect"]),

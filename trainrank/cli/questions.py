@@ -165,11 +165,11 @@ def predict(
 ) -> None:
     """Predict the time to train, with a 90% interval."""
     from trainrank.cli.predict import show_predictions
-    from trainrank.cli.predictor import find_predictor
+    from trainrank.cli.training import find_training
 
     with _latest(home) as publication:
-        predictor = find_predictor(publication, workload, tokens, samples)
-        show_predictions(predictor, parts(accelerator), parts(count), output)
+        training = find_training(publication, workload, tokens, samples)
+        show_predictions(training, parts(accelerator), parts(count), output)
 
 
 @app.command()
@@ -191,7 +191,7 @@ def plan(
     """List the cheapest configurations that meet a deadline, a budget and a power limit."""
     from trainrank.cli import amounts
     from trainrank.cli.plan import show_plan
-    from trainrank.cli.predictor import find_predictor
+    from trainrank.cli.training import find_training
     from trainrank.models.planning import Limits
 
     limits = Limits(
@@ -201,8 +201,8 @@ def plan(
     )
     size = None if parameters is None else amounts.amount("--parameters", parameters)
     with _latest(home) as publication:
-        predictor = find_predictor(publication, workload, tokens, samples)
-        show_plan(predictor, limits, parts(accelerator), size, output)
+        training = find_training(publication, workload, tokens, samples)
+        show_plan(training, limits, parts(accelerator), size, output)
 
 
 @app.command()
@@ -258,7 +258,8 @@ def power(
 ) -> None:
     """Show what a power cap or a clock costs in time, and saves in energy."""
     from trainrank.cli import amounts
-    from trainrank.cli.power import Terms, show_power
+    from trainrank.cli.power import show_power
+    from trainrank.models.power_budget import Terms
 
     terms = Terms(
         amounts.share("--slowdown", slowdown),

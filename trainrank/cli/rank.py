@@ -11,8 +11,9 @@ from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
 from trainrank.models.pareto import Point, pareto_front
 from trainrank.models.ties import tie_groups
+from trainrank.rows import Row
 from trainrank.text import counted
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 _TABLE_ROWS = 20
 _SETTING_COLUMNS = ", ".join(f"results.{name}" for name in SETTINGS)
@@ -90,7 +91,7 @@ def show_ranking(
     _tell_caveats(publication, name, objective, candidates, {row["result_id"] for row in scored})
 
 
-def _why_no_score(workload: str, objective: Objective, timed: list[Record]) -> str:
+def _why_no_score(workload: str, objective: Objective, timed: list[Row]) -> str:
     if objective == Objective.COST:
         return f"No accelerator of {workload} has a price: {_chips(timed)}.\n{_ADD_PRICES}"
     if objective == Objective.ENERGY:
@@ -101,30 +102,30 @@ def _why_no_score(workload: str, objective: Objective, timed: list[Record]) -> s
     return f"{workload} has no result that can be ranked by {objective}."
 
 
-def _chips(rows: list[Record], most: int = 8) -> str:
+def _chips(rows: list[Row], most: int = 8) -> str:
     names = [name for name, _ in Counter(row["accelerator"] for row in rows).most_common() if name]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _each_once(rows: list[Record]) -> list[Record]:
+def _each_once(rows: list[Row]) -> list[Row]:
     """At its best price, and a re-filing only where the filters shut the first filing out."""
     ids = {row["result_id"] for row in rows}
-    by_runs: dict[str, Record] = {}
+    by_runs: dict[str, Row] = {}
     for row in rows:
         if row["refiled_of"] not in ids:
             by_runs.setdefault(row["refiled_of"] or row["result_id"], row)
     return list(by_runs.values())
 
 
-def _point(row: Record) -> Point:
+def _point(row: Row) -> Point:
     return row["job_minutes"], row["job_accelerator_minutes"]
 
 
-def _configuration(row: Record) -> tuple[object, ...]:
+def _configuration(row: Row) -> tuple[object, ...]:
     return row["accelerator"], row["accelerator_count"], row["source"], row["division"]
 
 
-def _placed(rows: list[Record], front: set[Point], *, every_result: bool) -> list[Record]:
+def _placed(rows: list[Row], front: set[Point], *, every_result: bool) -> list[Row]:
     peers = Counter(map(_configuration, rows))
     best = {_configuration(row): row for row in reversed(rows)}
     shown = [row for row in rows if every_result or best[_configuration(row)] is row]
@@ -141,7 +142,7 @@ def _tell_caveats(
     publication: Publication,
     workload: str,
     objective: Objective,
-    candidates: list[Record],
+    candidates: list[Row],
     scored_ids: set[str],
 ) -> None:
     lacking = [row for row in candidates if row["result_id"] not in scored_ids]

@@ -5,17 +5,12 @@ from collections.abc import Iterator
 
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import paragraph, write_filled
+from trainrank.measures import JOBS, KJ_PER_KWH, SPEED_HEADINGS
 from trainrank.rounds import round_number
-from trainrank.text import figure
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.rows import Row
+from trainrank.text import figure, if_known
+from trainrank.warehouse.publications import Publication
 
-SPEED_HEADINGS = {
-    "minutes": "Minutes",
-    "tokens_per_second": "Tokens/s",
-    "samples_per_second": "Samples/s",
-}
-JOB_SIZES = {"tokens_per_second": 1e9, "samples_per_second": 1e6}
-JOBS = {"tokens_per_second": "a billion tokens", "samples_per_second": "a million samples"}
 # What tells a team's own results on one chip and count apart, and how to show it.
 SETTINGS = {
     **dict.fromkeys(["provider", "system", "variant", "precision", "sharding", "optimizer"], "{}"),
@@ -28,13 +23,12 @@ SETTINGS = {
     "framework_version": "v{}",
     "cuda_version": "CUDA {}",
 }
-_KJ_PER_KWH = 3600
 
 
 def write_ranking(
     publication: Publication,
-    workload: Record,
-    rows: list[Record],
+    workload: Row,
+    rows: list[Row],
     top: int,
     filters: Filters,
     *,
@@ -57,7 +51,7 @@ def write_ranking(
             paragraph(caveat)
 
 
-def _table(rows: list[Record], top: int, *, is_own: bool) -> list[dict[str, str]]:
+def _table(rows: list[Row], top: int, *, is_own: bool) -> list[dict[str, str]]:
     ties = Counter(row["tie_group"] for row in rows)
     first_of = {row["tie_group"]: row["rank"] for row in reversed(rows)}
     varying = [name for name in SETTINGS if len({row[name] for row in rows}) > 1]
@@ -73,7 +67,7 @@ def _table(rows: list[Record], top: int, *, is_own: bool) -> list[dict[str, str]
     ]
 
 
-def _legend(rows: list[Record], *, every_result: bool) -> str:
+def _legend(rows: list[Row], *, every_result: bool) -> str:
     has_noise = any(row["relative_error"] is not None for row in rows)
     ties = (
         "= Tied within run-to-run noise."
@@ -87,7 +81,7 @@ def _legend(rows: list[Record], *, every_result: bool) -> str:
     )
 
 
-def _caveats(publication: Publication, workload: Record, rows: list[Record]) -> Iterator[str]:
+def _caveats(publication: Publication, workload: Row, rows: list[Row]) -> Iterator[str]:
     if _is_retired(publication, workload):
         yield f"Its last round was {workload['last_round']}, so newer chips are missing."
     if any(row["division"] == "open" for row in rows):
@@ -97,14 +91,15 @@ def _caveats(publication: Publication, workload: Record, rows: list[Record]) -> 
     yield " ".join(publication.manifest["notices"])
 
 
-def _is_retired(publication: Publication, workload: Record) -> bool:
+def _is_retired(publication: Publication, workload: Row) -> bool:
     held = [round_number(row["round"]) for row in publication.rows("select round from rounds")]
     return bool(workload["last_round"]) and round_number(workload["last_round"]) < max(held)
 
 
-def _meaning(publication: Publication, row: Record) -> str:
+def _meaning(publication: Publication, row: Row) -> str:
     efficiency = publication.manifest["settings"]["doubling_efficiency"]
-    job, currency = JOBS.get(row["measure"]), f", in {row['currency']}" if row["currency"] else ""
+    job = f"a {JOBS[row['measure']]}" if row["measure"] in JOBS else None
+    currency = f", in {row['currency']}" if row["currency"] else ""
     return {
         "balanced": f"balance (a doubling must be {efficiency:.0%} efficient)",
         "time": "throughput" if job else "time to train",
@@ -114,11 +109,11 @@ def _meaning(publication: Publication, row: Record) -> str:
     }[row["objective"]]
 
 
-def _place(row: Record, first_of_tie: int, tied: int) -> str:
+def _place(row: Row, first_of_tie: int, tied: int) -> str:
     return f"{first_of_tie}{'=' if tied > 1 else ''}{'*' if row['is_pareto'] else ''}"
 
 
-def _cells(row: Record) -> dict[str, str]:
+def _cells(row: Row) -> dict[str, str]:
     speed = row[row["measure"]]
     if row["measure"] == "minutes":
         spread = row["minutes_sd"] and row["minutes_sd"] / speed
@@ -128,12 +123,12 @@ def _cells(row: Record) -> dict[str, str]:
         "Accelerator": row["accelerator"] or "processors only",
         "Count": f"{row['accelerator_count']:,}",
         SPEED_HEADINGS[row["measure"]]: figure(speed),
-        "±sd": "" if spread is None else f"{spread:.1%}",
+        "±sd": if_known(spread, ".1%"),
         **_expense(row),
     }
 
 
-def _origin(row: Record) -> dict[str, str]:
+def _origin(row: Row) -> dict[str, str]:
     offered = (row["availability"] or "").replace("on_premise", "on-prem")
     offered = "open" if row["division"] == "open" else offered[:9]
     by = row["submitter"] or row["provider"] or row["system"] or ""
@@ -144,15 +139,15 @@ def _origin(row: Record) -> dict[str, str]:
     }
 
 
-def _settings(row: Record, varying: list[str]) -> str:
+def _settings(row: Row, varying: list[str]) -> str:
     return ", ".join(SETTINGS[name].format(row[name]) for name in varying if row[name] is not None)
 
 
-def _expense(row: Record) -> dict[str, str]:
+def _expense(row: Row) -> dict[str, str]:
     if row["objective"] == "cost":
         return {"Cost": figure(row["score"])}
     if row["objective"] == "energy":
-        return {"kWh": figure(row["score"] / _KJ_PER_KWH)}
+        return {"kWh": figure(row["score"] / KJ_PER_KWH)}
     if row["measure"] != "minutes":
         return {"Each": figure(row[row["measure"]] / row["accelerator_count"])}
     return {"Acc-min": figure(row["accelerator_minutes"]) if row["accelerator_minutes"] else ""}

@@ -3,19 +3,20 @@
 from trainrank.cli.amounts import brief
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records, write_table
-from trainrank.cli.rank_table import JOB_SIZES, SPEED_HEADINGS
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
+from trainrank.measures import JOB_SIZES, SPEED_HEADINGS, job_rate
 from trainrank.models.efficiency import find_knee, with_noise
-from trainrank.models.rows import grouped
+from trainrank.rounds import round_order
+from trainrank.rows import Row, grouped
 from trainrank.text import counted, figure
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
-_CURVES = """
+_CURVES = f"""
     from scaling_summaries where workload = $workload
     order by
         scale_count desc, most_accelerators / fewest_accelerators desc,
-        string_split(round, '.')::integer[] desc nulls first, curve_id
+        {round_order("round")} desc nulls first, curve_id
 """
 _POINTS = """
     select points.*, curves.knee_after, curves.knee_before
@@ -52,14 +53,14 @@ def show_scaling(
         paragraph(" ".join(publication.manifest["notices"]))
 
 
-def _check_base(base: int, curves: list[list[Record]]) -> None:
+def _check_base(base: int, curves: list[list[Row]]) -> None:
     starts = {p["accelerator_count"] for points in curves for p in points[:-1] if p["is_measured"]}
     if base not in starts:
         known = ", ".join(map(str, sorted(starts))) or "none"
         raise UserError(f"No curve goes on from {base}. Counts that one goes on from: {known}.")
 
 
-def _against(count: int, points: list[Record], threshold: float) -> list[Record]:
+def _against(count: int, points: list[Row], threshold: float) -> list[Row]:
     """From that count on, and relative to it; nothing if it was not measured."""
     base = next((p for p in points if p["accelerator_count"] == count and p["is_measured"]), None)
     if base is None:
@@ -69,7 +70,7 @@ def _against(count: int, points: list[Record], threshold: float) -> list[Record]
     return [point | {"knee_after": knee.after, "knee_before": knee.before} for point in rebased]
 
 
-def _rebased(point: Record, base: Record) -> Record:
+def _rebased(point: Row, base: Row) -> Row:
     ratios = ("speedup", "efficiency", "throughput_loss", "convergence_loss")
     point = point | {
         name: point[name] and base[name] and point[name] / base[name] for name in ratios
@@ -77,12 +78,12 @@ def _rebased(point: Record, base: Record) -> Record:
     return with_noise(point, base)
 
 
-def _title(curve: Record) -> str:
+def _title(curve: Row) -> str:
     origin = f"round {curve['round']}" if curve["round"] else "in-house, unverified"
     return ", ".join(filter(None, [curve["accelerator"], origin, curve["setup"]]))
 
 
-def _write_curve(curve: Record, points: list[Record], threshold: float) -> None:
+def _write_curve(curve: Row, points: list[Row], threshold: float) -> None:
     paragraph(f"{curve['workload']} on {_title(curve)}: the fastest result at each count")
     print()
     write_filled([_cells(point, threshold) for point in points], text={""}, clip=[""])
@@ -91,7 +92,7 @@ def _write_curve(curve: Record, points: list[Record], threshold: float) -> None:
         paragraph(sentence)
 
 
-def _cells(point: Record, threshold: float) -> dict[str, str]:
+def _cells(point: Row, threshold: float) -> dict[str, str]:
     measure, efficiency = point["measure"], point["efficiency"]
     low, high = point["efficiency_low"], point["efficiency_high"]
     return {
@@ -108,11 +109,11 @@ def _cells(point: Record, threshold: float) -> dict[str, str]:
     }
 
 
-def _fitted(point: Record) -> str:
+def _fitted(point: Row) -> str:
     ends = [point["fitted_minutes_low"], point["fitted_minutes_high"]]
     minutes = [value for value in (ends if ends[0] else [point["fitted_minutes"]]) if value]
-    if job := JOB_SIZES.get(point["measure"]):
-        return "–".join(brief(job / 60 / value) for value in reversed(minutes))
+    if point["measure"] in JOB_SIZES:
+        return "–".join(brief(job_rate(value, point["measure"])) for value in reversed(minutes))
     return "–".join(map(figure, minutes))
 
 
@@ -121,7 +122,7 @@ def _bar(efficiency: float, threshold: float) -> str:
     return ("█" if efficiency >= threshold else "░") * length
 
 
-def _findings(curve: Record, measured: list[Record], threshold: float) -> list[str]:
+def _findings(curve: Row, measured: list[Row], threshold: float) -> list[str]:
     first, last = measured[0], measured[-1]
     if len(measured) == 1:
         return ["It was measured at one scale only, so its scaling cannot be told."]
@@ -157,7 +158,7 @@ def _findings(curve: Record, measured: list[Record], threshold: float) -> list[s
     ]
 
 
-def _knee(measured: list[Record], threshold: float) -> str:
+def _knee(measured: list[Row], threshold: float) -> str:
     knee = find_knee(measured, threshold)
     noise = " Noise could move that by a step." if knee.is_within_noise else ""
     if knee.before is None:
@@ -166,7 +167,7 @@ def _knee(measured: list[Record], threshold: float) -> str:
     return f"Knee: efficiency falls below {threshold:.0%} {bracket}.{noise}"
 
 
-def _write_others(curves: list[Record], points: dict[str, list[Record]], threshold: float) -> None:
+def _write_others(curves: list[Row], points: dict[str, list[Row]], threshold: float) -> None:
     rows = []
     for curve in curves:
         measured = [point for point in points[curve["curve_id"]] if point["is_measured"]]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from trainrank.cli.rank_table import JOB_SIZES
 from trainrank.errors import UserError, near_matches
+from trainrank.measures import job_minutes
+from trainrank.rows import Row
 from trainrank.text import counted
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 RESULTS = """
     select results.*, scores.job_minutes, scores.relative_error, workloads.measure
@@ -33,22 +34,17 @@ _MOST_LISTED = 8
 @dataclass(frozen=True)
 class Side:
     name: str
-    results: list[Record]
+    results: list[Row]
     is_provider: bool = False
 
 
-def describe(result: Record) -> str:
+def describe(result: Row) -> str:
     who = [result["provider"] or result["submitter"], result["system"]]
     where = f"round {result['round']}" if result["round"] else result["result_id"]
     return f"{' '.join(filter(None, who)) or 'in-house'} ({where})"
 
 
-def job_minutes(run: Record, measure: str) -> float | None:
-    size, value = JOB_SIZES.get(measure), run[measure]
-    return (size / 60 / value if size else float(value)) if value else None
-
-
-def _as_result(run: Record, result: Record) -> Record:
+def _as_result(run: Row, result: Row) -> Row:
     """The spread of a result's runs is no yardstick for one of them, which may be its cause."""
     minutes = job_minutes(run, result["measure"])
     if minutes is None:

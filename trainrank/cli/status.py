@@ -8,10 +8,11 @@ from trainrank.cli.output import Format, write_data, write_table
 from trainrank.home import Home
 from trainrank.journal import LastRun, last_run
 from trainrank.report.summaries import changes_in_brief
+from trainrank.rounds import round_order
 from trainrank.text import counted, printable
 from trainrank.warehouse.publications import Publication, latest_publication, require_publication
 
-_ROUNDS = "select * from rounds order by string_split(round, '.')::integer[]"
+_ROUNDS = f"select * from rounds order by {round_order('round')}"
 _PUBLICATION_FIELDS = (
     "publication",
     "published_at",

@@ -2,21 +2,33 @@
 
 from trainrank.cli.output import Format, write_records, write_table
 from trainrank.errors import UserError, near_matches
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.rounds import round_order
+from trainrank.rows import Row
+from trainrank.warehouse.publications import Publication
 
-_WORKLOADS = """
+_WORKLOADS = f"""
     select * from workloads
-    order by string_split(last_round, '.')::integer[] desc nulls last, result_count desc, workload
+    order by {round_order("last_round")} desc nulls last, result_count desc, workload
+"""
+_AT_TARGET = """
+    select bool_and(to_target) as all_do from results
+    where source = $source and ($workload is null or workload = $workload)
 """
 
 
-def find_workload(publication: Publication, typed: str) -> Record:
+def find_workload(publication: Publication, typed: str) -> Row:
     by_name = {row["workload"]: row for row in publication.rows(_WORKLOADS)}
     alike = (row for name, row in by_name.items() if _key(name) == _key(typed))
     found = by_name.get(typed) or next(alike, None)
     if found is None:
         raise UserError(f'There is no workload "{typed}". {near_matches(typed, by_name)}')
     return found
+
+
+def stop_at_target(publication: Publication, source: str, workload: str | None) -> bool:
+    """Whether all runs of a workload, or of a whole source, train until they reach a quality."""
+    asked = {"source": source, "workload": workload}
+    return bool(publication.rows(_AT_TARGET, asked)[0]["all_do"])
 
 
 def list_workloads(publication: Publication, output: Format, top: int | None = None) -> None:

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from itertools import combinations
-from math import expm1
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from trainrank.arrays import Floats
 from trainrank.models.gaps import UNRECORDED, hardware
-from trainrank.models.regression.jackknife import Estimate, Floats, Jackknife, absorb, run_clusters
-from trainrank.models.rows import Row
+from trainrank.models.intervals import as_fraction
+from trainrank.models.regression.jackknife import Estimate, Jackknife, absorb, run_clusters
+from trainrank.rows import Row
 
 _MOST_LEVELS = 8
 
@@ -76,9 +77,9 @@ def _row(settings: list[str], estimate: Estimate | None, total: float, tests: in
         return {"settings": settings, **unknown, "is_supported": False}
     return {
         "settings": settings,
-        "effect": expm1(estimate.value),
-        "effect_low": expm1(estimate.low),
-        "effect_high": expm1(min(estimate.high, 30)),
+        "effect": as_fraction(estimate.value),
+        "effect_low": as_fraction(estimate.low),
+        "effect_high": as_fraction(estimate.high),
         "share": estimate.value / total if total else None,
         "is_supported": estimate.p_value * tests < 0.05,
     }

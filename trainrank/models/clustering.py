@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from threadpoolctl import ThreadpoolController
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.intp]
+from trainrank.arrays import Codes, Floats
+
 Wanted = int | Literal["auto"]
 
 POINTS_PER_CLUSTER = 4
@@ -27,7 +26,7 @@ _LEAST_SPREAD = 0.1
 class Clustering:
     """`stability` has each cluster's mean overlap with its nearest match in the resamples."""
 
-    labels: Labels
+    labels: Codes
     stability: list[float | None]
     agreement: float | None = None
     silhouette: float | None = None
@@ -70,7 +69,7 @@ def _fit(points: Floats, count: int, starts: int) -> KMeans:
     return KMeans(count, n_init=starts, random_state=0).fit(points)
 
 
-def _silhouette(points: Floats, labels: Labels) -> float:
+def _silhouette(points: Floats, labels: Codes) -> float:
     """Of a sample where there are many, because its cost grows with the square."""
     _, one_of_each = np.unique(labels, return_index=True)
     step = -(-len(points) // _SILHOUETTE_ROWS)
@@ -78,7 +77,7 @@ def _silhouette(points: Floats, labels: Labels) -> float:
     return float(silhouette_score(points[rows], labels[rows]))
 
 
-def _resampled(points: Floats, count: int) -> list[Labels]:
+def _resampled(points: Floats, count: int) -> list[Codes]:
     """All points' labels under the clusters of each bootstrap sample."""
     random = np.random.default_rng(0)
     samples = (points[random.integers(len(points), size=len(points))] for _ in range(RESAMPLES))
@@ -88,7 +87,7 @@ def _resampled(points: Floats, count: int) -> list[Labels]:
     ]
 
 
-def _overlaps(labels: Labels, others: Labels, count: int) -> Floats:
+def _overlaps(labels: Codes, others: Codes, count: int) -> Floats:
     """Jaccard's index of each cluster with the one of `others` that is most like it."""
     shared = np.bincount(labels * count + others, minlength=count**2).reshape(count, count)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from trainrank.models.clustering import POINTS_PER_CLUSTER, Wanted, cluster
+from trainrank.rows import Row
 from trainrank.schemas.rankings import CLUSTERS, RANKED_CLUSTERS
 from trainrank.text import figure
 from trainrank.validation import conform, conform_rows
@@ -59,7 +60,7 @@ def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
     return conform(RANKED_CLUSTERS, medians.assign(rank=medians.groupby(keys[:2]).cumcount() + 1))
 
 
-def _median(ordered: "np.ndarray[Any, Any]") -> dict[str, Any]:
+def _median(ordered: "np.ndarray[Any, Any]") -> Row:
     """With the order statistics that hold it with 95% confidence, which takes six values."""
     outside = int(stats.binom.ppf(0.025, len(ordered), 0.5))
     ends = {"score_low": ordered[outside - 1], "score_high": ordered[-outside]} if outside else {}
@@ -71,7 +72,7 @@ def _reason(count: int, wanted: Wanted) -> str | None:
     return f"at most one for every {POINTS_PER_CLUSTER} distinct results" if is_short else None
 
 
-def _profile(rows: pd.DataFrame) -> dict[str, Any]:
+def _profile(rows: pd.DataFrame) -> Row:
     counts = rows.accelerator_count
     return {
         "result_count": len(rows),

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from math import exp, hypot
-from typing import Any
 
-from trainrank.models.ties import Z_95
+from trainrank.models.intervals import Z_95
+from trainrank.rows import Row
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Knee:
     is_within_noise: bool | None
 
 
-def with_noise(point: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
+def with_noise(point: Row, base: Row) -> Row:
     """The point with the 95% interval of its efficiency against `base`, where noise is known."""
     if point["relative_error"] is None or point["result_id"] == base["result_id"]:
         return point | {"efficiency_low": None, "efficiency_high": None}
@@ -25,7 +25,7 @@ def with_noise(point: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
     return point | {"efficiency_low": efficiency / margin, "efficiency_high": efficiency * margin}
 
 
-def find_knee(measured: list[dict[str, Any]], threshold: float) -> Knee:
+def find_knee(measured: list[Row], threshold: float) -> Knee:
     """After the last count that keeps the threshold: a dip before it is a slow system, no knee."""
     last = max(place for place, point in enumerate(measured) if point["efficiency"] >= threshold)
     bracket = measured[last : last + 2]

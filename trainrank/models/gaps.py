@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import exp, expm1, log, sqrt
 from statistics import fmean, variance
 
-from trainrank.models.rows import Row, grouped
+from trainrank.rows import Row, grouped
 
 Hardware = tuple[str, str, int]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from trainrank.models.rows import Row, grouped
 from trainrank.models.thermal import fit_thermal
+from trainrank.rows import Row, grouped
 from trainrank.schemas.telemetry import GPU_HEALTH
 from trainrank.validation import conform_rows, records
 

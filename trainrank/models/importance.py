@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold
 
+from trainrank.arrays import Codes, Floats
+from trainrank.rows import Row
 from trainrank.schemas.rankings import FEATURE_IMPORTANCE
 from trainrank.validation import conform_rows
 
-Floats = NDArray[np.float64]
 Predict = Callable[[Floats], Floats]
 
 # By family. Throughput, samples to target and energy are outcomes in disguise, and stay out.
@@ -54,7 +54,7 @@ class _Design:
     values: Floats
     bundles: list[list[int]]
     variables: list[str]
-    groups: NDArray[np.intp]
+    groups: Codes
 
 
 def feature_importance(results: pd.DataFrame) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def _capped(results: pd.DataFrame) -> pd.DataFrame:
     return ordered.sample(_MOST_ROWS, random_state=0) if len(ordered) > _MOST_ROWS else ordered
 
 
-def _importance(results: pd.DataFrame) -> list[dict[str, Any]]:
+def _importance(results: pd.DataFrame) -> list[Row]:
     is_own = not results.is_benchmark.iloc[0]
     families = {
         variable: family
@@ -108,7 +108,7 @@ def _obstacle(results: pd.DataFrame, group_count: int) -> str | None:
     return "all results are equally fast" if results.job_minutes.nunique() == 1 else None
 
 
-def _design(predictors: pd.DataFrame, groups: NDArray[np.intp]) -> _Design:
+def _design(predictors: pd.DataFrame, groups: Codes) -> _Design:
     is_useful = (predictors.nunique() > 1) & (predictors.notna().mean() >= 0.5)
     kept = predictors.loc[:, is_useful | (predictors.columns == "accelerator_count")]
     numbers = pd.DataFrame({name: _as_numbers(kept[name]) for name in kept})
@@ -159,7 +159,7 @@ def fit_model(values: Floats, effort: Floats) -> Predict:
     return lambda rows: trees.predict(rows) + slope * rows[:, 0]
 
 
-def _by_outcome(design: _Design, effort: Floats, predict: Predict) -> list[list[dict[str, Any]]]:
+def _by_outcome(design: _Design, effort: Floats, predict: Predict) -> list[list[Row]]:
     """Time is effort over count, so one model serves both outcomes."""
     values, random = design.values, np.random.default_rng(0)
     orders = np.array([random.permutation(len(values)) for _ in range(_SHUFFLES)])
@@ -173,9 +173,7 @@ def _by_outcome(design: _Design, effort: Floats, predict: Predict) -> list[list[
     ]
 
 
-def _figures(
-    outcome: str, actual: Floats, predicted: Floats, groups: NDArray[np.intp]
-) -> list[dict[str, Any]]:
+def _figures(outcome: str, actual: Floats, predicted: Floats, groups: Codes) -> list[Row]:
     """Each configuration counts once, so that the most submitted does not decide alone."""
 
     def by_group(values: Floats) -> Floats:

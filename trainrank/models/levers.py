@@ -8,7 +8,7 @@ import pandas as pd
 
 from trainrank.models.gaps import as_text
 from trainrank.models.matching import Stratum, matched_effect, stratum_medians
-from trainrank.models.rows import Row, grouped
+from trainrank.rows import Row, grouped
 from trainrank.schemas.levers import CHOICES, LAYOUT_EFFECTS, POWER_EFFECTS
 from trainrank.validation import conform_rows, records
 

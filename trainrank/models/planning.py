@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from math import ceil
 
-from trainrank.models.rows import Row
+from trainrank.measures import BTU_PER_KWH
+from trainrank.rows import Row
 
 # Mixed precision with Adam: 16-bit weights and gradients, and 32-bit weights and two moments.
 WEIGHT_BYTES, GRADIENT_BYTES, OPTIMIZER_BYTES = 2, 2, 12
@@ -16,7 +17,7 @@ _SHARDINGS = {
     "ZeRO-2": OPTIMIZER_BYTES + GRADIENT_BYTES,
     "ZeRO-3/FSDP": OPTIMIZER_BYTES + GRADIENT_BYTES + WEIGHT_BYTES,
 }
-BTU_PER_KWH = 3412.14
+# As link_is_bridge in sql/features/comparable_results.sql; a test holds the two together.
 _LARGEST_BRIDGE = 4
 _LIKE_SCALE = 4
 

@@ -5,8 +5,9 @@ from math import log2
 import numpy as np
 import pandas as pd
 
+from trainrank.models.intervals import Z_95
 from trainrank.models.pareto import pareto_front
-from trainrank.models.ties import Z_95, tie_groups
+from trainrank.models.ties import tie_groups
 from trainrank.schemas.rankings import RANKED_CONFIGURATIONS, RESULT_SCORES
 from trainrank.validation import conform
 

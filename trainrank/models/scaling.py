@@ -1,22 +1,19 @@
 """Fits each scaling curve, and finds where more accelerators stop paying."""
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.optimize import nnls
 
+from trainrank.arrays import Floats
 from trainrank.models.efficiency import find_knee, with_noise
-from trainrank.models.rows import Row
+from trainrank.models.intervals import conformal_bound
+from trainrank.rows import Row
 from trainrank.schemas.scaling import SCALING_CURVES, SCALING_SUMMARIES
 from trainrank.validation import conform_rows, records
 
-Floats = NDArray[np.float64]
-
 MIN_SCALES = 3
-COVERAGE = 0.9
 _CURVE = ["curve_id", "workload", "accelerator", "source", "round", "setup", "measure"]
 
 
@@ -71,10 +68,8 @@ def _axes(rows: list[Row]) -> tuple[Floats, Floats]:
 
 def _margin(ratios: list[float]) -> float | None:
     """The conformal factor within which a new held-out scale falls; None from too few."""
-    place = ceil((len(ratios) + 1) * COVERAGE)
-    return (
-        float(np.exp(np.sort(np.abs(np.log(ratios)))[place - 1])) if place <= len(ratios) else None
-    )
+    bound = conformal_bound(np.abs(np.log(ratios)).tolist())
+    return None if bound is None else float(np.exp(bound))
 
 
 def _with_fit(rows: list[Row], margin: float | None, errors: list[float]) -> list[Row]:
@@ -114,18 +109,10 @@ def _summary(rows: list[Row], errors: list[float], knee_efficiency: float) -> Ro
     summary["is_knee_within_noise"] = knee.is_within_noise
     if len(rows) < MIN_SCALES:
         return summary | {"reason": f"a fitted curve needs {MIN_SCALES} scales"}
-    law = dict(
-        zip(
-            ("parallel_minutes", "root_minutes", "serial_minutes"),
-            fit_law(*_axes(rows)),
-            strict=True,
-        )
-    )
-    return (
-        summary
-        | law
-        | {"median_held_out_error": np.median(np.abs(np.array(errors) - 1)) if errors else None}
-    )
+    names = ("parallel_minutes", "root_minutes", "serial_minutes")
+    summary |= dict(zip(names, fit_law(*_axes(rows)), strict=True))
+    misses = np.abs(np.array(errors) - 1)
+    return summary | {"median_held_out_error": np.median(misses) if errors else None}
 
 
 def _node_step(rows: list[Row]) -> Row:

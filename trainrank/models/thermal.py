@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.signal import lfilter
 from scipy.special import stdtrit
 
-from trainrank.models.rows import Row
-
-Floats = NDArray[np.float64]
+from trainrank.arrays import Flags, Floats
+from trainrank.rows import Row
 
 _LEAST_POINTS = 30
 _FOLDS, _BLOCKS = 5, 40
@@ -29,7 +27,7 @@ class _Response:
     design: Floats
     target: Floats
 
-    def fit(self, is_used: NDArray[np.bool_]) -> tuple[int, Floats, Floats]:
+    def fit(self, is_used: Flags) -> tuple[int, Floats, Floats]:
         """The best time constant's place, its ambient and rise, and the errors on all points."""
         design, target = self.design[:, is_used], self.target[:, is_used, None]
         across = design.transpose(0, 2, 1)

@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 from math import hypot, log
 
-Z_95 = 1.96
+from trainrank.models.intervals import Z_95
+
+
+def is_tied(ratio: float, *errors: float) -> bool:
+    """Whether a worse score over a better is within the noise of their relative errors."""
+    return log(ratio) <= Z_95 * hypot(*errors)
 
 
 def tie_groups(scores: Iterable[float], errors: Iterable[float | None]) -> list[int]:
@@ -14,7 +19,7 @@ def tie_groups(scores: Iterable[float], errors: Iterable[float | None]) -> list[
     groups: list[int] = []
     first: tuple[float, float] | None = None
     for score, error in zip(scores, errors, strict=True):
-        if first is None or log(score / first[0]) > Z_95 * hypot(error or 0, first[1]):
+        if first is None or not is_tied(score / first[0], error or 0, first[1]):
             first = score, error or 0
             groups.append(groups[-1] + 1 if groups else 1)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from trainrank.warehouse.publications import Record
+from trainrank.rows import Row
 
 WORKLOAD = "workload"
 MOST_VIEWS = 60
@@ -35,7 +35,7 @@ class Chart:
 
     name: str
     sentence: str
-    rows: list[Record]
+    rows: list[Row]
     # For the time axes: what one job is.
     job: str = ""
 
@@ -59,14 +59,14 @@ class Section:
     always: list[Block] = field(default_factory=list)
 
 
-def source_url(result: Record) -> str | None:
+def source_url(result: Row) -> str | None:
     """Of its logs at MLCommons; an in-house result has none."""
     if not result["round"]:
         return None
     return _REPOSITORY.format(quote(result["round"]), quote(result["path"]))
 
 
-def origin(result: Record) -> str:
+def origin(result: Row) -> str:
     if result["round"]:
         return f"{result['submitter']} {result['system']}"
     return " ".join(filter(None, [result["provider"], result["system"]])) or str(result["path"])

@@ -1,17 +1,14 @@
 """The sections that help to choose a configuration for one workload."""
 
+from trainrank.measures import JOBS, KJ_PER_KWH
+from trainrank.models.intervals import Z_95
 from trainrank.models.regression.terms import label
-from trainrank.models.rows import grouped
-from trainrank.models.ties import Z_95
 from trainrank.report.blocks import Block, Chart, Command, Link, Section, Table, origin, source_url
+from trainrank.rounds import round_order
+from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
-JOBS = {
-    "minutes": "to train",
-    "tokens_per_second": "per billion tokens",
-    "samples_per_second": "per million samples",
-}
 _BEST_BY = {
     "balanced": "Best balance",
     "time": "Fastest",
@@ -35,9 +32,9 @@ _POINTS = """
     ) <= 400
     order by rank
 """
-_CURVES = """
+_CURVES = f"""
     with longest as (
-        select *, (scale_count, string_split(round, '.')::integer[], curve_id) as merit
+        select *, (scale_count, {round_order("round")}, curve_id) as merit
         from scaling_summaries where workload in $names and scale_count > 1
         qualify row_number() over (partition by workload, accelerator order by merit desc) = 1
     ),
@@ -66,7 +63,7 @@ _GAPS = """
 _MORE_RUNS = "Add runs of it, and run again:"
 
 
-def workload_sections(publication: Publication, workloads: list[Record]) -> list[Section]:
+def workload_sections(publication: Publication, workloads: list[Row]) -> list[Section]:
     names = {"names": [workload["workload"] for workload in workloads]}
     sections = []
     for key, title, query, view in (
@@ -89,7 +86,11 @@ def _lacking(reason: str) -> list[Block]:
     return [f"{reason} {_MORE_RUNS}", Command("trainrank add runs.csv && trainrank run")]
 
 
-def _filed(result: Record) -> str:
+def _job(workload: Row) -> str:
+    return f"per {JOBS[workload['measure']]}" if workload["measure"] in JOBS else "to train"
+
+
+def _filed(result: Row) -> str:
     if not result["round"]:
         return "in-house, unverified"
     return (
@@ -97,11 +98,11 @@ def _filed(result: Record) -> str:
     )
 
 
-def _best(workload: Record, rows: list[Record]) -> list[Block]:
+def _best(workload: Row, rows: list[Row]) -> list[Block]:
     leaders = {row["objective"]: row for row in rows}
     if "balanced" not in leaders:
         return _lacking("It has no closed-division result on accelerators.")
-    best, job = leaders["balanced"], JOBS[workload["measure"]]
+    best, job = leaders["balanced"], _job(workload)
     subject = workload["title"] or workload["workload"]
     scope = "closed division" if workload["is_benchmark"] else "in-house"
     sentence = (
@@ -117,10 +118,10 @@ def _best(workload: Record, rows: list[Record]) -> list[Block]:
     return [sentence, Table(table, ("", "Configuration", "Round", "Source")), *hint]
 
 
-def _leader(title: str, row: Record) -> dict[str, str | Link]:
+def _leader(title: str, row: Row) -> dict[str, str | Link]:
     extra = {
         "cost": f": {figure(row['score'])} {row['currency'] or ''} at {row['priced_by']}",
-        "energy": f": {figure(row['score'] / 3600)} kWh",
+        "energy": f": {figure(row['score'] / KJ_PER_KWH)} kWh",
     }
     error, effort = row["relative_error"], row["job_accelerator_minutes"]
     return {
@@ -135,7 +136,7 @@ def _leader(title: str, row: Record) -> dict[str, str | Link]:
     }
 
 
-def _front(workload: Record, rows: list[Record]) -> list[Block]:
+def _front(workload: Row, rows: list[Row]) -> list[Block]:
     if not rows:
         return _lacking("It has no result on accelerators.")
     points = [
@@ -164,10 +165,10 @@ def _front(workload: Record, rows: list[Record]) -> list[Block]:
         f" {len(points):,} results that nothing beats on both; colours are clusters of like"
         f" results.{own}{links}"
     )
-    return [Chart("front", sentence, points, JOBS[workload["measure"]])]
+    return [Chart("front", sentence, points, _job(workload))]
 
 
-def _scaling(workload: Record, rows: list[Record]) -> list[Block]:
+def _scaling(workload: Row, rows: list[Row]) -> list[Block]:
     if not rows:
         return _lacking("No accelerator was measured at two counts with one software.")
     points, table, threshold = [], [], workload["knee_efficiency"]
@@ -203,7 +204,7 @@ def _scaling(workload: Record, rows: list[Record]) -> list[Block]:
     return [Chart("scaling", sentence, points), Table(table, ("Curve", "Measured counts", "Knee"))]
 
 
-def _scaling_point(row: Record, curve: str, past_knee: Record | None) -> Record:
+def _scaling_point(row: Row, curve: str, past_knee: Row | None) -> Row:
     return {
         "curve": curve,
         "count": row["accelerator_count"],
@@ -223,7 +224,7 @@ def _scaling_point(row: Record, curve: str, past_knee: Record | None) -> Record:
     }
 
 
-def _importance(_: Record, rows: list[Record]) -> list[Block]:
+def _importance(_: Row, rows: list[Row]) -> list[Block]:
     if not rows or rows[0]["importance"] is None:
         return _lacking(f"This {rows[0]['reason'] if rows else 'needs results'}.")
     bars = [
@@ -248,7 +249,7 @@ def _importance(_: Record, rows: list[Record]) -> list[Block]:
     return [Chart("importance", sentence, bars)]
 
 
-def _variables(row: Record) -> str:
+def _variables(row: Row) -> str:
     names = row["variables"].split(", ")
     return (
         label(names[0]).replace("_", " ")
@@ -257,7 +258,7 @@ def _variables(row: Record) -> str:
     )
 
 
-def _gaps(_: Record, rows: list[Record]) -> list[Block]:
+def _gaps(_: Row, rows: list[Row]) -> list[Block]:
     if not rows:
         return _lacking("No result trails its peers, and no system was measured in two rounds.")
     points = []

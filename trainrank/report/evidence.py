@@ -1,7 +1,6 @@
 """The sections on what the models support, how well they predict, and the state of the data."""
 
 from trainrank.models.regression.terms import OUTCOMES, short_change
-from trainrank.models.rows import grouped
 from trainrank.report.blocks import (
     MOST_VIEWS,
     Block,
@@ -11,8 +10,10 @@ from trainrank.report.blocks import (
     Table,
     source_url,
 )
+from trainrank.rounds import round_order
+from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 _TERMS = """
     select terms.*, source, workload, is_pooled, outcome, specification, observations, chips
@@ -45,7 +46,7 @@ _SITUATIONS = {
     "other_count": "new workload, other count",
     "other_chip_and_count": "new workload, other chip and count",
 }
-_ROUNDS = "from rounds order by string_split(round, '.')::integer[]"
+_ROUNDS = f"from rounds order by {round_order('round')}"
 _MOST_LISTED = 15
 
 
@@ -67,7 +68,7 @@ def coefficients_section(publication: Publication) -> Section:
     return Section("traits", "What each trait is worth", views, "Model", [] if views else lacking)
 
 
-def _model(terms: list[Record]) -> list[Block]:
+def _model(terms: list[Row]) -> list[Block]:
     first = terms[0]
     size = f"{counted(first['observations'], 'row')} on {counted(first['chips'], 'chip')}"
     title = f"{_SPECIFICATIONS[first['specification']]}, from {size}"
@@ -98,7 +99,7 @@ def _model(terms: list[Record]) -> list[Block]:
     return [Chart("coefficients", sentence, points), *([lacks] if unknown else [])]
 
 
-def _pairs(pairs: list[Record]) -> list[Block]:
+def _pairs(pairs: list[Row]) -> list[Block]:
     rows = [
         {
             "Like chips": f"{pair['base_accelerator']} → {pair['accelerator']}",

@@ -1,6 +1,5 @@
 """The sections on what a team can change on given hardware: power, layout and cooling."""
 
-from trainrank.models.rows import grouped
 from trainrank.report.blocks import MOST_VIEWS, Block, Chart, Command, Section
 from trainrank.report.phrases import (
     faults,
@@ -10,8 +9,9 @@ from trainrank.report.phrases import (
     setting,
     sweep_name,
 )
+from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
-from trainrank.warehouse.publications import Publication, Record
+from trainrank.warehouse.publications import Publication
 
 # Each workload gets a sweep before any gets a second.
 _SWEEPS = f"""
@@ -68,7 +68,7 @@ def power_section(publication: Publication) -> Section:
     return Section("power", "Power caps", views, "Sweep", always)
 
 
-def _effect_point(row: Record) -> Record:
+def _effect_point(row: Row) -> Row:
     kind = (
         "faster" if row["effect_high"] < 0 else "slower" if row["effect_low"] > 0 else "may be none"
     )
@@ -86,7 +86,7 @@ def _effect_point(row: Record) -> Record:
     }
 
 
-def _sweep(rows: list[Record]) -> list[Block]:
+def _sweep(rows: list[Row]) -> list[Block]:
     least = min(rows, key=lambda row: -row["energy_saving"])
     points = [
         {
@@ -125,7 +125,7 @@ def layouts_section(publication: Publication) -> Section:
     return Section("layouts", "Parallel layouts", views, "Group", [] if views else lacking)
 
 
-def _layouts(rows: list[Record]) -> list[Block]:
+def _layouts(rows: list[Row]) -> list[Block]:
     ran, failed = ([r for r in rows if (r["outcome"] == "success") is yes] for yes in (True, False))
     bars = [
         {
@@ -155,7 +155,7 @@ def thermals_section(publication: Publication) -> Section:
     return Section("thermals", "Thermals", views, "Run", [] if views else lacking)
 
 
-def _run(gpus: list[Record]) -> list[Block]:
+def _run(gpus: list[Row]) -> list[Block]:
     points = [
         {
             "watts": gpu["busy_power_w"],

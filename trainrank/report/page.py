@@ -15,6 +15,7 @@ from trainrank.report.choosing import workload_sections
 from trainrank.report.evidence import backtest_section, coefficients_section, quality_section
 from trainrank.report.levers import layouts_section, power_section, thermals_section
 from trainrank.report.summaries import changes_in_brief, headline_workload
+from trainrank.rounds import round_order
 from trainrank.text import configuration, counted, printable
 from trainrank.warehouse.publications import REPORT, Publication
 
@@ -23,13 +24,13 @@ _MOST_LEADERS = 3
 _WORKLOADS = f"""
     from workloads
     order by
-        workload = $first desc, string_split(last_round, '.')::integer[] desc nulls last,
+        workload = $first desc, {round_order("last_round")} desc nulls last,
         result_count desc, workload
     limit {_MOST_WORKLOADS}
 """
-_FRESHNESS = """
+_FRESHNESS = f"""
     select
-        (select arg_max(round, string_split(round, '.')::integer[]) from rounds) as last_round,
+        (select arg_max(round, {round_order("round")}) from rounds) as last_round,
         (select strftime(max(measured_at), '%B %Y') from rounds) as measured,
         (select count(*) from results where is_verified) as public_count,
         (select count(*) from inhouse_runs) as own_count,

@@ -1,7 +1,7 @@
 """Names of sweeps, layouts and GPUs, which the commands and the report share."""
 
+from trainrank.rows import Row
 from trainrank.text import configuration
-from trainrank.warehouse.publications import Record
 
 LAYOUT_HEADINGS = {
     "tensor_parallel": "TP",
@@ -23,23 +23,23 @@ _FAULTS = {
 }
 
 
-def setting(row: Record) -> str:
+def setting(row: Row) -> str:
     return f"{row[row['lever']]:g} {_UNITS[row['lever']]}"
 
 
-def sweep_name(row: Record) -> str:
+def sweep_name(row: Row) -> str:
     batch = row["global_batch_size"] and f"batch {row['global_batch_size']}"
     parts = [f"{row['workload']} on {configuration(row)}", batch, row["optimizer"]]
     return f"{', '.join(filter(None, parts))} (sweep {row['sweep_id']})"
 
 
-def power_contrast(row: Record) -> str:
+def power_contrast(row: Row) -> str:
     if row["factor"] == "cooling":
         return f"{row['level']} vs {row['base_level']} cooling"
     return f"{row['level']} vs {row['base_level']} W, {row['accelerator']}"
 
 
-def layout_cells(row: Record) -> dict[str, str]:
+def layout_cells(row: Row) -> dict[str, str]:
     words = {None: "", True: "yes", False: "no"}
     return {
         heading: words[row[name]] if isinstance(row[name], bool | None) else str(row[name])
@@ -47,7 +47,7 @@ def layout_cells(row: Record) -> dict[str, str]:
     }
 
 
-def layout_name(row: Record, group: list[Record]) -> str:
+def layout_name(row: Row, group: list[Row]) -> str:
     """By the choices in which the group's layouts differ. The data degree follows from those."""
     varying = {
         heading
@@ -60,9 +60,9 @@ def layout_name(row: Record, group: list[Record]) -> str:
     return ", ".join(cells).replace("Sharding ", "") or f"batch {row['global_batch_size']}"
 
 
-def gpu_name(gpu: Record) -> str:
+def gpu_name(gpu: Row) -> str:
     return f"{gpu['host']}:{gpu['gpu']}" if gpu["host"] else str(gpu["gpu"])
 
 
-def faults(gpu: Record) -> str:
+def faults(gpu: Row) -> str:
     return ", ".join(word for column, word in _FAULTS.items() if gpu[column])

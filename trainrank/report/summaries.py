@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from trainrank.rounds import round_order
+from trainrank.rows import Row
 from trainrank.text import configuration, counted, figure, markdown_text
 from trainrank.warehouse.connections import rows_of
 from trainrank.warehouse.publications import Publication
@@ -11,7 +13,7 @@ _MOST_ROWS = 100
 _KINDS_OF_CHANGE = ("added", "amended", "withdrawn")
 
 # Few columns that can wrap: Prefect's UI lets a wide table run under its sidebar.
-_TOP_CONFIGURATIONS = """
+_TOP_CONFIGURATIONS = f"""
     select
         workload,
         objective,
@@ -24,7 +26,7 @@ _TOP_CONFIGURATIONS = """
     from ranked_configurations
     inner join workloads using (workload)
     where rank = 1
-    order by string_split(last_round, '.')::integer[] desc, workload, objective
+    order by {round_order("last_round")} desc, workload, objective
 """
 _COEFFICIENTS = """
     select
@@ -74,7 +76,7 @@ def headline_workload(publication: Publication) -> str | None:
     rows = publication.rows(
         "select workload from ranked_configurations where objective = 'balanced'"
         " group by workload, round"
-        " order by string_split(round, '.')::integer[] desc nulls last, count(*) desc, workload"
+        f" order by {round_order('round')} desc nulls last, count(*) desc, workload"
     )
     return rows[0]["workload"] if rows else None
 
@@ -98,14 +100,14 @@ def _changes(changes: dict[str, Any]) -> list[str]:
     return sections
 
 
-def _leader(row: dict[str, Any]) -> str:
+def _leader(row: Row) -> str:
     time = f", {figure(row['minutes'])} min" if row["minutes"] else ""
     return (
         f"{row['workload']} by {row['objective']}: {configuration(row)}{time} ({row['result_id']})"
     )
 
 
-def _change(row: dict[str, Any]) -> str:
+def _change(row: Row) -> str:
     times = " → ".join(figure(row[name]) for name in ("previous_minutes", "minutes") if row[name])
     return f"{row['round'] or row['workload']} {row['path']}" + (times and f": {times} min")
 
@@ -117,7 +119,7 @@ def _list(entries: Sequence[str]) -> str:
     return "\n".join(lines) or "None."
 
 
-def _table(rows: Sequence[dict[str, Any]]) -> str:
+def _table(rows: Sequence[Row]) -> str:
     if not rows:
         return "None."
     lines = [list(rows[0]), ["---"] * len(rows[0])]

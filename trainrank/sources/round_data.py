@@ -1,11 +1,11 @@
 """A round's rows on their way to the store: raw as read, then validated."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 import pyarrow
 
+from trainrank.rows import Row
 from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.mlperf import MLPERF_REJECTIONS, ROUND_TABLES
 from trainrank.sources.offers import RoundVersion
@@ -21,7 +21,7 @@ class RoundData:
         return {str(s.name): to_arrow(s, self.tables[str(s.name)]) for s in ROUND_TABLES}
 
 
-def from_rows(version: RoundVersion, rows: dict[str, list[dict[str, Any]]]) -> RoundData:
+def from_rows(version: RoundVersion, rows: dict[str, list[Row]]) -> RoundData:
     frames = {name: pd.DataFrame(table, dtype=object) for name, table in rows.items()}
     return RoundData(version, {n: frame.assign(round=version.round) for n, frame in frames.items()})
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from trainrank.rows import Row
+
 if TYPE_CHECKING:
     import pyarrow
 
@@ -21,7 +23,7 @@ def connect(
 
 def rows_of(
     connection: Connection, query: str, parameters: dict[str, Any] | None = None
-) -> list[dict[str, Any]]:
+) -> list[Row]:
     cursor = connection.execute(query, parameters)
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]

@@ -12,14 +12,13 @@ from typing import Any
 from trainrank.errors import UserError
 from trainrank.files import flush
 from trainrank.home import Home
+from trainrank.rows import Row
 from trainrank.warehouse.connections import Connection, connect, rows_of
 
 DATABASE = "trainrank.duckdb"
 MANIFEST = "manifest.json"
 REPORT = "report.html"
 _ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Publication:
         # Read-only alone would still let COPY ... TO write over any file.
         return connect(self.folder / DATABASE, read_only=True, enable_external_access=False)
 
-    def rows(self, query: str, parameters: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+    def rows(self, query: str, parameters: dict[str, Any] | None = None) -> list[Row]:
         with self.connect() as database:
             return rows_of(database, query, parameters)
 

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from math import ceil, exp, log
+from math import exp, log
 
 import numpy as np
 
+from trainrank.models.intervals import conformal_bound
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import TUNED_THROUGH
 from trainrank.models.prediction.process import Block, Effects, fit, learn
-from trainrank.models.rows import Row, grouped
 from trainrank.rounds import round_number
+from trainrank.rows import Row, grouped
 
-COVERAGE = 0.9
 # What each model predicts. The throughput model serves a team's runs that stop at no target.
 OUTCOMES = {"time": "job_minutes", "throughput": "sample_minutes"}
 _BASELINES = {"forward": "lookup", "left_out_workload": "peak TFLOPS"}
@@ -66,10 +66,8 @@ def left_out(
 
 def width(trials: list[Row]) -> float:
     """The multiple of the model's own deviation that holds 90% of new errors (conformal)."""
-    if len(trials) < _LEAST_ERRORS:
-        return _USUAL_WIDTH
-    scores: list[float] = sorted(trial["score"] for trial in trials)
-    return scores[ceil((len(scores) + 1) * COVERAGE) - 1]
+    bound = conformal_bound([trial["score"] for trial in trials])
+    return _USUAL_WIDTH if bound is None or len(trials) < _LEAST_ERRORS else bound
 
 
 def summarise(trials: list[Row]) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from trainrank.models.prediction import backtest
 from trainrank.models.prediction.backtest import OUTCOMES, blocks_of
 from trainrank.models.prediction.process import Effects, fit
-from trainrank.models.rows import Row, grouped
+from trainrank.rows import Row, grouped
 from trainrank.schemas import predictions as schemas
 from trainrank.validation import conform_rows, records
 

@@ -6,9 +6,10 @@ from math import log
 
 import numpy as np
 
-from trainrank.models.prediction.prior import Floats, as_points
+from trainrank.arrays import Floats
+from trainrank.models.prediction.prior import as_points
 from trainrank.models.prediction.process import Block, Effects
-from trainrank.models.rows import Row
+from trainrank.rows import Row
 
 # The process alone expects too much of each new round and each new chip.
 _CAUTION = 0.35

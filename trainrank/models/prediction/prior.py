@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from trainrank.arrays import Floats
 from trainrank.models.planning import has_bridge
-from trainrank.models.rows import Row
-
-Floats = NDArray[np.float64]
+from trainrank.rows import Row
 
 # The last round that any choice in this package was made on.
 TUNED_THROUGH = "3.1"

@@ -9,15 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
+from trainrank.arrays import Floats
 from trainrank.models.prediction.prior import (
-    Floats,
     Points,
     Spreads,
     as_points,
     covariance,
     shared_prior,
 )
-from trainrank.models.rows import Row
+from trainrank.rows import Row
 
 # Of Student's t, under which a badly tuned submission is unusual but does not bend its curve.
 TAIL_DEGREES = 3

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trainrank.models.regression.jackknife import Codes, Floats, absorb
+from trainrank.arrays import Codes, Flags, Floats
+from trainrank.models.regression.jackknife import absorb
 from trainrank.models.regression.terms import Specification, Term, label
 from trainrank.schemas.catalog import SPECIFICATIONS
 from trainrank.schemas.mlperf import HOST_AND_NETWORK
@@ -18,7 +19,7 @@ from trainrank.text import counted
 
 # Columns by name: floats with NaN for unknown, or texts with "". Hundreds of small models are
 # fitted in a run, and indexing a frame would take longer than fitting them.
-Rows = dict[str, NDArray[Any]]
+Columns = dict[str, NDArray[Any]]
 
 CHIP_TRAITS = {*SPECIFICATIONS, "peak_tflops", "link_is_bridge"}
 _HARDWARE = {*CHIP_TRAITS, *HOST_AND_NETWORK, "host_maker", "cluster_network_gbit_s"}
@@ -52,7 +53,7 @@ class Regressor:
 class Design:
     """`unknowns` mark the rows that lack an optional value, so that these need not be dropped."""
 
-    rows: Rows
+    rows: Columns
     outcome: Floats
     left_out: dict[str, int]
     regressors: list[Regressor] = field(default_factory=list)
@@ -76,7 +77,7 @@ class Design:
         return scale
 
 
-def as_rows(frame: pd.DataFrame) -> Rows:
+def as_columns(frame: pd.DataFrame) -> Columns:
     return {
         str(name): values.to_numpy(dtype=float, na_value=np.nan)
         if pd.api.types.is_numeric_dtype(values)
@@ -85,12 +86,12 @@ def as_rows(frame: pd.DataFrame) -> Rows:
     }
 
 
-def take(rows: Rows, places: NDArray[Any]) -> Rows:
+def take(rows: Columns, places: NDArray[Any]) -> Columns:
     return {name: values[places] for name, values in rows.items()}
 
 
-def is_known(values: NDArray[Any]) -> NDArray[np.bool_]:
-    known: NDArray[np.bool_] = values != "" if values.dtype == object else np.isfinite(values)
+def is_known(values: NDArray[Any]) -> Flags:
+    known: Flags = values != "" if values.dtype == object else np.isfinite(values)
     return known
 
 
@@ -98,7 +99,7 @@ def commonest(texts: NDArray[Any]) -> str:
     return next((str(text) for text, _ in Counter(texts[texts != ""]).most_common(1)), "")
 
 
-def build_design(candidates: Rows, outcome: str, specification: Specification) -> Design:
+def build_design(candidates: Columns, outcome: str, specification: Specification) -> Design:
     usable, left_out = _sieve(candidates, _outcome_faults(candidates, outcome))
     reasons = {name: _why_scarce(name, usable) for name in specification.columns}
     scarce = {name: reason for name, reason in reasons.items() if reason}
@@ -126,12 +127,12 @@ def build_design(candidates: Rows, outcome: str, specification: Specification) -
     return design
 
 
-def term_name(term: Term, rows: Rows) -> str:
+def term_name(term: Term, rows: Columns) -> str:
     """As it would be named if it could be fitted."""
     return ":".join(f"log({name})" if _takes_log(name, rows[name]) else name for name in term)
 
 
-def _outcome_faults(rows: Rows, outcome: str) -> dict[str, NDArray[Any]]:
+def _outcome_faults(rows: Columns, outcome: str) -> dict[str, NDArray[Any]]:
     return {
         "stopped at a target": (rows["to_target"] == 1) & (outcome == "final_loss"),
         f"without {outcome}": ~is_known(rows[outcome]),
@@ -140,7 +141,7 @@ def _outcome_faults(rows: Rows, outcome: str) -> dict[str, NDArray[Any]]:
     }
 
 
-def _why_scarce(name: str, rows: Rows) -> str:
+def _why_scarce(name: str, rows: Columns) -> str:
     """Such a column cannot be fitted, so no row is dropped for lack of it."""
     known = is_known(rows[name])
     if 2 * known.sum() < max(len(known), 1):
@@ -155,7 +156,7 @@ def lack_of_chips(traits: int, chips: int) -> str:
     return f"needs {needed} chips; has {chips}" if chips < needed else ""
 
 
-def _term_faults(rows: Rows, needed: list[str]) -> dict[str, NDArray[Any]]:
+def _term_faults(rows: Columns, needed: list[str]) -> dict[str, NDArray[Any]]:
     faults = {}
     if "tensor_cores" in needed:
         vendor = commonest(rows["vendor"])
@@ -165,7 +166,7 @@ def _term_faults(rows: Rows, needed: list[str]) -> dict[str, NDArray[Any]]:
     return faults | {f"without {name}": ~is_known(rows[name]) for name in needed}
 
 
-def _sieve(rows: Rows, faults: dict[str, NDArray[Any]]) -> tuple[Rows, dict[str, int]]:
+def _sieve(rows: Columns, faults: dict[str, NDArray[Any]]) -> tuple[Columns, dict[str, int]]:
     """The rows without a fault; the others are counted under their first."""
     kept, counts = np.ones(len(rows["workload"]), dtype=bool), {}
     for reason, is_faulty in faults.items():
@@ -206,7 +207,7 @@ def _encode(name: str, values: NDArray[Any]) -> list[Regressor]:
     return [Regressor(name, (name,), change, 1, _centred(values, known))]
 
 
-def _centred(values: NDArray[Any], known: NDArray[np.bool_]) -> Floats:
+def _centred(values: NDArray[Any], known: Flags) -> Floats:
     return np.where(known, values - values[known].mean(), 0.0)
 
 

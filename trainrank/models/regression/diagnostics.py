@@ -8,11 +8,13 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import jarque_bera
 
+from trainrank.arrays import Floats
+from trainrank.models.intervals import WIDEST_LOG
 from trainrank.models.regression.design import Design, commonest
 from trainrank.models.regression.effects import variance_shares
 from trainrank.models.regression.inference import Evidence, correlations
-from trainrank.models.regression.jackknife import Floats, Jackknife
-from trainrank.models.rows import Row
+from trainrank.models.regression.jackknife import Jackknife
+from trainrank.rows import Row
 
 _MOST_INFLUENTIAL = 5
 _LEAST_SPARE_ROWS = 5
@@ -61,7 +63,7 @@ def _residuals(design: Floats, outcome: Floats) -> Floats:
 def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Row:
     """Both models are judged on the rows that the larger can predict."""
     errors, baseline = (
-        np.abs(np.expm1(-one.held_out_residuals().clip(-30))) for one in (fit, plain)
+        np.abs(np.expm1(-one.held_out_residuals().clip(-WIDEST_LOG))) for one in (fit, plain)
     )
     known, vendor = np.isfinite(errors), commonest(design.rows["vendor"])
     if not known.any():

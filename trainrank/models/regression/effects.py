@@ -1,15 +1,17 @@
 """Each term's effect and verdict, and those of terms that move together."""
 
-from math import exp, log
+from math import log
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from trainrank.arrays import Floats
+from trainrank.models.intervals import as_fraction
 from trainrank.models.regression.design import Design, term_name
 from trainrank.models.regression.inference import Evidence, Inference
-from trainrank.models.regression.jackknife import Estimate, Floats
+from trainrank.models.regression.jackknife import Estimate
 from trainrank.models.regression.terms import label
-from trainrank.models.rows import Row
+from trainrank.rows import Row
 from trainrank.text import change, counted, listed
 
 ALPHA = 0.05
@@ -18,8 +20,6 @@ MAX_VIF = 30
 _TOGETHER = 0.7
 _PARTNER = 0.25
 _EXACT = 1e-8
-# Keeps an interval that says nothing from overflowing.
-_WIDEST = 30
 
 
 def coefficients(design: Design, inference: Inference | None, outcome: str) -> list[Row]:
@@ -81,8 +81,7 @@ def _inflation(evidence: Evidence, place: int) -> tuple[float | None, list[str]]
 
 def _effect(estimate: Estimate, step: float, words: str, outcome: str) -> Row:
     effect, low, high = (
-        exp(min(step * value, _WIDEST)) - 1
-        for value in (estimate.value, estimate.low, estimate.high)
+        as_fraction(step * value) for value in (estimate.value, estimate.low, estimate.high)
     )
     return {
         "estimate": estimate.value,

@@ -8,20 +8,27 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from trainrank.models.regression.design import Design, Rows, as_rows, build_design, take, term_name
+from trainrank.models.regression.design import (
+    Columns,
+    Design,
+    as_columns,
+    build_design,
+    take,
+    term_name,
+)
 from trainrank.models.regression.diagnostics import diagnose
 from trainrank.models.regression.effects import coefficients, joint_effects
 from trainrank.models.regression.inference import infer
 from trainrank.models.regression.pairs import Pair, check_pairs, find_pairs
 from trainrank.models.regression.terms import OUTCOMES, OWN_SETTINGS, Specification
-from trainrank.models.rows import Row
+from trainrank.rows import Row
 from trainrank.schemas import regressions as schemas
 from trainrank.validation import conform_rows
 
 POOLED = "pooled"
 _NO_TERMS = Specification("", ())
 
-Tables = dict[str, list[Row]]
+RowsByTable = dict[str, list[Row]]
 
 
 @dataclass(frozen=True)
@@ -39,16 +46,16 @@ def fit_regressions(
     only: Question | None = None,
 ) -> dict[str, pd.DataFrame]:
     """`observations` are as sql/features/observations.sql gives them, with every term's column."""
-    tables: Tables = defaultdict(list)
+    tables: RowsByTable = defaultdict(list)
     with threadpool_limits(1):
-        for question, rows in _questions(as_rows(observations)):
+        for question, rows in _questions(as_columns(observations)):
             if only in (None, question):
                 for name, found in _answer(question, rows, specifications):
                     tables[name] += found
     return {str(s.name): conform_rows(s, tables[str(s.name)]) for s in schemas.REGRESSION_TABLES}
 
 
-def _questions(rows: Rows) -> Iterator[tuple[Question, Rows]]:
+def _questions(rows: Columns) -> Iterator[tuple[Question, Columns]]:
     for source in np.unique(rows["source"]):
         pooled = take(rows, rows["source"] == source)
         # Also without a value, so that the tables say why an outcome has no model.
@@ -63,7 +70,7 @@ def _questions(rows: Rows) -> Iterator[tuple[Question, Rows]]:
 
 
 def _answer(
-    question: Question, rows: Rows, specifications: Sequence[Specification]
+    question: Question, rows: Columns, specifications: Sequence[Specification]
 ) -> Iterator[tuple[str, list[Row]]]:
     is_experiment = question.source == "inhouse"
     measured = build_design(rows, question.outcome, _NO_TERMS)
@@ -86,7 +93,7 @@ def _settings(question: Question) -> tuple[str, ...]:
     return ("global_batch_size",) if question.outcome == "samples_to_target" else ()
 
 
-def _fit(question: Question, design: Design, pairs: list[Pair]) -> Tables:
+def _fit(question: Question, design: Design, pairs: list[Pair]) -> RowsByTable:
     outcome, summary = OUTCOMES[question.outcome], _summary(question, design)
     if not len(design.outcome):
         terms = coefficients(design, None, outcome)

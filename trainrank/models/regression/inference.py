@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from trainrank.arrays import Floats
 from trainrank.models.regression.design import Design, Regressor, lack_of_chips
-from trainrank.models.regression.jackknife import Floats, Jackknife, absorb, run_clusters
+from trainrank.models.regression.jackknife import Jackknife, absorb, run_clusters
 from trainrank.text import counted
 
 _SPARE_RUNS = 3

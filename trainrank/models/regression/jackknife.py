@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import fdtrc, stdtr, stdtrit
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+from trainrank.arrays import Codes, Floats
 
 # Of an eigenvalue, with every column scaled to length 1.
 _ZERO = 1e-10

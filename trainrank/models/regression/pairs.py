@@ -2,15 +2,16 @@
 
 from dataclasses import asdict, dataclass
 from itertools import combinations
-from math import expm1, log, log1p
+from math import log, log1p
 
 import numpy as np
 
+from trainrank.models.intervals import as_fraction
 from trainrank.models.matching import Matched, matched_effect, stratum_medians
-from trainrank.models.regression.design import CHIP_TRAITS, Design, Rows, is_known
+from trainrank.models.regression.design import CHIP_TRAITS, Columns, Design, is_known
 from trainrank.models.regression.inference import Evidence
 from trainrank.models.regression.terms import OWN_SETTINGS
-from trainrank.models.rows import Row
+from trainrank.rows import Row
 from trainrank.text import change
 
 _TRAITS = ("memory_gb", "memory_bandwidth_gb_s", "peak_tflops", "link_gb_s", "tdp_w")
@@ -64,7 +65,7 @@ def check_pairs(
         if parts is None:
             rows.append(row)
             continue
-        implied, matched = expm1(min(sum(parts.values()), 30)), pair.matched
+        implied, matched = as_fraction(sum(parts.values())), pair.matched
         miss = log1p(max(implied, -1 + 1e-9)) - log1p(matched.effect)
         disagrees = abs(miss) > _TOLERATED and not matched.holds(implied)
         rows.append(row | {"model_effect": implied, "disagrees": disagrees})
@@ -76,7 +77,7 @@ def check_pairs(
     return rows, warnings
 
 
-def _traits(rows: Rows, place: int) -> Row:
+def _traits(rows: Columns, place: int) -> Row:
     return {name: rows[name][place] for name in ("architecture", *_TRAITS)}
 
 

@@ -13,7 +13,7 @@ from trainrank.sources.folder import BadFileError
 from trainrank.sources.inhouse.grid import (
     HEADER_WITHIN_ROWS,
     IsHeading,
-    Row,
+    Line,
     heading_count,
     read_grid,
 )
@@ -107,7 +107,7 @@ def _fit(opening: list[str], separator: str, is_heading: IsHeading) -> tuple[boo
 
 def _rows(
     lines: Iterable[str], separator: str, contents: Contents, *, strict: bool = True
-) -> Iterator[Row]:
+) -> Iterator[Line]:
     if separator == _ALIGNED:
         yield from ((number, _GAP.split(line.strip())) for number, line in enumerate(lines, 1))
         return

@@ -17,7 +17,8 @@ from trainrank.sources.inhouse.sheet import (
 )
 from trainrank.text import counted
 
-Row = tuple[int, list[str]]
+# Its number in the file, and its cells.
+Line = tuple[int, list[str]]
 IsHeading = Callable[[str], bool]
 
 HEADER_WITHIN_ROWS = 100
@@ -65,7 +66,7 @@ class _Table:
 
 
 def read_grid(
-    contents: Contents, rows: Iterator[Row], is_heading: IsHeading, *, is_separated: bool
+    contents: Contents, rows: Iterator[Line], is_heading: IsHeading, *, is_separated: bool
 ) -> None:
     """Adds the tables to `contents`. In a separated file a row must have its header's width."""
     filled = (row for row in rows if not _BLANK_OR_RULE.fullmatch("".join(row[1])))
@@ -97,7 +98,7 @@ def read_grid(
     contents.sheets += [table.sheet() for table in tables.values() if table.lines]
 
 
-def _header_place(opening: list[Row], is_heading: IsHeading) -> int:
+def _header_place(opening: list[Line], is_heading: IsHeading) -> int:
     """The first row with two known headings, else the first of the fullest rows."""
     for place, (_, cells) in enumerate(opening):
         if heading_count(cells, is_heading) >= 2:
@@ -105,7 +106,7 @@ def _header_place(opening: list[Row], is_heading: IsHeading) -> int:
     return max(range(len(opening)), key=lambda place: sum(map(bool, opening[place][1])))
 
 
-def _with_units(header: list[str], below: list[Row], is_heading: IsHeading) -> list[str] | None:
+def _with_units(header: list[str], below: list[Line], is_heading: IsHeading) -> list[str] | None:
     """The header joined with the row below it, if that row holds its units."""
     units = [cell.strip(" ()[]") for _, cells in below for cell in cells]
     if len(units) > len(header) or re.search(r"\d", "".join(units)):

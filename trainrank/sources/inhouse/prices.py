@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from trainrank.errors import UserError
 from trainrank.home import Home
+from trainrank.rows import Row
 from trainrank.schemas.prices import PRICES
 from trainrank.sources.folder import BadFileError, Rejection
 from trainrank.sources.inhouse.columns import Column, parse_columns
@@ -26,7 +26,6 @@ from trainrank.sources.inhouse.tables import read_tables
 from trainrank.text import storable
 from trainrank.validation import records, screen
 
-Row = dict[str, Any]
 _SYMBOLS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR"}
 _HOURLY = r"(?i)(?<![a-z])(?:h|hrs?|hours?|hourly)$|^(?:per )?(?:gpu|instance|node)$"
 _NO_PRICE = (

@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 
 from trainrank.sources.folder import BadFileError
-from trainrank.sources.inhouse.grid import IsHeading, Row, heading_count, read_grid
+from trainrank.sources.inhouse.grid import IsHeading, Line, heading_count, read_grid
 from trainrank.sources.inhouse.sheet import EXACT, MAX_FILE_BYTES, Contents, cell_of, check_size
 
 _FIXED_DECIMALS = re.compile(r"0\.(0{1,9})")
@@ -62,7 +62,7 @@ def _add_worksheet(
     contents.rejected += [(line, where + reason) for line, reason in found.rejected]
 
 
-def _rows(worksheet: Any) -> Iterator[Row]:
+def _rows(worksheet: Any) -> Iterator[Line]:
     # The stated size is often wrong, and would cut rows off or pad them without end.
     worksheet.reset_dimensions()
     for line, row in enumerate(worksheet.iter_rows(), start=1):

@@ -7,13 +7,12 @@ from dataclasses import asdict
 from typing import Any
 
 from trainrank.files import MAX_DOCUMENT_BYTES
+from trainrank.rows import Row
 from trainrank.sources.folder import BadFileError, Folder
 from trainrank.sources.mlperf.documents import read_scaling_factor, read_system
 from trainrank.sources.mlperf.events import MAX_LOG_BYTES, EventLog
 from trainrank.sources.mlperf.power_log import node_power_w, switch_power_w
 from trainrank.sources.mlperf.run_log import logged_benchmark, read_run
-
-Row = dict[str, Any]
 
 _SYSTEM_FILE = re.compile(r"([^/]+)/systems/([^/]+)\.json", re.I)
 _RUN_LOG = re.compile(r"([^/]+/results(?:/[^/]+)*)/result_[^/]*\.txt", re.I)

@@ -14,11 +14,11 @@ import pyarrow
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from trainrank.arrays import Flags, Floats
 from trainrank.files import decode
 from trainrank.sources.folder import BadFileError
 from trainrank.sources.telemetry import values
 from trainrank.sources.telemetry.layout import Layout, cells_of, is_header
-from trainrank.sources.telemetry.values import Floats
 
 LABELS = ("run_id", "host", "gpu", "device_id", "accelerator")
 _TIMES = ("timestamp", "date")
@@ -34,7 +34,7 @@ class Block:
     """One element for each line that is neither blank nor a header, also if it is of no use."""
 
     lines: NDArray[np.int64]
-    is_usable: NDArray[np.bool_]
+    is_usable: Flags
     numbers: dict[str, Floats] = field(default_factory=dict)
     labels: dict[str, tuple[NDArray[np.int32], list[str]]] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
@@ -220,7 +220,7 @@ class LogFile:
         }
 
     def _note_faults(
-        self, block: Block, faults: dict[int, str], data: bytes, is_filled: NDArray[np.bool_]
+        self, block: Block, faults: dict[int, str], data: bytes, is_filled: Flags
     ) -> None:
         """A repeated header is no fault, and is struck from `is_filled`."""
         lines, headers = data.split(b"\n") if faults else [], {}
@@ -234,7 +234,7 @@ class LogFile:
                 block.problems.append((number, reason))
 
 
-def _only(block: Block, kept: NDArray[np.bool_]) -> Block:
+def _only(block: Block, kept: Flags) -> Block:
     return Block(
         block.lines[kept],
         block.is_usable[kept],

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from trainrank.arrays import Codes, Floats
 from trainrank.files import decode
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
 from trainrank.sources.folder import BadFileError
@@ -21,7 +21,6 @@ from trainrank.sources.telemetry.blocks import LABELS, Block, LogFile
 from trainrank.sources.telemetry.layout import SENSORS, Layout, find_layout
 from trainrank.sources.telemetry.tally import Tally
 from trainrank.sources.telemetry.turns import Turns, find_turns
-from trainrank.sources.telemetry.values import Floats
 from trainrank.text import counted
 from trainrank.validation import conform_rows
 
@@ -193,7 +192,7 @@ class _Summary:
         return notes
 
 
-def _by_gpu(block: Block) -> list[NDArray[np.intp]]:
+def _by_gpu(block: Block) -> list[Codes]:
     """The places of each GPU's usable lines, in the order in which the GPUs first appear."""
     usable, keys = np.flatnonzero(block.is_usable), np.zeros(len(block.lines), dtype=np.int64)
     for name in LABELS[:-1]:

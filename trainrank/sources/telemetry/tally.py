@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trainrank.sources.telemetry.values import BRAKE, IDLE, POWER_CAP, THERMAL, Floats, as_datetime
+from trainrank.arrays import Floats
+from trainrank.sources.telemetry.values import BRAKE, IDLE, POWER_CAP, THERMAL, as_datetime
 
 Samples = dict[str, Floats]
 

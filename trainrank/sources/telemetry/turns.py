@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from trainrank.arrays import Codes, Floats
 from trainrank.sources.folder import BadFileError
-from trainrank.sources.telemetry.values import Floats
 
 _MOST_GPUS = 16
 _LEAST_ROUNDS = 3
@@ -37,7 +37,7 @@ class Turns:
         self._next_place = int(turns[-1]) + 1
         return turns % self.gpu_count
 
-    def _check_rounds(self, sizes: NDArray[np.intp]) -> None:
+    def _check_rounds(self, sizes: Codes) -> None:
         odd = np.flatnonzero(sizes != self.gpu_count)
         lasting = odd[_LEAST_ROUNDS:][odd[_LEAST_ROUNDS:] - odd[:-_LEAST_ROUNDS] == _LEAST_ROUNDS]
         if len(lasting):

@@ -5,15 +5,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow
-from numpy.typing import NDArray
 from pyarrow import compute
 
+from trainrank.arrays import Flags, Floats
 from trainrank.sources.folder import BadFileError
 from trainrank.sources.inhouse.moments import Moment, parse_moment
 from trainrank.sources.inhouse.words import FLAGS
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 # As NVML numbers them.
 IDLE, POWER_CAP, THERMAL, BRAKE = 0x1, 0x4, 0x20 | 0x40, 0x8 | 0x80

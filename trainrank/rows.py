@@ -1,4 +1,4 @@
-"""Rows as dictionaries, for the models that commands use without pandas."""
+"""Rows as dictionaries, for all code that works without pandas."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,0 +1,151 @@
+"""What `predict` and `plan` are asked about: a workload, how much of it, and its model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import expm1
+
+from trainrank.catalog.spellings import AcceleratorIndex
+from trainrank.cli.output import tell
+from trainrank.cli.work import Work, find_work
+from trainrank.cli.workloads import find_workload, stop_at_target
+from trainrank.errors import UserError, near_matches
+from trainrank.measures import JOB_SIZES, job_rate
+from trainrank.models.prediction.predictor import Prediction, Predictor
+from trainrank.rows import Row
+from trainrank.warehouse.publications import Publication
+
+BASES = {
+    "measured": "measured",
+    "interpolated": "interpolated",
+    "extrapolated": "beyond measured",
+    "new_chip": "chip not measured",
+}
+_CHIPS = """
+    select *, coalesce(bf16_tflops, fp16_tflops) as peak_tflops
+    from accelerators
+    left join (
+        select accelerator, sum(result_count) as result_count, max(years) as last_years
+        from prediction_cells where round is not null group by accelerator
+    ) using (accelerator)
+    order by accelerator
+"""
+_OUT_OF_MEMORY = """
+    select accelerator, max(accelerator_count) as most from inhouse_runs
+    where workload = $workload and failure = 'out_of_memory' and accelerator is not null
+    group by accelerator
+"""
+_POOR_FIT = 0.1
+
+
+@dataclass(frozen=True)
+class Training:
+    publication: Publication
+    workload: Row
+    work: Work
+    predictor: Predictor
+
+    def find_chip(self, typed: str) -> str:
+        """Of several variants, the one with the most results here, or else anywhere."""
+        variants = self._variants(typed)
+        if not variants:
+            hint = near_matches(typed, self.predictor.chips)
+            raise UserError(f'There is no accelerator "{typed}". {hint}')
+        chosen = max(variants, key=self.predictor.evidence)
+        if len(variants) > 1:
+            others = ", ".join(name for name in variants if name != chosen)
+            tell(f"{typed} is taken for {chosen}, and not for {others}.")
+        return chosen
+
+    def predict(self, configurations: list[tuple[str, int]]) -> list[Row]:
+        predictions = self.predictor.predict(configurations)
+        return [self._row(*on, one) for on, one in zip(configurations, predictions, strict=True)]
+
+    def nearest(self, chip: str, count: int) -> list[Row]:
+        names = ("result_id", "accelerator", "accelerator_count", "round", "result_count")
+        return [
+            {name: cell[name] for name in names} | {"minutes": cell["job_minutes"] * self.work.jobs}
+            for cell in self.predictor.nearest(chip, count)
+        ]
+
+    def caveats(self) -> list[str]:
+        if not self.predictor.is_own:
+            return [
+                "Times are of tuned submissions, with the software of each chip's last round.",
+                " ".join(self.publication.manifest["notices"]),
+            ]
+        batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
+        caveats = [
+            "From your fastest result on each chip and count, carried over by what MLPerf's"
+            f" results show{batch}. More runs narrow the intervals."
+        ]
+        if self.predictor.misfit > _POOR_FIT:
+            caveats.append(
+                f"A smooth curve misses one of your results by {expm1(self.predictor.misfit):.0%},"
+                " so trust the measured counts alone."
+            )
+        vague = {c["measured_as"]: c["accelerator"] for c in self.predictor.cells}
+        return caveats + [f"Your {a} is taken for {b}." for a, b in vague.items() if a != b]
+
+    @cached_property
+    def out_of_memory(self) -> dict[str, int]:
+        """For each chip, the most that ran out of memory, unless as few have also succeeded."""
+        rows = self.publication.rows(_OUT_OF_MEMORY, {"workload": self.workload["workload"]})
+        failed = {chip: row["most"] for row in rows for chip in self._variants(row["accelerator"])}
+        for cell in (cell for cell in self.predictor.cells if cell["accelerator"] in failed):
+            chip = cell["accelerator"]
+            failed[chip] = min(failed[chip], cell["accelerator_count"] - 1)
+        return failed
+
+    @cached_property
+    def _index(self) -> AcceleratorIndex:
+        chips = self.predictor.chips
+        return AcceleratorIndex({**chip, "name": name} for name, chip in chips.items())
+
+    def _variants(self, typed: str) -> list[str]:
+        return [typed] if typed in self.predictor.chips else self._index.variants(typed)
+
+    def _row(self, chip: str, count: int, prediction: Prediction) -> Row:
+        minutes, measure = prediction.job_minutes * self.work.jobs, self.workload["measure"]
+        return {
+            "workload": self.workload["workload"],
+            "accelerator": chip,
+            "accelerator_count": count,
+            "minutes": minutes,
+            "minutes_low": minutes / prediction.factor,
+            "minutes_high": minutes * prediction.factor,
+            **{
+                name: job_rate(prediction.job_minutes, name) if name == measure else None
+                for name in JOB_SIZES
+            },
+            "basis": prediction.basis,
+            "implied_global_batch_size": prediction.implied_batch,
+            "result_count": sum(cell["result_count"] for cell in self.predictor.cells),
+            "backtested_on": prediction.backtested_on,
+        }
+
+
+def find_training(
+    publication: Publication, typed: str, tokens: str | None, samples: str | None
+) -> Training:
+    workload = find_workload(publication, typed)
+    name = workload["workload"]
+    cells = publication.rows("from prediction_cells where workload = $name", {"name": name})
+    if not cells:
+        raise UserError(f"{name} has no closed-division result on accelerators to predict from.")
+    is_timed = cells[0]["round"] or (
+        workload["measure"] == "minutes" and stop_at_target(publication, "inhouse", name)
+    )
+    predictor = load_predictor(publication, "time" if is_timed else "throughput", cells)
+    work = find_work(publication, workload, tokens, samples)
+    return Training(publication, workload, work, predictor)
+
+
+def load_predictor(publication: Publication, model: str, cells: list[Row]) -> Predictor:
+    effects, widths = (
+        publication.rows(query, {"model": model})
+        for query in (
+            "from prediction_effects where model = $model order by position",
+            "from prediction_widths where model = $model",
+        )
+    )
+    return Predictor(model, cells, effects, widths, publication.rows(_CHIPS))
