@@ -159,6 +159,12 @@ WARNINGS = table(
     {
         **borrow(RESULTS, "workload"),
         "warning": column(TEXT, "The reason, and what helps.", required=True),
+        "kind": column(
+            TEXT,
+            "uneven_repeats, uneven_lengths, missing_measure, unofficial_score, namesake,"
+            " similar_name, excess_power or vague_accelerator.",
+            required=True,
+        ),
     },
     key=["workload", "warning"],
 )

@@ -4,9 +4,10 @@ import json
 
 import pandas as pd
 
+from trainrank.sources.folder import READER_FAULT
 from trainrank.sources.inhouse.entry import Entry
 from trainrank.sources.inhouse.options import parse_options
-from trainrank.sources.inhouse.reading import READER_FAULT, read_entry
+from trainrank.sources.inhouse.reading import read_entry
 
 ONE_GPU = ["workload=w", "accelerator=T4", "accelerator_count=1"]
 

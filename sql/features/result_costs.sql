@@ -10,7 +10,10 @@ with offers as (
         ceil(results.accelerator_count / prices.accelerators_per_instance)
         * prices.price_per_instance_hour * results.job_minutes / 60 as cost,
         -- An in-house result shows how fast one provider is, so only that one's price fits it.
-        coalesce(results.provider = prices.provider, false) as is_own_provider
+        -- A term follows the provider's name, as in "aws spot".
+        if(results.is_verified, null, coalesce(results.provider, lower(results.system)))
+            as own_site,
+        coalesce(starts_with(prices.provider || ' ', own_site || ' '), false) as is_own_provider
     from measured_results as results
     inner join result_accelerators as chips on results.result_id = chips.result_id
     inner join stated_prices as prices on list_has_all(prices.variants, chips.variants)

@@ -47,7 +47,8 @@ select
         'Runs that count as repeats differ by over 10% in speed, in {} of its results.{}',
         count(*),
         coalesce(min(hints.hint), '')
-    ) as warning
+    ) as warning,
+    'uneven_repeats' as kind
 from uneven
 left join hints on uneven.workload = hints.workload
 group by uneven.workload
@@ -55,7 +56,8 @@ union all
 select
     workload,
     'It is compared by time, but its runs differ in length; give their throughput,'
-    || ' or --set to_target=true if they stopped at one quality.' as warning
+    || ' or --set to_target=true if they stopped at one quality.' as warning,
+    'uneven_lengths' as kind
 from own
 where measure = 'minutes' and not to_target
 group by workload
@@ -68,7 +70,8 @@ having
 union all
 select
     own.workload,
-    format('It is compared by {}, which {} of its results lack.', own.measure, count(*)) as warning
+    format('It is compared by {}, which {} of its results lack.', own.measure, count(*)) as warning,
+    'missing_measure' as kind
 from own
 anti join comparable_results on own.result_id = comparable_results.result_id
 where own.division is distinct from 'open'
@@ -79,7 +82,8 @@ select
     format(
         'In-house results of fewer than {} runs are plain means, not official scores.',
         min(rules.successes_needed)
-    ) as warning
+    ) as warning,
+    'unofficial_score' as kind
 from own
 inner join result_workloads as rules on own.result_id = rules.result_id
 where rules.is_benchmark and not rules.has_official_score
@@ -88,7 +92,8 @@ union all
 select distinct
     workload,
     'It is kept apart from the MLPerf benchmark of its name. Times to that benchmark''s target,'
-    || ' under its rules, join it with --set is_benchmark=true.' as warning
+    || ' under its rules, join it with --set is_benchmark=true.' as warning,
+    'namesake' as kind
 from run_workloads
 where is_namesake
 union all
@@ -98,7 +103,29 @@ select distinct
         '{} may be {}; only the specifications that they share are known.',
         chips.accelerator,
         array_to_string(chips.variants, ' or ')
-    ) as warning
+    ) as warning,
+    'vague_accelerator' as kind
 from own
 inner join result_accelerators as chips on own.result_id = chips.result_id
 where chips.variant_count > 1
+union all
+select distinct
+    workload,
+    'Its power is far above the cap or TDP of one accelerator. average_power_w is for one;'
+    || ' divide that of a node or a job by their number.' as warning,
+    'excess_power' as kind
+from own
+where average_power_w > 1.5 * coalesce(power_cap_w, tdp_w)
+union all
+select
+    named.workload,
+    format('It is kept apart from {}; if they are one, spell them alike.', min(other.workload))
+        as warning,
+    'similar_name' as kind
+from workloads as named
+inner join workloads as other
+    on
+        replace(named.workload, '-', '_') = replace(other.workload, '-', '_')
+        and named.workload != other.workload
+where not (named.is_benchmark or other.is_benchmark)
+group by named.workload

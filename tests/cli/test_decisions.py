@@ -145,3 +145,33 @@ def test_compare(home, rounds, publish):
             ask("compare", *command.split())
     for names in ([], ["laggard"], ["b"], ["h4", "h16"]):
         assert max(map(len, ask("compare", *names).stdout.splitlines())) <= 80
+
+
+def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
+    runs = "job_no,model,gpu,cluster,tokens/s\n" + "".join(
+        f"k{speed},w,8xH100,{site},{speed}\n"
+        for site, speed in (("slow", 1000), ("slow", 1002), ("fast", 1200), ("fast", 1202))
+    )
+    write(home.inbox / "runs.csv", runs)
+    prices = "cloud,gpu,gpus,$/h,term\nslow,H100,8,1,spot\nfast,H100,8,5,\nunmet,H100,8,2,\n"
+    write(home.root / "prices.csv", prices)
+    publish()
+    plan = ["plan", "w", "--tokens", 72_000]
+
+    def on_eight(*options):
+        (row,) = (row for row in answer(*plan, *options) if row["accelerator_count"] == 8)
+        return row["priced_by"], row["timed_at"], round(row["minutes"], 1)
+
+    assert on_eight() == ("slow spot", "slow", 1.2)
+    assert on_eight("--deadline", "66s") == ("unmet", None, 1)
+    assert on_eight("--provider", "fast") == ("fast", "fast", 1)
+    assert "the speed is from your runs at fast and slow" in text_of(*plan, "--provider", "unmet")
+    assert "Check --parameters" in text_of(*plan, "--parameters", "700B")
+    with pytest.raises(UserError, match="in USD"):
+        ask(*plan, "--budget", "€9")
+    ranked = answer("rank", "w", "--by", "cost", "--all")
+    assert [(row["system"], row["priced_by"]) for row in ranked] == [
+        ("slow", "slow spot"),
+        ("fast", "fast"),
+    ]
+    assert "No recorded setting accounts for it" in text_of("compare", "slow", "fast")

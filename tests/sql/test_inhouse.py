@@ -7,8 +7,10 @@ import pytest
 from tests.inhouse import write
 from tests.modelled import SPECIFICATIONS
 from tests.rounds import Round, node_power_log, run_log, small_round
+from trainrank.models.planning import has_bridge
 from trainrank.models.regression.fitting import fit_regressions
 from trainrank.models.stages import cluster_and_rank
+from trainrank.validation import records
 
 
 @pytest.fixture
@@ -136,3 +138,22 @@ def test_own_workloads_get_regressions_of_their_own(derive):
         ("inhouse", "pooled", 12),
         ("inhouse", "w", 12),
     ]
+
+
+def test_a_nodes_power_and_a_near_namesake_are_warned_of(derive):
+    made = derive(
+        "model,gpu,tokens/s,power_cap,power\nl-8,8xT4,1,70,500\nl_8,8xT4,1,70,75\nl8,8xT4,1,,\n"
+    )
+    assert rows(made["warnings"], "workload", "kind") == [
+        ("l-8", "excess_power"),
+        ("l-8", "similar_name"),
+        ("l_8", "similar_name"),
+    ]
+
+
+def test_sql_and_python_agree_on_which_links_are_bridges(derive):
+    made = derive("model,gpu,minutes\nw,2xH100 PCIe,1\nw,2xH200 NVL,1\nw,2xB200,1\nw,2xT4,1\n")
+    chips = {chip["accelerator"]: chip for chip in records(made["accelerators"])}
+    results = made["comparable_results"]
+    assert [has_bridge(chips[name]) for name in results.accelerator] == list(results.link_is_bridge)
+    assert results.link_is_bridge.sum() == 2

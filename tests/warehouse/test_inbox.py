@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.answers import answer, ask
 from tests.inhouse import collect_env, wandb_folder, write
 from trainrank.cli.add import add_files
 from trainrank.cli.output import Format
@@ -109,3 +110,19 @@ def test_bad_options_beside_a_file_keep_its_rows(home, held):
     write(home.inbox / "a.csv.options.toml", "[set]\nprovidr = 'x'\n")
     minutes, reasons = held()
     assert (minutes, "Did you mean provider" in reasons) == ([30, 55, 100], True)
+
+
+def test_check_reads_as_add_does_and_prints_one_kind_of_row(home, tmp_path):
+    runs = write(tmp_path / "runs.csv", "model,batch,t\nw,64,0.5\n")
+    prices = [write(tmp_path / f"{n}.csv", f"Vendor,gpu,price\n{n}cloud,T4,1\n") for n in "ab"]
+    ask("add", runs, "--set", "accelerator=1xT4", "--map", "seconds=t")
+    (run,) = answer("check", runs, "--map", "step_seconds=t")
+    assert (run["accelerator"], run["minutes"], run["samples_per_second"]) == (
+        "T4",
+        None,
+        pytest.approx(128),
+    )
+    assert len(answer("check", runs, *prices)) == 1
+    assert [row["provider"] for row in answer("add", *prices)] == ["acloud", "bcloud"]
+    withdraw_entries(home, ["a.csv"])
+    assert [path.name for path in home.prices.glob("*.csv")] == ["b.csv"]

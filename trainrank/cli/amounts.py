@@ -16,6 +16,7 @@ _MINUTES = {
 }
 _KILOWATTS = {"w": 0.001, "kw": 1, "mw": 1000}
 _FACTORS = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9, "t": 1e12}
+_SIGNS = {"$": ("USD", "CAD", "AUD"), "€": ("EUR",), "£": ("GBP",)}
 _LARGEST = 1e18
 _LONGEST_TEXT = 60
 
@@ -44,6 +45,11 @@ def share(option: str, typed: str) -> float:
 def amount(option: str, typed: str) -> float:
     bare = re.sub(r"^[$€£]|[$€£]$", "", typed.strip())
     return _sum(option, bare, _FACTORS, "a number above 0, such as 5000, 7B or 1.5e12")
+
+
+def currencies_of(typed: str) -> set[str]:
+    """Those that a sign in the amount may stand for."""
+    return {name for sign, names in _SIGNS.items() if sign in typed for name in names}
 
 
 def duration(length: float) -> str:

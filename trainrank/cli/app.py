@@ -125,7 +125,7 @@ def withdraw(
     names: Annotated[list[str], typer.Argument(help="Files or folders as named in the inbox.")],
     home: HomeOption = None,
 ) -> None:
-    """Have the next run drop the runs of in-house files."""
+    """Have the next run drop the runs or prices of files that were added."""
     from trainrank.cli.withdraw import withdraw_entries
 
     withdraw_entries(Home.locate(home), names)

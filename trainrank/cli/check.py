@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trainrank.catalog.entries import load_catalog
-from trainrank.cli.output import Format, paragraph, tell, write_data, write_table
-from trainrank.cli.prices import as_prices, show_prices
+from trainrank.cli.output import Format, paragraph, tell, write_data, write_records, write_table
+from trainrank.cli.prices import show_prices
 from trainrank.cli.telemetry import show_log, write_gpus
 from trainrank.errors import UserError
 from trainrank.files import MAX_DOCUMENT_BYTES, decode
 from trainrank.home import Home
 from trainrank.schemas.marts import INHOUSE_RUNS
+from trainrank.schemas.prices import PRICES
 from trainrank.sources.folder import Rejection
 from trainrank.sources.inhouse.entry import OPTIONS_SUFFIX, Entry
 from trainrank.sources.inhouse.environment import (
@@ -21,10 +22,11 @@ from trainrank.sources.inhouse.environment import (
     environment_kind,
     read_environment,
 )
+from trainrank.sources.inhouse.filing import Filing, prepare_filing
 from trainrank.sources.inhouse.inbox import companions_of
 from trainrank.sources.inhouse.options import Options
 from trainrank.sources.inhouse.prices import Prices
-from trainrank.sources.inhouse.reading import Part, Reading, read_entry
+from trainrank.sources.inhouse.reading import Part, Reading
 from trainrank.text import counted
 from trainrank.warehouse.connections import Connection, rows_of
 from trainrank.warehouse.features import build_tables
@@ -47,23 +49,30 @@ _WARNINGS = """
 
 
 def check_files(home: Home, paths: list[Path], options: Options, output: Format) -> int:
-    """Returns the exit status: 2 if some file gives no run and no price."""
+    """Returns the exit status."""
     if options == Options() and all(map(_environment_kind, paths)):
         _show_environments(paths, output)
         return 0
-    entries = entries_of(paths)
-    given = None if options == Options() else options
-    checked, counts = [], []
-    for entry in entries:
-        reading = read_entry(entry, given)
-        if not reading.row_count and (prices := as_prices(entry, given)):
-            show_prices(home, prices, output)
-            counts.append(len(prices.rows))
+    filings = [prepare_filing(home, entry, options) for entry in entries_of(paths)]
+    return show_filings(home, filings, output)
+
+
+def show_filings(home: Home, filings: list[Filing], output: Format) -> int:
+    """Returns the exit status: 2 if some file gives no run and no price.
+
+    CSV and JSON hold rows of one kind: the runs if there are any, else the prices.
+    """
+    checked = [filing.found for filing in filings if isinstance(filing.found, Reading)]
+    priced = [filing.found for filing in filings if isinstance(filing.found, Prices)]
+    price_rows = [row for prices in priced for row in show_prices(home, prices, output)]
+    has_runs = any(reading.row_count for reading in checked)
+    if priced and output != Format.TABLE:
+        if has_runs:
+            tell("The prices are not listed among the runs; check their files alone for that.")
         else:
-            checked.append(reading)
-            counts.append(reading.row_count)
-    show_checked(home, checked, output)
-    return 0 if all(counts) else 2
+            write_records(output, list(PRICES.columns), price_rows)
+    _show_readings(home, checked, output)
+    return 2 if any(filing.is_empty for filing in filings) else 0
 
 
 def entries_of(paths: list[Path]) -> list[Entry]:
@@ -80,7 +89,7 @@ def entries_of(paths: list[Path]) -> list[Entry]:
     return [Entry(path, environments or companions_of(path)) for path in named]
 
 
-def show_checked(home: Home, checked: list[Reading], output: Format) -> None:
+def _show_readings(home: Home, checked: list[Reading], output: Format) -> None:
     with scratch_store() as store:
         for number, reading in enumerate(checked):
             _store(store, reading, number)

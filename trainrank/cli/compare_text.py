@@ -99,7 +99,7 @@ def _opening(row: Row) -> Iterator[str]:
     )
     yield f"{row['subject']} takes {longer} {row['reference']}"
     if row["gap_low"] is None:
-        yield f"({runs}). No run was repeated, so that may be noise."
+        yield f"({runs}). Their noise is unknown, so that may be chance."
     else:
         yield f"(95% interval {interval(row, 'gap')}; {runs})."
         yield _VERDICTS[row["verdict"]]

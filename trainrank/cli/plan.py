@@ -1,35 +1,35 @@
 """trainrank plan: predicts every configuration on offer, and keeps those within the limits."""
 
+from trainrank.cli.amounts import currencies_of
+from trainrank.cli.candidates import find_candidates
+from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, tell, write_records
-from trainrank.cli.plan_text import write_plan
+from trainrank.cli.plan_text import doubts, write_plan
 from trainrank.cli.training import Training
 from trainrank.errors import UserError
-from trainrank.models import planning
 from trainrank.models.planning import Limits
-from trainrank.rows import Row
+from trainrank.rows import Row, grouped
 from trainrank.text import listed
+from trainrank.warehouse.publications import Publication
 
-_SYSTEMS = """
-    select distinct
-        submitter, system, accelerator, accelerator_count, node_count, accelerators_per_node,
-        network_fabric
-    from results where accelerator_count > 0 order by all
-"""
-_COUNTS = [2**power for power in range(15)]
 _RECENT_YEARS = 1.1
 _CLOSEST = 3
 
 
 def show_plan(
-    training: Training, limits: Limits, typed: list[str], parameters: float | None, output: Format
+    training: Training,
+    limits: Limits,
+    typed: list[str],
+    prices: list[Row],
+    parameters: float | None,
+    output: Format,
 ) -> None:
     name = training.workload["workload"]
     if not training.work.is_stated and (limits.minutes or limits.cost):
         unit = training.workload["measure"].removesuffix("_per_second")
         raise UserError(f"Say how much {name} is to train on, as in --{unit} 100B.")
-    prices = training.publication.rows("from prices")
     chips = list(dict.fromkeys(map(training.find_chip, typed))) or _on_offer(training, prices)
-    rows = _judgeable(_candidates(training, chips, prices, parameters), limits)
+    rows = _judgeable(find_candidates(training, chips, prices, parameters), limits)
     if not rows:
         raise UserError(f"No count of {listed(chips, 'or')} is known to hold {name} in memory.")
     is_priced = all(row["cost"] for row in rows)
@@ -38,9 +38,9 @@ def show_plan(
         row["worst_excess"] = max(limits.excess(row).values(), default=None)
         row["meets_limits"] = (row["worst_excess"] or 0) <= 1
     rows.sort(key=lambda row: row[row["ordered_by"]])
-    viable = [row for row in rows if row["meets_limits"]]
+    viable = _each_once([row for row in rows if row["meets_limits"]])
     smallest = min(viable, key=lambda row: row["accelerator_count"], default=None)
-    chosen = viable or sorted(rows, key=lambda row: row["worst_excess"])[:_CLOSEST]
+    chosen = viable or _each_once(sorted(rows, key=lambda row: row["worst_excess"]))[:_CLOSEST]
     chosen = [
         {"rank": rank, **row, "is_smallest": row is smallest}
         for rank, row in enumerate(chosen, start=1)
@@ -51,6 +51,25 @@ def show_plan(
     write_records(output, list(chosen[0]), chosen)
     if not viable:
         tell("Nothing meets the limits; these come closest.")
+    for doubt in doubts(training, chosen[0]):
+        tell(doubt)
+
+
+def prices_on_offer(
+    publication: Publication, providers: list[str], budget: str | None
+) -> list[Row]:
+    prices = Filters(provider=providers).apply(publication.rows("from prices"))
+    typed, stated = currencies_of(budget or ""), {p["currency"] for p in prices} - {None}
+    if typed and stated and stated.isdisjoint(typed):
+        raise UserError(
+            f'--budget is "{budget}", but your prices are in {min(stated)}; convert it.'
+        )
+    return prices
+
+
+def _each_once(rows: list[Row]) -> list[Row]:
+    """The first of each chip and count, which several providers may offer."""
+    return [alike[0] for alike in grouped(rows, "accelerator", "accelerator_count").values()]
 
 
 def _near_miss(rows: list[Row], limits: Limits) -> Row | None:
@@ -64,64 +83,18 @@ def _on_offer(training: Training, prices: list[Row]) -> list[str]:
     """Those with a price; without any, those measured here or in the last rounds."""
     exact = {p["accelerator"] for p in prices if p["accelerator"] in training.predictor.chips}
     vague = {p["accelerator"] for p in prices if len(p["variants"]) > 1}
-    priced = exact | set(map(training.find_chip, sorted(vague)))
-    if priced:
-        return sorted(priced)
     measured = set(training.predictor.forecaster.latest)
+    for name in sorted(vague):
+        # To take a price for the variant that was measured is no guess worth a line.
+        is_plain = training.find_chip(name, quietly=True) in measured
+        exact.add(training.find_chip(name, quietly=is_plain))
+    if exact:
+        return sorted(exact)
     last = {name: chip["last_years"] or 0 for name, chip in training.predictor.chips.items()}
     recent = {
         name for name, years in last.items() if years > max(*last.values(), 2) - _RECENT_YEARS
     }
     return sorted(measured | recent if training.predictor.is_own else measured)
-
-
-def _candidates(
-    training: Training, chips: list[str], prices: list[Row], parameters: float | None
-) -> list[Row]:
-    systems = training.publication.rows(_SYSTEMS)
-    rows = []
-    for name in chips:
-        chip, offers = training.predictor.chips[name], planning.prices_for(name, prices)
-        measured = {
-            c["accelerator_count"] for c in training.predictor.cells if c["accelerator"] == name
-        }
-        counts = [
-            n for n in sorted({*_COUNTS, *measured}) if n > training.out_of_memory.get(name, 0)
-        ]
-        own = [system for system in systems if system["accelerator"] == name]
-        found = {
-            row["accelerator_count"]: row | planning.expense(row, chip, offers)
-            for row in training.predict([(name, n) for n in counts + [2 * n for n in counts]])
-        }
-        runnable = {n for n in found if _can_run(training, chip, n, parameters, n in measured)}
-        rows += [
-            found[n]
-            | planning.topology(chip, n, own)
-            | (planning.memory_plan(parameters, chip["memory_gb"], n) if parameters else {})
-            | _doubling(found[n], found[2 * n] if 2 * n in runnable else None)
-            for n in counts
-            if n in runnable
-        ]
-    return rows
-
-
-def _can_run(
-    training: Training, chip: Row, count: int, parameters: float | None, was_measured: bool
-) -> bool:
-    """A parameter count can vouch for an own model on less than it was ever run on."""
-    has_precedent = planning.why_it_may_not_run(training.predictor.cells, chip, count) is None
-    if was_measured or not parameters:
-        return has_precedent
-    fits = planning.memory_plan(parameters, chip["memory_gb"], count)["fits_memory"]
-    return bool(fits) and (has_precedent or training.predictor.is_own)
-
-
-def _doubling(row: Row, doubled: Row | None) -> Row:
-    spent = "cost" if row["cost"] else "accelerator_hours"
-    return {
-        "doubling_speedup": doubled and row["minutes"] / doubled["minutes"],
-        "doubling_cost_ratio": doubled and doubled[spent] / row[spent],
-    }
 
 
 def _judgeable(rows: list[Row], limits: Limits) -> list[Row]:

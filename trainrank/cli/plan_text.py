@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from trainrank.cli.amounts import brief, duration, durations
 from trainrank.cli.output import paragraph, write_filled
-from trainrank.cli.training import BASES, Training
+from trainrank.cli.training import Training
 from trainrank.models import planning
 from trainrank.models.planning import Limits
 from trainrank.rows import Row
@@ -69,7 +69,8 @@ def _opening(training: Training, rows: list[Row], limits: Limits) -> Iterator[st
         yield f"Nothing on offer trains {job} within {within} with 90% confidence."
         yield f"Closest is {configuration(best)}, which may need {listed(misses)}."
         return
-    by = "your prices" if best["ordered_by"] == "cost" else "accelerator-hours, for want of prices"
+    prices = " in ".join(filter(None, ["your prices", best["currency"]]))
+    by = prices if best["ordered_by"] == "cost" else "accelerator-hours, for want of prices"
     yield f"To train {job}" + (within and f" within {within}, with 90% confidence") + ","
     yield f"{configuration(best)} is cheapest by {by}."
     (smallest,) = (row for row in rows if row["is_smallest"])
@@ -92,6 +93,21 @@ def _cautions(training: Training, best: Row, near_miss: Row | None) -> Iterator[
             f"{configuration(near_miss)} is expected to do it ({duration(near_miss['minutes'])}) at"
             f" {near_miss[spent] / best[spent]:.0%} of that cost, but not with 90% confidence."
         )
+    yield from doubts(training, best)
+
+
+def doubts(training: Training, best: Row) -> Iterator[str]:
+    if best.get("fits_memory") is False:
+        yield (
+            f"Beware: {configuration(best)} has run this workload, yet that many trained parameters"
+            f" would need {figure(best['state_gb'])} GB on each. Check --parameters."
+        )
+    sites = training.sites(best["accelerator"])
+    if sites and best["priced_by"] and not best["timed_at"]:
+        yield (
+            f"Beware: the price is at {best['priced_by']}, but the speed is from your runs at"
+            f" {listed(sorted(sites))}."
+        )
     largest = max(cell["global_batch_size"] or 0 for cell in training.predictor.cells)
     if (best["implied_global_batch_size"] or 0) > _MUCH_LARGER * largest:
         yield (
@@ -110,7 +126,7 @@ def _time_cells(row: Row) -> dict[str, str]:
         "90% interval": durations(row["minutes_low"], row["minutes_high"]),
         "Acc-h": figure(row["accelerator_hours"]),
         "Cost": figure(row["cost"]) if row["cost"] else "",
-        "Basis": BASES[row["basis"]].split()[0].replace("chip", "new chip"),
+        "Basis": row["basis"].replace("_", " "),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
-from trainrank.cli.workloads import find_workload
+from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
 from trainrank.measures import KJ_PER_KWH
 from trainrank.models.power_budget import Terms, best_in_budget, judge_sweep
@@ -52,6 +52,8 @@ def show_power(
     if every and not rows:
         raise UserError("No sweep fits these options; leave some out to see them all.")
     sweeps = [judge_sweep(sweep, terms) for sweep in grouped(rows, "workload", "sweep_id").values()]
+    if len(names := {row["workload"] for row in rows}) == 1:
+        tell_warnings(publication, names.pop())
     if output != Format.TABLE:
         rows = [row for sweep in sweeps for row in sweep] or (measured if workload else [])
         write_records(output, list(rows[0]) if rows else [], rows)

@@ -5,7 +5,7 @@ from itertools import product
 
 from trainrank.cli.amounts import duration, durations
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
-from trainrank.cli.training import BASES, Training
+from trainrank.cli.training import Training
 from trainrank.errors import UserError
 from trainrank.measures import JOB_SIZES, SPEED_HEADINGS
 from trainrank.models.planning import why_it_may_not_run
@@ -78,7 +78,7 @@ def _cells(row: Row) -> dict[str, str]:
         "Time": duration(row["minutes"]),
         "90% interval": durations(row["minutes_low"], row["minutes_high"]),
         **{SPEED_HEADINGS[name]: figure(row[name]) for name in JOB_SIZES if row[name]},
-        "Basis": BASES[row["basis"]],
+        "Basis": row["basis"].replace("_", " "),
     }
 
 

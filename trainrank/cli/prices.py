@@ -3,35 +3,29 @@
 import shutil
 
 from trainrank.catalog.entries import load_catalog
-from trainrank.cli.output import Format, tell, write_records, write_table
+from trainrank.cli.output import Format, tell, write_table
 from trainrank.errors import UserError
 from trainrank.home import Home
+from trainrank.rows import Row
 from trainrank.schemas.prices import PRICES
-from trainrank.sources.inhouse.entry import Entry, options_file
-from trainrank.sources.inhouse.options import Options
-from trainrank.sources.inhouse.prices import Prices, load_prices, main_currency, read_prices
+from trainrank.sources.inhouse.entry import options_file
+from trainrank.sources.inhouse.filing import Filing
+from trainrank.sources.inhouse.prices import Prices, load_prices, main_currency
 from trainrank.text import counted, figure
 from trainrank.warehouse.connections import rows_of
 from trainrank.warehouse.features import build_tables
 from trainrank.warehouse.store import scratch_store
 
 
-def as_prices(entry: Entry, options: Options | None) -> Prices | None:
-    """For a file that gave no run: its prices, if it has a column of them."""
-    prices = read_prices(entry, entry.name, options) if entry.path.is_file() else None
-    return prices if prices and prices.is_price_table else None
-
-
-def show_prices(home: Home, prices: Prices, output: Format) -> None:
+def show_prices(home: Home, prices: Prices, output: Format) -> list[Row]:
+    """Returns their rows, which it prints only as a table."""
     with scratch_store() as store:
         build_tables(store, load_catalog(home.catalog), prices)
         rows = rows_of(store, f"select {', '.join(PRICES.columns)} from prices order by line")
         unknown = rows_of(
             store, "select distinct accelerator from stated_prices where not is_known"
         )
-    if output != Format.TABLE:
-        write_records(output, list(PRICES.columns), rows)
-    elif rows:
+    if rows and output == Format.TABLE:
         numbers = ["Count", "Per instance-hour", "Per accelerator-hour"]
         cells = [
             (
@@ -47,10 +41,12 @@ def show_prices(home: Home, prices: Prices, output: Format) -> None:
         tell(str(problem))
     for row in unknown:
         tell(f'The accelerator "{row["accelerator"]}" is not in the catalog.')
+    return rows
 
 
-def file_prices(home: Home, entry: Entry, options: Options, prices: Prices) -> None:
-    target = home.prices / entry.path.name
+def file_prices(home: Home, filing: Filing, prices: Prices) -> str:
+    """Returns what it did."""
+    entry, target = filing.entry, filing.target
     others = [row for row in load_prices(home).rows if home.root / row["file"] != target]
     new, filed = main_currency(prices.rows), main_currency(others)
     if new and filed and new != filed:
@@ -58,8 +54,8 @@ def file_prices(home: Home, entry: Entry, options: Options, prices: Prices) -> N
     home.create()
     home.prices.mkdir(exist_ok=True)
     verb = "Replaced" if target.exists() else "Filed as"
-    options_file(target).write_text(options.as_toml(), encoding="utf-8")
+    options_file(target).write_text(filing.options.as_toml(), encoding="utf-8")
     if not (target.exists() and target.samefile(entry.path)):
         draft = shutil.copyfile(entry.path, target.with_name(f".{target.name}"))
         draft.replace(target)
-    tell(f"{verb} {target}.")
+    return f"{verb} {target}."

@@ -22,7 +22,7 @@ from trainrank.cli.options import (
     WorkloadArgument,
     WorkloadOption,
 )
-from trainrank.cli.output import Format
+from trainrank.cli.output import Format, tell
 from trainrank.cli.rank import Objective, show_ranking
 from trainrank.cli.workloads import list_workloads
 from trainrank.errors import UserError
@@ -81,6 +81,8 @@ def rank(
     with _latest(home) as publication:
         if workload is None:
             list_workloads(publication, output, top)
+            if str(filters) or by != Objective.BALANCED:
+                tell("These are all workloads. --by and the filters apply once you name one.")
         else:
             show_ranking(
                 publication, workload, by, filters, output, every_result=every_result, top=top
@@ -182,6 +184,7 @@ def plan(
         list[str] | None,
         typer.Option(help="Those on offer. Default: the priced, else the measured."),
     ] = None,
+    provider: Annotated[list[str] | None, typer.Option(help="Only at their prices.")] = None,
     tokens: TokensOption = None,
     samples: SamplesOption = None,
     parameters: Annotated[str | None, typer.Option(help="To check memory, such as 70B.")] = None,
@@ -190,7 +193,7 @@ def plan(
 ) -> None:
     """List the cheapest configurations that meet a deadline, a budget and a power limit."""
     from trainrank.cli import amounts
-    from trainrank.cli.plan import show_plan
+    from trainrank.cli.plan import prices_on_offer, show_plan
     from trainrank.cli.training import find_training
     from trainrank.models.planning import Limits
 
@@ -202,7 +205,8 @@ def plan(
     size = None if parameters is None else amounts.amount("--parameters", parameters)
     with _latest(home) as publication:
         training = find_training(publication, workload, tokens, samples)
-        show_plan(training, limits, parts(accelerator), size, output)
+        prices = prices_on_offer(publication, provider or [], budget)
+        show_plan(training, limits, parts(accelerator), prices, size, output)
 
 
 @app.command()

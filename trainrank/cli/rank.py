@@ -7,7 +7,7 @@ from enum import StrEnum
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, tell, write_records
 from trainrank.cli.rank_table import SETTINGS, write_ranking
-from trainrank.cli.workloads import find_workload
+from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
 from trainrank.models.pareto import Point, pareto_front
 from trainrank.models.ties import tie_groups
@@ -83,7 +83,10 @@ def show_ranking(
     ranking = _placed(rows, front, every_result=every_result)
     if output == Format.TABLE:
         top = top or _TABLE_ROWS
-        write_ranking(publication, workload, ranking, top, filters, every_result=every_result)
+        varying = [name for name in SETTINGS if len({row[name] for row in rows}) > 1]
+        write_ranking(
+            publication, workload, ranking, top, filters, varying, every_result=every_result
+        )
         if len(ranking) > top:
             tell(f"Showing {top} of {len(ranking)}; trainrank rank takes --top N for more.")
     else:
@@ -155,5 +158,4 @@ def _tell_caveats(
         tell('Some prices were refused; see trainrank query "from quarantine".')
     if lacking and objective == Objective.ENERGY:
         tell(f"{share} have no measured energy, so the best may be missing.")
-    for row in publication.rows("from warnings where workload = $name", {"name": workload}):
-        tell(row["warning"])
+    tell_warnings(publication, workload, with_vague_chips=True)

@@ -31,16 +31,18 @@ def write_ranking(
     rows: list[Row],
     top: int,
     filters: Filters,
+    varying: list[str],
     *,
     every_result: bool,
 ) -> None:
+    """`varying` are the settings in which the results differ, also those that are not shown."""
     scope = "" if filters.division else "closed division"
     scope = scope if workload["is_benchmark"] else "in-house, unverified"
     subject = filter(None, [workload["workload"], scope, str(filters)])
     paragraph(f"{', '.join(subject)}, by {_meaning(publication, rows[0])}")
     print()
     write_filled(
-        _table(rows, top, is_own=not workload["is_benchmark"]),
+        _table(rows, top, varying, is_own=not workload["is_benchmark"]),
         text={"#", "Accelerator", "Offered", "By", "At", "Settings"},
         clip=["By", "Settings", "At", "Accelerator"],
     )
@@ -51,10 +53,9 @@ def write_ranking(
             paragraph(caveat)
 
 
-def _table(rows: list[Row], top: int, *, is_own: bool) -> list[dict[str, str]]:
+def _table(rows: list[Row], top: int, varying: list[str], *, is_own: bool) -> list[dict[str, str]]:
     ties = Counter(row["tie_group"] for row in rows)
     first_of = {row["tie_group"]: row["rank"] for row in reversed(rows)}
-    varying = [name for name in SETTINGS if len({row[name] for row in rows}) > 1]
     return [
         {
             "#": _place(row, first_of[row["tie_group"]], ties[row["tie_group"]]),

@@ -5,10 +5,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from shlex import quote
 
 from trainrank import journal
 from trainrank.cli.filters import Filters
-from trainrank.cli.output import Format, tell
+from trainrank.cli.output import Format, paragraph, tell
 from trainrank.cli.prefect_setup import configure_prefect
 from trainrank.cli.rank import Objective, show_ranking
 from trainrank.cli.server import HOST, free_port, start_server
@@ -17,8 +18,14 @@ from trainrank.home import Home
 from trainrank.report.summaries import headline_workload
 from trainrank.rounds import parse_rounds
 from trainrank.settings import load_settings
+from trainrank.text import listed
 from trainrank.urls import without_credentials
 from trainrank.warehouse.publications import DATABASE, REPORT, require_publication
+
+_OWN_WORKLOADS = """
+    select workload from inhouse_runs where result_id is not null
+    group by workload order by count(*) desc, workload limit 3
+"""
 
 
 def run_once(home: Home, rounds: list[str], *, offline: bool, accept_changes: bool) -> int:
@@ -84,5 +91,8 @@ def _show_outcome(home: Home) -> None:
         if workload := headline_workload(publication):
             print()
             show_ranking(publication, workload, Objective.BALANCED, Filters(), Format.TABLE, top=5)
+        if own := [row["workload"] for row in publication.rows(_OWN_WORKLOADS)]:
+            print()
+            paragraph(f"You have most runs of {listed(own)}. Try: trainrank rank {quote(own[0])}")
     print(f"\nArrow files: {home.latest}\nDuckDB file: {home.latest / DATABASE}")
     print(f"Report:      {home.latest / REPORT}")

@@ -3,7 +3,7 @@
 from trainrank.cli.amounts import brief
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records, write_table
-from trainrank.cli.workloads import find_workload
+from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
 from trainrank.measures import JOB_SIZES, SPEED_HEADINGS, job_rate
 from trainrank.models.efficiency import find_knee, with_noise
@@ -38,6 +38,7 @@ def show_scaling(
     curves = filters.apply(publication.rows(_CURVES, asked))
     if not curves:
         raise UserError(f"{workload['workload']} has no curve{str(filters) and ' with '}{filters}.")
+    tell_warnings(publication, workload["workload"])
     if base:
         _check_base(base, [points[curve["curve_id"]] for curve in curves])
         points = {name: _against(base, rows, threshold) for name, rows in points.items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from trainrank.errors import UserError, near_matches
 from trainrank.measures import job_minutes
 from trainrank.rows import Row
-from trainrank.text import counted
+from trainrank.text import configuration, counted
 from trainrank.warehouse.publications import Publication
 
 RESULTS = """
@@ -53,6 +53,20 @@ def _as_result(run: Row, result: Row) -> Row:
     return result | run | {"job_minutes": minutes, "run_count": 1, "relative_error": noise}
 
 
+def _own_on_system(rows: list[Row], typed: str) -> list[Row]:
+    """A team's system, such as a cluster, holds many results, as a provider does."""
+    return [r for r in rows if not r["round"] and (r["system"] or "").lower() == typed.lower()]
+
+
+def _ambiguity(typed: str, rows: list[Row]) -> str:
+    options = "".join(
+        f"\n  {row['result_id']}  {row['workload']} on {configuration(row)}, {describe(row)}"
+        for row in rows[:_MOST_LISTED]
+    )
+    advice = "Add --workload, or take" if len({row["workload"] for row in rows}) > 1 else "Take"
+    return f'"{typed}" fits {counted(len(rows), "result")}. {advice} an id:{options}'
+
+
 def find_side(publication: Publication, typed: str, workload: str | None) -> Side:
     for way in _WAYS if typed.strip() else ():
         asked = {"workload": workload, "name": typed}
@@ -61,18 +75,15 @@ def find_side(publication: Publication, typed: str, workload: str | None) -> Sid
             # A team's own runs at a cloud say more to it than the cloud's submissions.
             rows = [row for row in rows if row["provider"]] or rows
             return Side(rows[0]["provider"] or rows[0]["submitter"], rows, is_provider=True)
+        if way is _WAYS[2] and len(own := _own_on_system(rows, typed)) > 1:
+            return Side(own[0]["system"], own, is_provider=True)
         rows = [row for row in rows if not row["refiled_of"]] or rows
         if way is _WAYS[0] and rows and (runs := publication.rows(_RUN, {"name": typed})):
             return Side(f"run {typed}", [_as_result(runs[0], rows[0])])
         if len(rows) == 1:
             return Side(describe(rows[0]), rows)
         if rows:
-            options = "".join(
-                f"\n  {row['result_id']}  {row['workload']}, {describe(row)}"
-                for row in rows[:_MOST_LISTED]
-            )
-            fits = f'"{typed}" fits {counted(len(rows), "result")}'
-            raise UserError(f"{fits}. Add --workload, or take an id:{options}")
+            raise UserError(_ambiguity(typed, rows))
     hint = near_matches(typed, [row["name"] for row in publication.rows(_NAMES)])
     hint = hint if hint.startswith("Did") else "trainrank rank WORKLOAD --format csv lists ids."
     scope = f" of {workload}" if workload else ""

@@ -1,25 +1,20 @@
 """What `predict` and `plan` are asked about: a workload, how much of it, and its model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import expm1
 
 from trainrank.catalog.spellings import AcceleratorIndex
 from trainrank.cli.output import tell
 from trainrank.cli.work import Work, find_work
-from trainrank.cli.workloads import find_workload, stop_at_target
+from trainrank.cli.workloads import find_workload, stop_at_target, tell_warnings
 from trainrank.errors import UserError, near_matches
 from trainrank.measures import JOB_SIZES, job_rate
 from trainrank.models.prediction.predictor import Prediction, Predictor
-from trainrank.rows import Row
+from trainrank.rows import Row, grouped
+from trainrank.text import listed
 from trainrank.warehouse.publications import Publication
 
-BASES = {
-    "measured": "measured",
-    "interpolated": "interpolated",
-    "extrapolated": "beyond measured",
-    "new_chip": "chip not measured",
-}
 _CHIPS = """
     select *, coalesce(bf16_tflops, fp16_tflops) as peak_tflops
     from accelerators
@@ -34,6 +29,15 @@ _OUT_OF_MEMORY = """
     where workload = $workload and failure = 'out_of_memory' and accelerator is not null
     group by accelerator
 """
+# As own_site in sql/features/result_costs.sql.
+_FASTEST_AT_SITES = """
+    select
+        coalesce(provider, lower(system)) as site, accelerator, accelerator_count, result_id,
+        global_batch_size, job_minutes, relative_error * sqrt(run_count) as run_spread
+    from results inner join result_scores using (result_id, workload)
+    where workload = $workload and objective = 'time' and site is not null
+    order by job_minutes desc, result_id
+"""
 _POOR_FIT = 0.1
 
 
@@ -44,14 +48,14 @@ class Training:
     work: Work
     predictor: Predictor
 
-    def find_chip(self, typed: str) -> str:
+    def find_chip(self, typed: str, *, quietly: bool = False) -> str:
         """Of several variants, the one with the most results here, or else anywhere."""
         variants = self._variants(typed)
         if not variants:
             hint = near_matches(typed, self.predictor.chips)
             raise UserError(f'There is no accelerator "{typed}". {hint}')
         chosen = max(variants, key=self.predictor.evidence)
-        if len(variants) > 1:
+        if len(variants) > 1 and not quietly:
             others = ", ".join(name for name in variants if name != chosen)
             tell(f"{typed} is taken for {chosen}, and not for {others}.")
         return chosen
@@ -59,6 +63,22 @@ class Training:
     def predict(self, configurations: list[tuple[str, int]]) -> list[Row]:
         predictions = self.predictor.predict(configurations)
         return [self._row(*on, one) for on, one in zip(configurations, predictions, strict=True)]
+
+    def sites(self, chip: str) -> dict[str, list[Row]]:
+        """The team's results on the chip, slowest first, by where they ran."""
+        names = {chip, *(name for name, taken in self._taken_for.items() if taken == chip)}
+        own = (row for row in self._own_results if row["accelerator"] in names)
+        return grouped(own, "site")
+
+    def at(self, site: str, chip: str) -> "Training":
+        """With the chip known only by what it did at that site."""
+        fastest = {row["accelerator_count"]: row for row in self.sites(chip)[site]}
+        cells = [cell for cell in self.predictor.cells if cell["accelerator"] != chip] + [
+            cell | fastest[cell["accelerator_count"]] | {"accelerator": chip}
+            for cell in self.predictor.cells
+            if cell["accelerator"] == chip and cell["accelerator_count"] in fastest
+        ]
+        return replace(self, predictor=replace(self.predictor, cells=cells))
 
     def nearest(self, chip: str, count: int) -> list[Row]:
         names = ("result_id", "accelerator", "accelerator_count", "round", "result_count")
@@ -70,7 +90,8 @@ class Training:
     def caveats(self) -> list[str]:
         if not self.predictor.is_own:
             return [
-                "Times are of tuned submissions, with the software of each chip's last round.",
+                "Times are the model's, also where measured: for a tuned submission with the"
+                " software of the chip's last round.",
                 " ".join(self.publication.manifest["notices"]),
             ]
         batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
@@ -83,8 +104,8 @@ class Training:
                 f"A smooth curve misses one of your results by {expm1(self.predictor.misfit):.0%},"
                 " so trust the measured counts alone."
             )
-        vague = {c["measured_as"]: c["accelerator"] for c in self.predictor.cells}
-        return caveats + [f"Your {a} is taken for {b}." for a, b in vague.items() if a != b]
+        taken = [f"{name} for {chip}" for name, chip in self._taken_for.items() if name != chip]
+        return caveats + [f"Of your results, trainrank takes {listed(taken)}."] * bool(taken)
 
     @cached_property
     def out_of_memory(self) -> dict[str, int]:
@@ -95,6 +116,16 @@ class Training:
             chip = cell["accelerator"]
             failed[chip] = min(failed[chip], cell["accelerator_count"] - 1)
         return failed
+
+    @cached_property
+    def _own_results(self) -> list[Row]:
+        asked = {"workload": self.workload["workload"]}
+        return self.publication.rows(_FASTEST_AT_SITES, asked) if self.predictor.is_own else []
+
+    @cached_property
+    def _taken_for(self) -> dict[str, str]:
+        """The variant behind each name that the results have."""
+        return {cell["measured_as"]: cell["accelerator"] for cell in self.predictor.cells}
 
     @cached_property
     def _index(self) -> AcceleratorIndex:
@@ -137,6 +168,8 @@ def find_training(
     )
     predictor = load_predictor(publication, "time" if is_timed else "throughput", cells)
     work = find_work(publication, workload, tokens, samples)
+    if predictor.is_own:
+        tell_warnings(publication, name)
     return Training(publication, workload, work, predictor)
 
 

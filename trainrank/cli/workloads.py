@@ -1,6 +1,6 @@
 """Naming and listing workloads, for the commands that take one."""
 
-from trainrank.cli.output import Format, write_records, write_table
+from trainrank.cli.output import Format, tell, write_records, write_table
 from trainrank.errors import UserError, near_matches
 from trainrank.rounds import round_order
 from trainrank.rows import Row
@@ -29,6 +29,15 @@ def stop_at_target(publication: Publication, source: str, workload: str | None) 
     """Whether all runs of a workload, or of a whole source, train until they reach a quality."""
     asked = {"source": source, "workload": workload}
     return bool(publication.rows(_AT_TARGET, asked)[0]["all_do"])
+
+
+def tell_warnings(
+    publication: Publication, workload: str, *, with_vague_chips: bool = False
+) -> None:
+    for row in publication.rows("from warnings where workload = $name", {"name": workload}):
+        # An earlier version's publication has no kinds.
+        if with_vague_chips or row.get("kind") != "vague_accelerator":
+            tell(row["warning"])
 
 
 def list_workloads(publication: Publication, output: Format, top: int | None = None) -> None:

@@ -54,9 +54,9 @@ def attribute(runs: list[Row]) -> tuple[Estimate | None, list[Row]]:
 
 
 def _dummies(values: list[str]) -> Floats:
-    """None for a column such as a note, which has about as many texts as there are runs."""
+    """Nothing for a note or an id, which has about as many texts as there are runs."""
     levels = sorted(set(values))
-    if len(levels) > _MOST_LEVELS:
+    if len(levels) > _MOST_LEVELS or len(levels) == len(values) > 2:
         return np.zeros((len(values), 0))
     return np.array([[value == level for level in levels[1:]] for value in values], dtype=float)
 

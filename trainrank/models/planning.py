@@ -122,6 +122,11 @@ def expense(prediction: Row, chip: Row, prices: list[Row]) -> Row:
     }
 
 
+def is_offer_of(price: Row, site: str) -> bool:
+    """A term follows the provider's name, as in "aws spot"."""
+    return f"{price['provider']} ".startswith(f"{site} ")
+
+
 def prices_for(chip: str, prices: list[Row]) -> list[Row]:
     """Each provider's most exact: a price for H100 holds unless it also names the variant."""
     fitting = [p for p in prices if chip in p["variants"] or chip.lower() in p["variants"]]

@@ -11,6 +11,7 @@ from trainrank.files import hash_json
 
 DATA_FOLDERS = ("results", "systems")
 MAX_DEPTH = 12
+READER_FAULT = "not read, through a fault of trainrank's"
 
 
 class BadFileError(Exception):
@@ -19,6 +20,10 @@ class BadFileError(Exception):
     def __init__(self, reason: str, line: int | None = None) -> None:
         super().__init__(reason)
         self.line = line
+
+
+def describe_fault(error: Exception) -> str:
+    return f"{READER_FAULT}: {type(error).__name__}: {error}"[:300]
 
 
 @dataclass(frozen=True)

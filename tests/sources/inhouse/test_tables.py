@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.inhouse import ONE_GPU, read, unplaced, write
+from trainrank.sources.inhouse import json_records
 
 HEADER = ["Model", "GPU", "# GPUs", "Time (h)", "Tokens/s", "Cloud", "CUDA"]
 ROWS = [
@@ -183,3 +184,14 @@ def test_a_damaged_file_gives_runs_or_a_reason(tmp_path_factory, way, where, los
     cut = int(where * len(saved))
     path = tmp_path_factory.getbasetemp() / "damaged"
     assert any(read(write(path, saved[:cut] + noise + saved[cut + lost :])))
+
+
+@given(st.lists(st.text('[]{}"\\x', max_size=5), min_size=1, max_size=6))
+def test_a_json_list_is_counted_before_it_is_read(notes):
+    text = json.dumps({"runs": [{"note": note, "more": [{}]} for note in notes], "x": [[]] * 9})
+    with pytest.MonkeyPatch.context() as small:
+        small.setattr(json_records, "MAX_ROWS", 0)
+        small.setattr(json_records, "check_size", lambda rows, _: counted.append(rows))
+        counted = []
+        json_records.read_json(text, lambda _: False)
+    assert counted == [len(notes)]

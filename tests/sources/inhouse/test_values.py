@@ -34,7 +34,7 @@ def column(tmp_path):
         "tokens_per_second_per_accelerator": "Throughput (T/s/GPU)|tokens_per_second_per_gpu",
         "minutes": "Time (h)|train_runtime|durationSeconds|Wall time in min|hours",
         "power_cap_w": "power_limit|Power cap [W]",
-        None: "eval/runtime|eval_samples_per_second|GlobalBatchSize (T)|Time (weeks)|step_time",
+        None: "eval/runtime|eval_samples_per_second|GlobalBatchSize (T)|Time (weeks)|data_time",
     }.items(),
 )
 def test_headings(field, headings):
@@ -182,3 +182,22 @@ def test_a_date_reads_back_in_its_own_order(date, mark):
     for order, parts in (("dmy", "%d %m %Y"), ("mdy", "%m %d %Y")):
         moment = parse_moment(date.strftime(parts.replace(" ", mark)))
         assert (moment.value(order).date(), moment.order in (None, order)) == (date, True)
+
+
+def test_a_steps_time_gives_the_throughput_unless_a_speed_is_stated(tmp_path):
+    def run_of(table):
+        runs, problems = read(write(tmp_path / "runs.csv", table), ONE_GPU)
+        return runs[0] if runs else problems[0]
+
+    assert run_of("batch,Step time (ms)\n64,250\n")["samples_per_second"] == pytest.approx(256)
+    assert run_of("batch,step_time,tokens/s\n64,1,9\n")["other"] == '{"step_time":"1"}'
+    assert '--map "step_seconds=time per step"' in run_of("batch,time per step\n64,1\n")
+    assert "global_batch_size" in run_of("precision,iteration time (s)\nbf16,1\n")
+
+
+def test_a_wrong_value_for_all_runs_is_named_once(tmp_path):
+    file = write(tmp_path / "runs.csv", "model,gpu,minutes\nw,T4,1\nw,T4,OOM\n")
+    assert read(file, ["accelerator_count=-1"]) == (
+        [],
+        ["runs.csv: --set accelerator_count is -1; expected 1 to 10,000,000."],
+    )

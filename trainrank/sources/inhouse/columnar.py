@@ -56,6 +56,8 @@ def _batches(file: object, kind: str) -> Iterable[pyarrow.RecordBatch]:
 def _gather(batches: Iterable[pyarrow.RecordBatch]) -> pyarrow.Table:
     kept, rows, size = [], 0, 0
     for batch in batches:
+        # Arrow's reader trusts a file's offsets, so a damaged one would lead outside its buffers.
+        batch.validate(full=True)
         rows, size = rows + batch.num_rows, size + batch.nbytes
         check_size(rows, batch.num_columns)
         if size > MAX_FILE_BYTES:

@@ -15,11 +15,16 @@ from trainrank.sources.inhouse.moments import parse_moment
 from trainrank.sources.inhouse.options import Options
 from trainrank.sources.inhouse.quantities import SHARE, TIME, Amount, ShortClock, parse_amount
 from trainrank.sources.inhouse.sheet import EXACT, Sheet
+from trainrank.text import listed
 from trainrank.validation import LARGEST_EXACT_WHOLE
 
 _LONGEST_TEXT = 500
 _SAMPLE_ROWS = 10_000
-_UNIT_OPTIONS = {"minutes": "seconds, minutes or hours", "energy_kj": "energy_j or energy_kwh"}
+_UNIT_OPTIONS = {
+    "minutes": ("seconds", "minutes", "hours"),
+    "step_minutes": ("step_seconds", "step_milliseconds"),
+    "energy_kj": ("energy_j", "energy_kwh"),
+}
 
 
 @dataclass(frozen=True)
@@ -182,11 +187,10 @@ def _numbers(
         value = _converted(number, worth) if number is not None and worth else None
         column.values.append(_whole(column, code, value) if value is not None else None)
     if bare and factor is None and not stated:
-        name, source = column.match.field.name, column.match.source
-        example = "seconds" if name == "minutes" else "energy_j"
+        names, source = _UNIT_OPTIONS[column.match.field.name], column.match.source
         column.doubt = (
-            f'"{source}" has no unit; name it as {_UNIT_OPTIONS[name]},'
-            f' as in --map "{example}={source}"'
+            f'"{source}" has no unit; name it as {listed(names, "or")},'
+            f' as in --map "{names[0]}={source}"'
         )
 
 

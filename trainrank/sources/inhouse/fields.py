@@ -14,6 +14,8 @@ _TRAINING = "(?:(?:total|train|training|wall|wallclock|elapsed|run)){0,2}"
 _PER_SECOND = "(?:per)?(?:s|sec|second)"
 _SAMPLES = f"(?:train|throughput|speed)?(?:samples?|images?|imgs?|examples|seqs?){_PER_SECOND}"
 _TOKENS = f"(?:train|throughput|speed)?(?:tokens?|toks?){_PER_SECOND}"
+_MEAN = "(?:mean|avg|average|median)?"
+_STEP = "(?:step|iter|iteration)"
 _EACH = f"(?:per)?{_CHIP}"
 _MONEY = f"(?:{units.CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
 _HOUR = "(?:per)?(?:h|hr|hour)"
@@ -45,6 +47,7 @@ HEADINGS = {
     "ended_at": "(?:end|ended|finished|stop)(?:at|time|timestamp)?(?:utc)?",
     "minutes": f"trainruntime timeto(?:train|target) {_TRAINING}(?:time|duration)"
     " elapsed timeperepoch epochtime",
+    "step_minutes": f"{_MEAN}(?:{_STEP}(?:time|duration)|timeper{_STEP})",
     "samples_per_second": f"{_SAMPLES} (?:throughput|speed)spers",
     "tokens_per_second": f"{_TOKENS} (?:throughput|speed)tpers",
     "samples_per_second_per_accelerator": f"(?:{_SAMPLES}|throughputspers){_EACH}",
@@ -104,6 +107,7 @@ PRICE_FIELDS = {
 # A field's units, and the one that a bare number is in; None where that must be stated.
 _UNITS: dict[str, tuple[Units, str | None]] = {
     "minutes": (units.TIME, None),
+    "step_minutes": (units.TIME, None),
     "energy_kj": (units.ENERGY, None),
     "mfu": (units.SHARE, None),
     "samples_per_second": (units.SAMPLE_RATE, "samplespers"),
@@ -126,6 +130,9 @@ IN_UNIT = {
     "seconds": ("minutes", "s"),
     "minutes": ("minutes", "min"),
     "hours": ("minutes", "h"),
+    "step_milliseconds": ("step_minutes", "ms"),
+    "step_seconds": ("step_minutes", "s"),
+    "step_minutes": ("step_minutes", "min"),
     "energy_j": ("energy_kj", "j"),
     "energy_kj": ("energy_kj", "kj"),
     "energy_wh": ("energy_kj", "wh"),
@@ -139,6 +146,7 @@ HELPERS = {
     "succeeded": FLAG,
     "error_message": TEXT,
     "ended_at": MOMENT,
+    "step_minutes": NUMBER,
     "samples_per_second_per_accelerator": NUMBER,
     "tokens_per_second_per_accelerator": NUMBER,
 }

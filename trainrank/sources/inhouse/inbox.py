@@ -80,15 +80,18 @@ def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target
 
 def withdraw(home: Home, name: str) -> Path | None:
     """Moves the entry's files aside, and leaves word for the next run. Returns their new folder."""
-    path = home.inbox / name
-    files = [path, options_file(path), *companions_of(path)]
+    aside = set_aside(home, home.inbox / name)
+    (home.inbox / _WITHDRAWALS).mkdir(exist_ok=True)
+    (home.inbox / _WITHDRAWALS / name).touch()
+    return aside
+
+
+def set_aside(home: Home, path: Path) -> Path | None:
     aside = home.withdrawn / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
-    for file in files:
+    for file in (path, options_file(path), *companions_of(path)):
         if file.exists() or file.is_symlink():
             aside.mkdir(parents=True, exist_ok=True)
             shutil.move(file, aside / file.name)
-    (home.inbox / _WITHDRAWALS).mkdir(exist_ok=True)
-    (home.inbox / _WITHDRAWALS / name).touch()
     return aside if aside.exists() else None
 
 

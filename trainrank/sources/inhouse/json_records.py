@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from trainrank.sources.folder import BadFileError
 from trainrank.sources.inhouse.grid import IsHeading, read_grid
 from trainrank.sources.inhouse.sheet import (
     EXACT,
     MAX_NESTING,
+    MAX_ROWS,
     Contents,
     Record,
     cell_of,
@@ -22,6 +25,7 @@ Placed = tuple[int | None, Any]
 
 _SPACE = re.compile(r"\s*")
 _SPACE_OR_COMMA = re.compile(r"\s*,?\s*")
+_NO_MARK = bytes(set(range(256)) - set(b'"[]{}'))
 _LINE = re.compile(r"^.*$", re.M)
 
 
@@ -81,6 +85,7 @@ def _lines(text: str, contents: Contents) -> Iterator[Placed]:
 
 def _elements(text: str, bracket: int, *, is_whole_text: bool) -> Iterator[Placed]:
     """One at a time, which gives each its line and keeps the memory small."""
+    _check_length(text, bracket)
     line, counted_to = 1, 0
     position = _skip(_SPACE, text, bracket + 1)
     while not text.startswith("]", position):
@@ -90,6 +95,20 @@ def _elements(text: str, bracket: int, *, is_whole_text: bool) -> Iterator[Place
         position = _skip(_SPACE_OR_COMMA, text, end)
     if is_whole_text:
         _expect_end(text, position + 1)
+
+
+def _check_length(text: str, bracket: int) -> None:
+    """Counts a list that may be too long by its brackets, a tenth of the work of reading it."""
+    if text.count("{", bracket) + text.count("[", bracket) <= MAX_ROWS:
+        return
+    unescaped = text[bracket:].encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _NO_MARK), np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
+    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    depths = np.where(opens, 1, -1).astype(np.int32).cumsum(dtype=np.int32)
+    is_within = np.minimum.accumulate(depths) > 0
+    check_size(int((opens & is_within & (depths == 2)).sum()), 1)
 
 
 def _read_rows(contents: Contents, text: str, start: int, is_heading: IsHeading) -> Contents:

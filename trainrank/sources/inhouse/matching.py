@@ -11,13 +11,16 @@ import pyarrow.compute as pc
 from trainrank.errors import near_matches
 from trainrank.schemas.columns import TEXT
 from trainrank.sources.folder import BadFileError
-from trainrank.sources.inhouse.fields import FIELDS, PRICE_FIELDS, Field, field_named
+from trainrank.sources.inhouse.fields import FIELDS, PRICE_FIELDS, SPEEDS, Field, field_named
 from trainrank.sources.inhouse.headings import Heading, recognise, unit_in, words_of
 from trainrank.sources.inhouse.options import Options
 from trainrank.sources.inhouse.sheet import EXACT, Cells, Sheet
 
 _NULL_WORDS = rf"(?i)^{EXACT}?(?:|[-–—?]+|#?n/?a|\[n/a\]|<na>|na[nt]|null|tbd)$"
 _RATE_HEADINGS = (["throughput"], ["speed"])
+_STATED_SPEEDS = {*SPEEDS, "ended_at", *(f"{name}_per_accelerator" for name in SPEEDS)}
+_CHIP_MAKER = re.compile("nvidia|amd|intel", re.I)
+_LAST_RANK = 100
 _NULL = pyarrow.scalar(None, "string")
 
 
@@ -64,11 +67,13 @@ def match_columns(sheet: Sheet, options: Options, *, with_prices: bool = False) 
     candidates: dict[str, list[tuple[Heading, int]]] = defaultdict(list)
     for place in range(len(sheet.header)):
         heading = None if place in taken else _heading(sheet, place)
-        # Among runs, a bare count could be of anything.
-        if with_prices and place not in taken and words_of(sheet.header[place]) == ["count"]:
-            heading = recognise("accelerator_count")
+        if with_prices and place not in taken:
+            heading = _price_heading(sheet, place) or heading
         if heading and heading.field.name not in (*given, *barred):
             candidates[heading.field.name].append((heading, place))
+    # The time of a step stands in for a speed; beside one it is just another column.
+    if not _STATED_SPEEDS.isdisjoint([*given, *candidates]):
+        candidates.pop("step_minutes", None)
     return given | {name: _best(sheet, found) for name, found in candidates.items()}
 
 
@@ -86,10 +91,18 @@ def _heading(sheet: Sheet, place: int) -> Heading | None:
     if heading.field.name == "accelerator" and re.fullmatch(r"\d{1,3}|true|false|cuda.*", first):
         return None
     if heading.field.name == "accelerator_count" and re.search(r"[a-z]\d", first, re.I):
-        return Heading(heading.rank + 100, FIELDS["accelerator"], None)
+        return Heading(heading.rank + _LAST_RANK, FIELDS["accelerator"], None)
     if heading.field.name == "minutes" and heading.unit is None and _is_wandb_table(sheet):
         return heading._replace(unit="s" if words_of(name)[-1] == "runtime" else None)
     return heading
+
+
+def _price_heading(sheet: Sheet, place: int) -> Heading | None:
+    """Among runs, a bare count could be of anything, and a vendor is the chip's."""
+    words, first = words_of(sheet.header[place]), sheet.columns[place].drop_null()[0].as_py()
+    if words in (["vendor"], ["supplier"], ["seller"]) and not _CHIP_MAKER.fullmatch(first):
+        return Heading(_LAST_RANK, FIELDS["provider"], None)
+    return recognise("accelerator_count") if words == ["count"] else None
 
 
 def _is_wandb_table(sheet: Sheet) -> bool:

@@ -54,13 +54,14 @@ class Options:
         return {name: column for name, column in self.columns.items() if name in _SENSORS}
 
     def over(self, earlier: "Options") -> "Options":
-        """These, and the earlier ones for other fields."""
+        """These, and the earlier ones for other fields and columns."""
         given = {_subject(name) for name in (*self.values, *self.columns)}
         values, columns = (
             {name: text for name, text in pairs.items() if _subject(name) not in given}
             for pairs in (earlier.values, earlier.columns)
         )
-        return Options(values | self.values, columns | self.columns)
+        kept = {name: text for name, text in columns.items() if text not in self.columns.values()}
+        return Options(values | self.values, kept | self.columns)
 
     def as_toml(self) -> str:
         lines = [f"origin = {_quoted(self.origin)}"]

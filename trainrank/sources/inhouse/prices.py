@@ -11,7 +11,7 @@ from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.rows import Row
 from trainrank.schemas.prices import PRICES
-from trainrank.sources.folder import BadFileError, Rejection
+from trainrank.sources.folder import BadFileError, Rejection, describe_fault
 from trainrank.sources.inhouse.columns import Column, parse_columns
 from trainrank.sources.inhouse.completion import complete
 from trainrank.sources.inhouse.entry import Entry
@@ -65,6 +65,9 @@ def read_prices(entry: Entry, name: str, options: Options | None = None) -> Pric
     except (BadFileError, UserError, OSError) as error:
         reason = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
         prices.rejections.append(Rejection(name, getattr(error, "line", None), str(reason)))
+    # No price file may stop the nightly run.
+    except Exception as error:
+        prices.rejections.append(Rejection(name, None, storable(describe_fault(error))))
     return _in_one_currency(prices)
 
 

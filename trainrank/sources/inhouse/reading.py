@@ -9,7 +9,7 @@ import pandas as pd
 
 from trainrank.errors import UserError
 from trainrank.files import hash_file, hash_json
-from trainrank.sources.folder import BadFileError, Rejection
+from trainrank.sources.folder import BadFileError, Rejection, describe_fault
 from trainrank.sources.inhouse import trackers
 from trainrank.sources.inhouse.entry import Entry
 from trainrank.sources.inhouse.environment import Environment
@@ -22,8 +22,6 @@ from trainrank.sources.inhouse.survey import Survey, survey_entry
 from trainrank.sources.inhouse.tables import read_tables
 from trainrank.sources.telemetry.reading import Telemetry, read_telemetry
 from trainrank.text import counted, storable
-
-READER_FAULT = "not read, through a fault of trainrank's"
 
 
 @dataclass
@@ -118,7 +116,7 @@ class _Reader:
                 yield
         # No file that somebody drops into the inbox may stop the nightly run.
         except Exception as error:
-            self.entry.reject(path, f"{READER_FAULT}: {type(error).__name__}: {error}"[:300])
+            self.entry.reject(path, describe_fault(error))
 
     def _table(self, path: str) -> None:
         file = self.entry.locate(path)

@@ -25,6 +25,11 @@ from trainrank.validation import Problem, screen
 
 _NEEDED = {"workload": "NAME", "accelerator": "H100", "accelerator_count": "8"}
 _SPEED = "a measure of speed"
+_NO_SPEED = (
+    f"{_SPEED} is missing: add --map seconds=COLUMN, or likewise minutes, hours, step_seconds,"
+    " samples_per_second or tokens_per_second"
+)
+_NO_BATCH = "the time of a step needs its batch: add --set global_batch_size=N or --map it"
 _MOST_NAMED = 20
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -71,6 +76,7 @@ def read_runs(
         for row, reason in column.faults.items()
     ]
     runs, problems = _validated(rows.drop(columns=list(HELPERS), errors="ignore"), problems)
+    _refuse_if_set_wrong(columns, problems)
     return SheetRuns(runs, [*((None, doubt) for doubt in doubts.values()), *_one_per_row(problems)])
 
 
@@ -106,15 +112,20 @@ def _refuse_if_lacking(
         if name not in known and (any_succeeded or name == "workload")
     ]
     if any_succeeded and known.isdisjoint(SPEEDS):
-        advice += [doubts[name] for name in SPEEDS if name in doubts] or [
-            f"{_SPEED} is missing: add --map seconds=COLUMN, or likewise minutes, hours,"
-            " samples_per_second or tokens_per_second"
+        advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
+            _NO_BATCH if "step_minutes" in columns else _NO_SPEED
         ]
     if advice and any((h := recognise(name)) and h.field.name in PRICE_COLUMNS for name in other):
         advice.append("If these are prices, they belong in the home's prices/ folder")
     if advice:
         unused = ", ".join(other[:_MOST_NAMED]) + (", …" if len(other) > _MOST_NAMED else "")
         raise BadFileError(". ".join([*advice, *([f"Other columns: {unused}"] if other else [])]))
+
+
+def _refuse_if_set_wrong(columns: dict[str, Column], problems: list[Problem]) -> None:
+    constants = {name for name in _NEEDED if name in columns and not columns[name].match.places}
+    if wrong := next((problem for problem in problems if problem.column in constants), None):
+        raise BadFileError(f"--set {wrong.reason}")
 
 
 def _other_columns(sheet: Sheet, used: set[int]) -> "pd.Series[Any]":
