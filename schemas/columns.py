@@ -70,7 +70,6 @@ def table(
         description=description,
         unique=list(key) or None,
         report_duplicates="exclude_first",
-        strict=True,
     )
 
 

@@ -1,6 +1,7 @@
 """Runs a command in this process."""
 
 import json
+import signal
 
 from typer.testing import CliRunner
 
@@ -8,7 +9,12 @@ from trainrank.cli.app import app
 
 
 def ask(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    # `query` lets a closed pipe end its process, which here is that of the tests.
+    before = signal.getsignal(signal.SIGPIPE)
+    try:
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    finally:
+        signal.signal(signal.SIGPIPE, before)
 
 
 def answer(*arguments):

@@ -1,8 +1,11 @@
-"""The models' tables, and made-up input for them."""
+"""The pipeline's tables without Prefect, and made-up input for the models."""
+
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
+from trainrank.catalog.entries import load_catalog
 from trainrank.models.health import judge_gpus
 from trainrank.models.importance import feature_importance
 from trainrank.models.levers import layout_effects, power_effects
@@ -13,8 +16,25 @@ from trainrank.models.scaling import fit_scaling
 from trainrank.models.stack_gaps import find_stack_gaps
 from trainrank.models.stages import cluster_and_rank
 from trainrank.schemas.marts import RESULTS
+from trainrank.sources.discovery import look_for, rounds_in_folder
+from trainrank.sources.inhouse.prices import load_prices
+from trainrank.sources.reading import read_folder
+from trainrank.sources.round_data import validate
+from trainrank.warehouse.features import derive_tables
+from trainrank.warehouse.inbox_sync import sync_inbox
+from trainrank.warehouse.store import open_store, replace_round
 
 SPECIFICATIONS = nightly_specifications([])
+
+
+def derived(home, source):
+    """Stores the source and the inbox without Prefect, and gives the derived tables."""
+    with home.exclusive(print), open_store(home) as store:
+        for name in rounds_in_folder(source):
+            data = validate(read_folder(look_for(str(source), name, 5)))
+            replace_round(store, data.version, data.as_arrow(), datetime.now(UTC))
+        sync_inbox(store, home, print, print)
+        return derive_tables(store, load_catalog(home.catalog), load_prices(home), SPECIFICATIONS)
 
 
 def with_models(tables):

@@ -1,4 +1,5 @@
-"""The pipeline on eleven real rounds, against the official scorer and a plain second reading.
+"""Eleven real rounds: the bundle is what the readers make of them, and its published scores agree
+with the official scorer and with a plain second reading.
 
 Needs the archives and reference_scores.csv in ../shared/mlperf, and skips without them.
 """
@@ -11,39 +12,36 @@ from statistics import fmean
 
 import pytest
 
-from tests.processes import PROJECT, arrow_tables, select, trainrank
-from trainrank.home import Home
+from tests.processes import PROJECT, select
+from trainrank.rounds import repository_name
+from trainrank.sources.discovery import look_for
+from trainrank.sources.offers import bundle_offers
+from trainrank.sources.reading import read_round
+from trainrank.sources.round_data import validate
 
 DATA = PROJECT.parent / "shared" / "mlperf"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real rounds are not in {DATA}")
 
 
 @pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("rounds")
-    jobs = [
-        subprocess.Popen(["tar", "-xf", archive, "-C", folder]) for archive in DATA.glob("*.tar.xz")
-    ]
-    assert [job.wait() for job in jobs] == [0] * 11
-    yield folder
+def scores(first_run):
+    query = "select round, path, minutes, energy_kj from results where is_verified"
+    return {row[:2]: row[2:] for row in select(first_run[0], query)}
+
+
+@pytest.fixture(scope="module")
+def refused(first_run):
+    query = "select file from quarantine where reason like 'no score%'"
+    return {file for (file,) in select(first_run[0], query)}
+
+
+@pytest.fixture(scope="module", params=bundle_offers(), ids=lambda offer: offer.round)
+def unpacked(request, first_run, tmp_path_factory):
+    """A bundled round and its folder. One at a time, since together they take 3 GB."""
+    folder = tmp_path_factory.mktemp("round") / repository_name(request.param.round)
+    subprocess.run(["tar", "-xf", DATA / f"{folder.name}.tar.xz", "-C", folder.parent], check=True)
+    yield request.param, folder
     shutil.rmtree(folder)
-
-
-@pytest.fixture(scope="module")
-def real(prefect_api, unpacked, tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("real"))
-    trainrank(
-        "run", "--home", home.root, TRAINRANK_MLPERF_SOURCE=str(unpacked), TRAINRANK_BUNDLED="false"
-    )
-    return home
-
-
-@pytest.fixture(scope="module")
-def scores(real):
-    return {
-        row[:2]: row[2:]
-        for row in select(real, "select round, path, minutes, energy_kj from results")
-    }
 
 
 @pytest.fixture(scope="module")
@@ -52,18 +50,29 @@ def reference():
         return {(row["round"], row["path"]): row for row in csv.DictReader(file)}
 
 
-def test_every_result_folder_is_scored_or_in_quarantine(real, unpacked, scores):
-    folders = {str(log.parent.relative_to(unpacked)) for log in unpacked.rglob("result_*.txt")}
-    scored = {f"training_results_v{name}/{path}" for name, path in scores}
-    refused = {
-        file
-        for (file,) in select(real, "select file from quarantine where reason like 'no score%'")
-    }
-    assert (len(folders), len(refused)) == (2124, 4)
-    assert scored | refused == folders
+def test_the_bundle_is_up_to_date(unpacked):
+    """If this fails after a change to a reader, run `make bundle`."""
+    offer, folder = unpacked
+    from_source = validate(read_round(look_for(str(folder.parent), offer.round, 5), 5, None))
+    from_bundle = validate(read_round(offer, 5, None))
+    assert from_source.version.revision == from_bundle.version.revision
+    assert from_source.as_arrow() == from_bundle.as_arrow()
 
 
-def test_scores_match_the_official_scorer(scores, reference):
+def test_every_result_folder_is_scored_or_in_quarantine(unpacked, scores, refused):
+    offer, folder = unpacked
+    folders = {str(log.parent.relative_to(folder)) for log in folder.rglob("result_*.txt")}
+    scored = {path for name, path in scores if name == offer.round}
+    unscored = {file.partition("/")[2] for file in refused if file.startswith(f"{folder.name}/")}
+    assert scored | unscored == folders
+
+
+def test_scores_match_the_official_scorer(scores, refused, reference):
+    assert (len(scores), len(refused), len(scores.keys() - reference.keys()) > 600) == (
+        2120,
+        4,
+        True,
+    )
     compared = {key: row for key, row in reference.items() if "compliance" not in row["note"]}
     assert len(compared) == len(reference) - 4
     for key, row in compared.items():
@@ -92,23 +101,17 @@ def plain_minutes(log):
 
 
 def test_results_without_a_reference_match_a_plain_reading(unpacked, scores, reference):
+    offer, root = unpacked
     unchecked = [
-        key for key in scores if key not in reference or "compliance" in reference[key]["note"]
+        (name, path)
+        for name, path in scores
+        if name == offer.round
+        and ((name, path) not in reference or "compliance" in reference[name, path]["note"])
     ]
-    assert len(unchecked) > 600
     for name, path in unchecked:
-        folder = unpacked / f"training_results_v{name}" / path
+        folder = root / path
         trim = 4 if folder.name == "unet3d" else 1
         expected = fmean(sorted(map(plain_minutes, folder.glob("result_*.txt")))[trim:-trim])
         if (folder / "scaling.json").exists():
             expected *= json.loads((folder / "scaling.json").read_text())["scaling_factor"]
         assert scores[name, path][0] == pytest.approx(expected, abs=1e-7), path
-
-
-def test_the_bundle_is_up_to_date(real, tmp_path):
-    """If this fails after a change to a reader, run `make bundle`."""
-    trainrank("run", "--home", tmp_path)
-    from_bundle, from_source = arrow_tables(Home(tmp_path)), arrow_tables(real)
-    for tables in (from_bundle, from_source):
-        tables["rounds"] = tables["rounds"].drop_columns("origin")
-    assert [name for name in from_source if from_source[name] != from_bundle[name]] == []

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 from pandera.errors import SchemaErrors
-from pandera.pandas import DataFrameSchema
+from pandera.pandas import Column, DataFrameSchema
 
 from trainrank.rows import Row
 from trainrank.schemas.columns import FLAG, NAMES, NUMBER, TEXT, WHOLE, Kind, kind_of
@@ -50,11 +50,10 @@ def conform(schema: DataFrameSchema, computed: pd.DataFrame) -> pd.DataFrame:
     """A table that the pipeline computed, typed, ordered and validated; any fault raises."""
     dtypes = {name: kind_of(declared).dtype for name, declared in schema.columns.items()}
     rows = computed[list(dtypes)].astype(dtypes)
-    # Most tables of a small home are empty, and pandera takes a millisecond for each column.
-    if rows.empty:
-        return rows.reset_index(drop=True)
     order = list(schema.unique or (name for name in dtypes if dtypes[name] != "object"))
-    return schema.validate(rows.sort_values(order, ignore_index=True), lazy=True)
+    rows = rows.reset_index(drop=True) if rows.empty else rows.sort_values(order, ignore_index=True)
+    _validate(schema, rows)
+    return rows
 
 
 def conform_rows(schema: DataFrameSchema, rows: list[Row]) -> pd.DataFrame:
@@ -128,9 +127,28 @@ _CONVERTERS: dict[Kind, Callable[[object], object]] = {
 }
 
 
+def _validate(schema: DataFrameSchema, typed: pd.DataFrame) -> None:
+    """pandera takes a millisecond or two for a column, so it gets only those that can fail."""
+    if typed.empty:
+        return
+    columns = {n: c for n, c in schema.columns.items() if _can_fail(c, typed[n].array.isna())}
+    DataFrameSchema(
+        columns,
+        checks=schema.checks,
+        name=schema.name,
+        unique=schema.unique,
+        report_duplicates=schema.report_duplicates,
+    ).validate(typed, lazy=True, inplace=True)
+
+
+def _can_fail(declared: Column, is_null: Any) -> bool:
+    has_values_to_check = bool(declared.checks) and not is_null.all()
+    return has_values_to_check or (not declared.nullable and bool(is_null.any()))
+
+
 def _failures(schema: DataFrameSchema, rows: pd.DataFrame) -> Iterator[Problem]:
     try:
-        schema.validate(rows, lazy=True)
+        _validate(schema, rows)
     except SchemaErrors as errors:
         cases = errors.failure_cases.to_dict("records")
         # A rule on whole rows is reported once per column.

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ import psutil
 import pytest
 
 from benchmarks.transfer import trials
-from tests.inhouse import write
+from tests.answers import answer, ask
 from tests.processes import (
     PROJECT,
     TRAINRANK,
@@ -30,35 +29,6 @@ from trainrank.sources.offers import BUNDLE
 from trainrank.warehouse.publications import require_publication
 
 MPT = PROJECT.parent / "shared/inhouse/parallelism/mpt_fsdp_throughput.csv"
-
-
-@pytest.fixture(scope="module")
-def first_run(tmp_path_factory):
-    """As on a fresh machine: no server, default settings but for staying offline."""
-    home = Home(tmp_path_factory.mktemp("it's a home"))
-    with pytest.MonkeyPatch.context() as fresh:
-        for name in ("PREFECT_API_URL", "PREFECT_HOME", "TRAINRANK_MLPERF_SOURCE"):
-            fresh.delenv(name)
-        for name in ("sweep", "layouts"):
-            write(
-                home.inbox / f"{name}.csv", (PROJECT / f"examples/made_up_{name}.csv").read_bytes()
-            )
-        fresh.setenv("HOME", str(tmp_path_factory.mktemp("user")))
-        # What a first start leaves behind when it is killed.
-        home.prefect.mkdir()
-        (home.prefect / "first-start").touch()
-        (home.prefect / "prefect.db").write_text("half a database")
-        return home, trainrank("run", "--offline", "--home", home.root, command=TRAINRANK)
-
-
-@pytest.fixture
-def bundled(first_run, monkeypatch):
-    monkeypatch.setenv("TRAINRANK_HOME", str(first_run[0].root))
-    return first_run[0]
-
-
-def answer(*arguments):
-    return json.loads(trainrank(*arguments, "--format", "json").stdout)
 
 
 def test_a_first_run_shows_progress_a_ranking_and_the_files(first_run):
@@ -136,7 +106,7 @@ def test_rank_shows_the_best_of_each_configuration(bundled):
     "arguments", [["rank"], ["rank", "resnet", "--by", "time", "--all", "--top", "999"], ["status"]]
 )
 def test_tables_fit_80_columns(bundled, arguments):
-    assert 40 < max(map(len, trainrank(*arguments).stdout.splitlines())) <= 80
+    assert 40 < max(map(len, ask(*arguments).stdout.splitlines())) <= 80
 
 
 def test_resnet_from_8_to_3584_h100s(bundled):
@@ -165,9 +135,9 @@ def test_query_in_each_format(bundled):
     assert answer("query", sql) == [
         {"a": 1.5, "a_": "=1+1", "b": None, "c": None, "d": "2020-01-02"}
     ]
-    rows = list(csv.reader(io.StringIO(trainrank("query", sql, "--format", "csv").stdout)))
+    rows = list(csv.reader(io.StringIO(ask("query", sql, "--format", "csv").stdout)))
     assert rows[1][:3] == ["1.5", "'=1+1", ""]
-    assert "[red]\\x1b" in trainrank("query", "select '[red]' || chr(27)").stdout
+    assert "[red]\\x1b" in ask("query", "select '[red]' || chr(27)").stdout
     assert answer("query", "from results limit 0") == []
 
 
@@ -184,8 +154,8 @@ def test_the_cookbook_gives_the_same_from_the_database_and_from_arrow(bundled):
 
 
 def test_query_writes_nothing(bundled, tmp_path):
-    trainrank("query", f"copy results to '{tmp_path}/x.csv'", expect=2)
-    trainrank("query", "drop table results", expect=2)
+    trainrank("query", f"copy results to '{tmp_path}/x.csv'", expect=2, command=TRAINRANK)
+    trainrank("query", "drop table results", expect=2, command=TRAINRANK)
     assert list(tmp_path.iterdir()) == []
     assert_whole(bundled)
 
@@ -205,7 +175,7 @@ def test_query_writes_nothing(bundled, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_message(bundled, arguments, message):
-    done = trainrank(*arguments, expect=2)
+    done = trainrank(*arguments, expect=2, command=TRAINRANK)
     assert message in done.stderr
     assert done.stdout == ""
 
@@ -248,5 +218,5 @@ def test_ctrl_c_ends_a_run_and_its_embedded_server(bundled, tmp_path):
         assert run.wait(60) != 0
     assert not server.is_running()
     assert "Error" not in log.read_text()
-    assert "stopped" in trainrank("status", "--home", home.root, expect=1).stdout
+    assert "stopped" in trainrank("status", "--home", home.root, expect=1, command=TRAINRANK).stdout
     assert_whole(home)

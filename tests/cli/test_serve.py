@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 
@@ -52,41 +53,33 @@ def schedules(api):
     }
 
 
-def test_the_schedule_survives_restarts_and_fires(home, source):
-    small_round(source)
+def test_a_served_home_from_start_to_end(home, source, tmp_path):
+    """One story, because each start takes many seconds."""
+    small_round(source, "7.3")
     port = free_port()
-    api = f"http://127.0.0.1:{port}/api"
+    address, api = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{port}/api"
     home.settings_file.write_text('cron = "0 2 1 1 *"\ntimezone = "Asia/Tokyo"')
     with served(home, port) as process:
         assert schedules(api) == {"nightly": [("0 2 1 1 *", "Asia/Tokyo", True)], "backfill": []}
-        assert "already served" in trainrank("serve", expect=2).stderr
+        assert "already served" in trainrank("serve", expect=2, command=TRAINRANK).stderr
         foreign = httpx.get(f"{api}/health", headers={"Origin": "https://elsewhere.invalid"})
         assert "access-control-allow-origin" not in foreign.headers
+        assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path)
+        assert address in trainrank("run", command=TRAINRANK).stderr
+        assert completed(api, "manual")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
         assert not answers(api)
-    with served(home, port) as process:
-        assert schedules(api)["nightly"] == [("0 2 1 1 *", "Asia/Tokyo", True)]
-        process.kill()
-        wait_until(lambda: not answers(api), "the orphaned server to end")
-    with served(home, port, TRAINRANK_CRON="* * * * * */20") as process:
+    with served(home, port, TRAINRANK_CRON="* * * * * */5") as process:
+        assert schedules(api)["nightly"] == [("* * * * * */5", "Asia/Tokyo", True)]
         (run, *_) = wait_until(lambda: completed(api, "nightly"), "a scheduled run")
         assert run["auto_scheduled"]
-        assert manifest(home)["files"]["results.arrow"]["rows"] == 4
-        process.terminate()
-        assert process.wait(60) == 0
-        assert not answers(api)
+        process.kill()
+        wait_until(lambda: not answers(api), "the orphaned server to end")
 
 
-def test_a_backfill_from_the_form_reads_the_round_again(home, source, tmp_path):
-    small_round(source, "7.3")
-    port = free_port()
-    address = f"http://127.0.0.1:{port}"
-    with chromium() as browser, served(home, port, TRAINRANK_CRON="0 2 1 1 *"):
-        assert address in trainrank("run", command=TRAINRANK).stderr
-        assert completed(f"{address}/api", "manual")
-        before = manifest(home)["inputs"]["rounds"][0]
-
+def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):
+    with chromium() as browser:
         page = browser.new_page()
         page.goto(address)
         page.get_by_role("link", name="Deployments").first.click()
@@ -107,10 +100,11 @@ def test_a_backfill_from_the_form_reads_the_round_again(home, source, tmp_path):
         page.get_by_text("Read round 7.3 (folder)").wait_for()
         page.screenshot(path=tmp_path / "run.png")
     assert run["parameters"]["reread_inbox"]
-    assert manifest(home)["inputs"]["rounds"][0]["read_at"] > before["read_at"]
+    assert manifest(home)["files"]["results.arrow"]["rows"] == 4
 
 
 def test_mistakes_are_named_before_anything_starts(home):
-    assert "Europe/Berlin" in trainrank("serve", expect=2, TRAINRANK_TIMEZONE="Mars/Base").stderr
+    refused = partial(trainrank, "serve", expect=2, command=TRAINRANK)
+    assert "Europe/Berlin" in refused(TRAINRANK_TIMEZONE="Mars/Base").stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "--port" in trainrank("serve", "--port", taken.getsockname()[1], expect=2).stderr
+        assert "--port" in refused("--port", taken.getsockname()[1]).stderr

@@ -1,14 +1,16 @@
 """Whatever befalls a run, `latest` stays whole and the next run needs no help."""
 
+import os
 import signal
-import sys
 
 import duckdb
 import pytest
 
-from tests.processes import TRAINRANK, ask, assert_whole, background, select, trainrank, wait_until
+from tests import answers
+from tests.processes import ask, assert_whole, select, trainrank, wait_until
 from tests.remotes import commit
 from tests.rounds import small_round
+from tests.warm import started
 
 # Makes the real command do `action` as soon as `target` returns for the first time.
 SABOTAGE = """
@@ -25,7 +27,6 @@ def sabotaged(*arguments, **options):
 
 setattr(owner, name, sabotaged)
 """
-START = "from trainrank.cli.app import main; main()"
 STAGES = {
     "fetch": "trainrank.sources.git._prepare",
     "read": "trainrank.sources.mlperf.reader.read_run",
@@ -56,32 +57,36 @@ def amended(pipeline, source):
     commit(made)
 
 
-def assert_recovers(pipeline, home):
+def assert_failed_but_whole(home, results):
     assert_whole(home)
-    trainrank("status", expect=1)
+    assert select(home, "select count(*) from results") == [(results,)]
+    assert answers.ask("status").exit_code == 1
+
+
+def assert_recovers(pipeline, home):
     pipeline()
     assert_whole(home)
     assert select(home, "select count(*) from results") == [(5,)]
     assert not home.scratch.exists()
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_kill_9(amended, pipeline, prefect_api, home, stage):
-    prelude = sabotaged(STAGES[stage], "os.kill(os.getpid(), signal.SIGKILL)")
-    trainrank("run", prelude=prelude, expect=-signal.SIGKILL)
-    assert select(home, "select count(*) from results") == [(5 if "after" in stage else 4,)]
+def test_kill_9_at_every_stage(amended, pipeline, prefect_api, home):
+    """Each run starts from what the one before left behind, and must get past where that died."""
+    for stage, target in STAGES.items():
+        prelude = sabotaged(target, "os.kill(os.getpid(), signal.SIGKILL)")
+        trainrank("run", prelude=prelude, expect=-signal.SIGKILL)
+        assert_failed_but_whole(home, results=5 if "after" in stage else 4)
     assert_recovers(pipeline, home)
-    runs = ask(prefect_api, "flow_runs", sort="START_TIME_DESC", limit=2)
-    assert [run["state_type"] for run in runs] == ["COMPLETED", "CRASHED"]
+    runs = ask(prefect_api, "flow_runs", sort="START_TIME_DESC", limit=len(STAGES) + 1)
+    assert [run["state_type"] for run in runs] == ["COMPLETED", *["CRASHED"] * len(STAGES)]
 
 
-@pytest.mark.parametrize(
-    "after", ["trainrank.sources.round_data.validate", "trainrank.warehouse.publications.new_draft"]
-)
-def test_a_write_that_fails(amended, pipeline, home, after):
-    prelude = sabotaged(after, "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))")
-    assert "The run failed" in trainrank("run", prelude=prelude, expect=1).stderr
-    assert select(home, "select count(*) from results") == [(4,)]
+def test_writes_that_fail(amended, pipeline, home):
+    for after in ("sources.round_data.validate", "warehouse.publications.new_draft"):
+        limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
+        failed = trainrank("run", prelude=sabotaged(f"trainrank.{after}", limit), expect=1)
+        assert "The run failed" in failed.stderr
+        assert_failed_but_whole(home, results=4)
     assert_recovers(pipeline, home)
 
 
@@ -90,23 +95,26 @@ def test_the_second_of_two_runs_waits_and_says_so(amended, home, tmp_path):
     paused = sabotaged(
         "trainrank.warehouse.publications.new_draft", "os.kill(os.getpid(), signal.SIGSTOP)"
     )
-    with background([sys.executable, "-c", paused + START, "run"], first_log) as first:
+    with started("run", log=first_log, prelude=paused) as first:
         wait_until(lambda: "Fitted" in first_log.read_text(), "the first run")
-        with background([*TRAINRANK, "run"], second_log) as second:
+        with started("run", log=second_log) as second:
             wait_until(lambda: "waiting" in second_log.read_text(), "the second run")
-            assert "Running" in trainrank("status").stdout
+            assert "Running" in answers.text_of("status")
             wait_until(
-                lambda: first.send_signal(signal.SIGCONT) or first.poll() is not None, "the end"
+                lambda: not first.is_alive() or os.kill(first.pid, signal.SIGCONT), "the end"
             )
-            assert (first.returncode, second.wait(180)) == (0, 0)
+            second.join(180)
+            assert (first.exitcode, second.exitcode) == (0, 0)
     assert "1 added" in first_log.read_text()
     assert "Nothing has changed" in second_log.read_text()
     assert_whole(home)
 
 
-@pytest.mark.parametrize("read_only", [True, False])
-def test_an_open_connection_never_blocks_a_run(amended, home, read_only):
-    with duckdb.connect(home.latest / "trainrank.duckdb", read_only=read_only) as reader:
-        trainrank("run", TRAINRANK_KEEP_PUBLICATIONS="1")
-        assert reader.sql("select count(*) from results").fetchall() == [(4,)]
+def test_an_open_connection_never_blocks_a_run(amended, home):
+    for read_only, results in ((True, 4), (False, 5)):
+        with duckdb.connect(home.latest / "trainrank.duckdb", read_only=read_only) as reader:
+            opened = home.latest.resolve()
+            trainrank("run", "--round", "5.1", TRAINRANK_KEEP_PUBLICATIONS="1")
+            assert not opened.exists()
+            assert reader.sql("select count(*) from results").fetchall() == [(results,)]
     assert select(home, "select count(*) from results") == [(5,)]

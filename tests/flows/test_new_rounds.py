@@ -1,10 +1,10 @@
 """Night after night, from a git server."""
 
+import html
 import shutil
 from collections import Counter
 
-import pytest
-
+from tests.answers import text_of
 from tests.processes import manifest, newest_artifacts, select, trainrank
 from tests.remotes import commit
 from tests.rounds import small_round
@@ -36,19 +36,22 @@ def test_a_new_round_appears_and_is_amended(prefect_api, git_server, home, sourc
     ]
 
 
-@pytest.mark.parametrize("fault", [401, 404, 500, "hang"])
-def test_an_outage_is_reported_everywhere(
-    pipeline, prefect_api, git_server, home, source, monkeypatch, fault
-):
-    monkeypatch.setenv("TRAINRANK_SOURCE_TIMEOUT_S", "2")
+def test_an_outage_is_reported_everywhere(pipeline, prefect_api, git_server, home, source):
     commit(small_round(source, "6.1"))
     pipeline()
-    git_server.fault = lambda path: fault
-    assert "unreachable" in trainrank("run").stderr
-    assert select(home, "select count(*) from results") == [(4,)]
-    assert "unreachable" in manifest(home)["source_problems"][0]
-    assert "unreachable" in newest_artifacts(prefect_api)["what-changed"]
-    assert "unreachable" in trainrank("status").stdout
+    for fault, reason in {
+        500: "error: 500",
+        401: "refuses access",
+        404: "shows no round",
+        "hang": "no answer within 0.5 s",
+    }.items():
+        git_server.fault = lambda path, fault=fault: fault
+        waiting = {"TRAINRANK_SOURCE_TIMEOUT_S": "0.5"} if fault == "hang" else {}
+        assert reason in trainrank("run", **waiting).stderr
+        assert select(home, "select count(*) from results") == [(4,)]
+        assert "unreachable" in manifest(home)["source_problems"][0]
+        assert reason in html.unescape(newest_artifacts(prefect_api)["what-changed"])
+        assert reason in text_of("status")
     git_server.fault = lambda path: None
     pipeline()
     assert manifest(home)["source_problems"] == []

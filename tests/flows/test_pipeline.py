@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from functools import partial
 
 import pytest
 
@@ -15,6 +16,7 @@ from tests.processes import (
     newest_artifacts,
     select,
     trainrank,
+    wait_until,
 )
 from tests.rounds import small_round
 from tests.telemetry import query_gpu_log
@@ -73,9 +75,8 @@ def test_changes_are_recorded_and_shown(pipeline, prefect_api, home, source):
     }
     assert "120 → 100 min" in artifacts["what-changed"]
     assert "<b>" not in artifacts["what-changed"]
-    assert "read round 5.1 (folder)" in {
-        run["name"] for run in ask(prefect_api, "task_runs", sort="END_TIME_DESC")
-    }
+    newest = partial(ask, prefect_api, "task_runs", sort="END_TIME_DESC")
+    wait_until(lambda: "read round 5.1 (folder)" in {r["name"] for r in newest()}, "the task")
 
 
 def test_a_source_that_lost_half_a_round_is_stopped_until_accepted(

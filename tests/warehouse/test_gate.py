@@ -5,19 +5,22 @@ import itertools
 import pandas as pd
 import pytest
 
-from tests.modelled import with_models
+from tests.modelled import derived, with_models
 from tests.rounds import small_round
 from trainrank.errors import GateError
+from trainrank.home import Home
+from trainrank.schemas.published import PUBLISHED_TABLES
 from trainrank.warehouse.audits import audit_draft
-from trainrank.warehouse.export import export_tables
+from trainrank.warehouse.export import write_arrow
 from trainrank.warehouse.gate import judge, refuse_if_failed
 from trainrank.warehouse.publications import Publication
 
 
-@pytest.fixture
-def good(source, tables):
+@pytest.fixture(scope="module")
+def good(tmp_path_factory):
+    source = tmp_path_factory.mktemp("source")
     small_round(source)
-    made = with_models(tables())
+    made = with_models(derived(Home(tmp_path_factory.mktemp("home")), source))
     estimates = made["regression_coefficients"].assign(ci_low=0.1, estimate=0.2, ci_high=0.3)
     return made | {"regression_coefficients": estimates}
 
@@ -30,7 +33,8 @@ def audit(good, tmp_path):
     def written(changes):
         folder = tmp_path / f"publication-{next(numbers)}"
         folder.mkdir()
-        export_tables(folder, {n: rows.assign(**changes.get(n, {})) for n, rows in good.items()})
+        for schema in PUBLISHED_TABLES:
+            write_arrow(folder, schema, good[schema.name].assign(**changes.get(schema.name, {})))
         return Publication(folder)
 
     return lambda draft, previous=None: audit_draft(written(draft), written(previous or {}))

@@ -1,10 +1,10 @@
 """Loads the catalog's files, the user's on top of the package's."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from pandera.pandas import DataFrameSchema
 
 from trainrank.errors import UserError, near_matches
 from trainrank.files import read_toml
@@ -12,6 +12,11 @@ from trainrank.schemas.catalog import ACCELERATOR_ENTRIES, CORRECTION_ENTRIES, W
 from trainrank.validation import screen
 
 _PACKAGE_FOLDER = Path(__file__).parent
+_SCHEMAS = {
+    "accelerator": ACCELERATOR_ENTRIES,
+    "workload": WORKLOAD_ENTRIES,
+    "correction": CORRECTION_ENTRIES,
+}
 
 
 @dataclass(frozen=True)
@@ -33,22 +38,23 @@ def load_catalog(user_folder: Path) -> Catalog:
     for file in user_folder.glob("*.toml"):
         if file.name not in known:
             raise UserError(f"{file} is no catalog file. {near_matches(file.name, known)}")
-    return Catalog(
-        accelerators=_merged("accelerator", ACCELERATOR_ENTRIES, user_folder),
-        workloads=_merged("workload", WORKLOAD_ENTRIES, user_folder),
-        corrections=_merged("correction", CORRECTION_ENTRIES, user_folder),
-    )
+    return Catalog(*(_merged(kind, user_folder) for kind in _SCHEMAS))
 
 
-def _merged(kind: str, schema: DataFrameSchema, user_folder: Path) -> pd.DataFrame:
-    files = [folder / f"{kind}s.toml" for folder in (_PACKAGE_FOLDER, user_folder)]
-    entries = pd.concat([_entries(file, kind, schema) for file in files if file.exists()])
-    entries = entries.drop_duplicates(schema.unique, keep="last", ignore_index=True)
+def _merged(kind: str, user_folder: Path) -> pd.DataFrame:
+    own = user_folder / f"{kind}s.toml"
+    entries = pd.concat([_packaged(kind), *([_entries(own, kind)] if own.exists() else [])])
+    entries = entries.drop_duplicates(_SCHEMAS[kind].unique, keep="last", ignore_index=True)
     return entries.assign(priority=entries.index)
 
 
-def _entries(file: Path, kind: str, schema: DataFrameSchema) -> pd.DataFrame:
-    document = read_toml(file)
+@cache
+def _packaged(kind: str) -> pd.DataFrame:
+    return _entries(_PACKAGE_FOLDER / f"{kind}s.toml", kind)
+
+
+def _entries(file: Path, kind: str) -> pd.DataFrame:
+    document, schema = read_toml(file), _SCHEMAS[kind]
     entries = document.pop(kind, [])
     if document or not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
         raise UserError(f"{file}: expected every entry to start with [[{kind}]].")

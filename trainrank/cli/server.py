@@ -18,7 +18,12 @@ from trainrank.home import Home
 
 HOST = "127.0.0.1"
 _START_LIMIT_S = 180
-_STOP_LIMIT_S = 20
+STOP_LIMIT_S = 20
+# By default each change of a task's state is a transaction, which is most of the server's work.
+BATCHING = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+}
 
 Process = subprocess.Popen[bytes]
 
@@ -41,7 +46,7 @@ def start_server(home: Home, port: int, *, embedded: bool) -> Process:
     with _undoing_killed_first_start(home):
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", "trainrank.cli.server_main", str(port), mode],
-            env={**os.environ, "PREFECT_SERVER_UI_ENABLED": str(not embedded)},
+            env={**BATCHING, **os.environ, "PREFECT_SERVER_UI_ENABLED": str(not embedded)},
             stdin=subprocess.PIPE,
             # Out of Ctrl-C's reach, so that an interrupted run can still report how it ended.
             start_new_session=True,
@@ -81,6 +86,6 @@ def _wait_until_up(server: Process, port: int) -> None:
 
 def _stop(server: Process) -> None:
     try:
-        server.communicate(timeout=_STOP_LIMIT_S)
+        server.communicate(timeout=STOP_LIMIT_S)
     except subprocess.TimeoutExpired:
         server.kill()

@@ -6,16 +6,20 @@ So it stops when told to, and also when its parent is killed, which would otherw
 import os
 import sys
 import threading
+import time
 
 import uvicorn
 from prefect.server.api.server import create_app
 
-from trainrank.cli.server import HOST
+from trainrank.cli.server import HOST, STOP_LIMIT_S
 
 
 def _stop_at_end_of_input(server: uvicorn.Server) -> None:
     os.read(sys.stdin.fileno(), 1)
     server.should_exit = True
+    # Prefect's services can hang if they are stopped just after their start.
+    time.sleep(STOP_LIMIT_S)
+    os._exit(1)
 
 
 def main(port: str, mode: str) -> None:

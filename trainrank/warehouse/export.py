@@ -20,9 +20,7 @@ def export_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> dict[str, di
     # The default storage format would shut out every DuckDB 1.x client.
     with connect(folder / DATABASE, storage_compatibility_version="v1.0.0") as database:
         for schema in PUBLISHED_TABLES:
-            rows = to_arrow(schema, tables[str(schema.name)])
-            with pyarrow.ipc.new_file(folder / f"{schema.name}.arrow", rows.schema) as file:
-                file.write_table(rows)
+            rows = write_arrow(folder, schema, tables[str(schema.name)])
             execute_on(database, f"create table {schema.name} as from incoming", rows)
             _comment(database, schema)
             rows_by_file[f"{schema.name}.arrow"] = rows.num_rows
@@ -33,6 +31,13 @@ def export_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> dict[str, di
         name: {"rows": count, "sha256": hash_file(folder / name)}
         for name, count in rows_by_file.items()
     }
+
+
+def write_arrow(folder: Path, schema: DataFrameSchema, frame: pd.DataFrame) -> pyarrow.Table:
+    rows = to_arrow(schema, frame)
+    with pyarrow.ipc.new_file(folder / f"{schema.name}.arrow", rows.schema) as file:
+        file.write_table(rows)
+    return rows
 
 
 def _comment(database: Connection, schema: DataFrameSchema) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import great_expectations as gx
 import pandas as pd
 from great_expectations.core import ExpectationValidationResult
-from great_expectations.data_context import AbstractDataContext
+from great_expectations.core.batch_definition import BatchDefinition
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
@@ -30,10 +30,12 @@ def judge(tables: dict[str, pd.DataFrame], *, accept_changes: bool) -> list[Chec
         analytics_enabled=False,
     )
     context = gx.get_context(project_config=config, mode="ephemeral")
+    asset = context.data_sources.add_pandas("audits").add_dataframe_asset("audit")
+    whole = asset.add_batch_definition_whole_dataframe("all")
     return [
         check
         for suite in suites()
-        for check in _judge_suite(context, suite, tables[suite.audit], accept_changes)
+        for check in _judge_suite(whole, suite, tables[suite.audit], accept_changes)
     ]
 
 
@@ -51,10 +53,9 @@ def refuse_if_failed(checks: list[Check]) -> None:
 
 
 def _judge_suite(
-    context: AbstractDataContext, suite: Suite, rows: pd.DataFrame, accept_changes: bool
+    whole: BatchDefinition[None], suite: Suite, rows: pd.DataFrame, accept_changes: bool
 ) -> Iterator[Check]:
-    asset = context.data_sources.add_pandas(suite.audit).add_dataframe_asset(suite.audit)
-    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": rows})
+    batch = whole.get_batch({"dataframe": rows})
     for name, expectation in suite.expectations.items():
         result = batch.validate(expectation, result_format="SUMMARY")
         if result.success:

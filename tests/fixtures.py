@@ -1,0 +1,138 @@
+"""Homes, sources and servers for the tests."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+from functools import partial
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.inhouse import write
+from tests.modelled import derived, with_models
+from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
+from tests.remotes import GitServer, serving
+from tests.rounds import small_round
+from trainrank.cli.server import BATCHING
+from trainrank.home import Home
+from trainrank.settings import Settings
+from trainrank.sources.build_bundle import build_bundle
+from trainrank.warehouse.export import export_tables
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    """One real server for all tests, because a start takes longer than most of them."""
+    api = os.environ["PREFECT_API_URL"]
+    command = [
+        sys.executable,
+        "-m",
+        "trainrank.cli.server_main",
+        str(urlsplit(api).port),
+        "embedded",
+    ]
+    log = tmp_path_factory.mktemp("prefect") / "server.log"
+    variables = os.environ | BATCHING | {"PREFECT_SERVER_UI_ENABLED": "false"}
+    with background(command, log, stdin=subprocess.PIPE, env=variables):
+        wait_until(lambda: answers(api), "the Prefect server")
+        yield api
+        # Or the flows that ran in this process would send their last logs to a stopped server.
+        logging.shutdown()
+
+
+@pytest.fixture
+def source(tmp_path):
+    folder = tmp_path / "source"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def home(tmp_path, source, monkeypatch):
+    """An empty home that reads `source` and leaves the bundle out."""
+    monkeypatch.setenv("TRAINRANK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TRAINRANK_MLPERF_SOURCE", str(source))
+    monkeypatch.setenv("TRAINRANK_BUNDLED", "false")
+    located = Home.locate()
+    located.create()
+    return located
+
+
+@pytest.fixture
+def pipeline(prefect_api, home):
+    """The flow in this process, which spares each run the seconds of importing."""
+    from trainrank.flows.pipeline import pipeline
+
+    return pipeline
+
+
+@pytest.fixture
+def small_bundle(home, tmp_path, monkeypatch):
+    """Rounds 4.0 and 5.1 stand in for the bundle. Gives the prelude that does so in a fork."""
+    for name in ("4.0", "5.1"):
+        small_round(tmp_path / "bundled", name, results=3)
+    bundle = tmp_path / "bundle"
+    build_bundle(tmp_path / "bundled", bundle)
+    monkeypatch.setenv("TRAINRANK_BUNDLED", "true")
+    for module in ("offers", "reading"):
+        monkeypatch.setattr(f"trainrank.sources.{module}.BUNDLE", bundle)
+    return (
+        "from pathlib import Path; from trainrank.sources import offers, reading;"
+        f" offers.BUNDLE = reading.BUNDLE = Path({str(bundle)!r})"
+    )
+
+
+@pytest.fixture
+def git_server(source, home, monkeypatch):
+    with serving(GitServer(source)) as server:
+        monkeypatch.setenv("TRAINRANK_MLPERF_SOURCE", server.url)
+        yield server
+        server.closing.set()
+
+
+@pytest.fixture
+def publish(home, tables):
+    """Publishes them with the models, past the gate, for commands that run in this process."""
+
+    def publish_now():
+        folder = home.published / str(len(list(home.published.iterdir())))
+        folder.mkdir()
+        export_tables(folder, with_models(tables()))
+        manifest = {"settings": Settings().model_dump(), "notices": ["A notice."]}
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+        home.latest.unlink(missing_ok=True)
+        home.latest.symlink_to(folder)
+
+    return publish_now
+
+
+@pytest.fixture
+def tables(home, source):
+    return partial(derived, home, source)
+
+
+@pytest.fixture(scope="session")
+def first_run(tmp_path_factory):
+    """As on a fresh machine: no server, default settings but for staying offline."""
+    home = Home(tmp_path_factory.mktemp("it's a home"))
+    with pytest.MonkeyPatch.context() as fresh:
+        for name in ("PREFECT_API_URL", "PREFECT_HOME", "TRAINRANK_MLPERF_SOURCE"):
+            fresh.delenv(name)
+        for name in ("sweep", "layouts"):
+            write(
+                home.inbox / f"{name}.csv", (PROJECT / f"examples/made_up_{name}.csv").read_bytes()
+            )
+        fresh.setenv("HOME", str(tmp_path_factory.mktemp("user")))
+        # What a first start leaves behind when it is killed.
+        home.prefect.mkdir()
+        (home.prefect / "first-start").touch()
+        (home.prefect / "prefect.db").write_text("half a database")
+        return home, trainrank("run", "--offline", "--home", home.root, command=TRAINRANK)
+
+
+@pytest.fixture
+def bundled(first_run, monkeypatch):
+    monkeypatch.setenv("TRAINRANK_HOME", str(first_run[0].root))
+    return first_run[0]
