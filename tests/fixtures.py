@@ -34,7 +34,9 @@ def prefect_api(tmp_path_factory):
         "embedded",
     ]
     log = tmp_path_factory.mktemp("prefect") / "server.log"
-    variables = os.environ | BATCHING | {"PREFECT_SERVER_UI_ENABLED": "false"}
+    # No test looks at the UI, the feed of events or automations here.
+    unused = ("UI", "SERVICES_EVENT_PERSISTER", "SERVICES_TRIGGERS")
+    variables = os.environ | BATCHING | {f"PREFECT_SERVER_{n}_ENABLED": "false" for n in unused}
     with background(command, log, stdin=subprocess.PIPE, env=variables):
         wait_until(lambda: answers(api), "the Prefect server")
         yield api

@@ -12,5 +12,8 @@ os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
 for module in pkgutil.walk_packages(trainrank.__path__, "trainrank."):
     if not module.name.endswith(("__main__", "server_main")):
         import_module(module.name)
+# These are imported only once a run needs them.
+for name in ("fastapi", "pandera.backends.pandas.builtin_checks"):
+    import_module(name)
 import_module("trainrank.report.charts").specifications()
 gc.freeze()

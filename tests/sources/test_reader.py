@@ -15,37 +15,38 @@ def reasons(derived):
     return {row.file.partition("/")[2]: row.reason for row in derived["quarantine"].itertuples()}
 
 
-@pytest.mark.parametrize(
-    ("path", "content", "reason"),
-    [
-        ("Acme/systems/n1.json", "{", "not valid JSON"),
-        ("Acme/systems/n1.json", "{}", "is missing"),
-        (f"{BAD}/scaling.json", "1.05", "not a JSON object"),
-    ],
-)
-def test_a_bad_document_costs_only_its_result(source, tables, path, content, reason):
-    small_round(source).write(path, content)
+def test_a_bad_document_costs_only_its_result(source, tables):
+    made = small_round(source)
+    faults = {
+        "Acme/systems/n1.json": ("{", "not valid JSON"),
+        "Acme/systems/n2.json": ("{}", "is missing"),
+        "Acme/results/n3/llama31_405b/scaling.json": ("1.05", "not a JSON object"),
+    }
+    for path, (content, _) in faults.items():
+        made.write(path, content)
     derived = tables()
-    assert sorted(derived["results"].system) == ["n2", "n3", "n4"]
-    assert reasons(derived).keys() == {path, BAD}
-    assert reason in reasons(derived)[path]
+    assert list(derived["results"].system) == ["n4"]
+    assert reasons(derived).keys() == {*faults, *(f"Acme/results/n{n}/llama31_405b" for n in "123")}
+    for path, (_, reason) in faults.items():
+        assert reason in reasons(derived)[path]
 
 
-@pytest.mark.parametrize(
-    ("fields", "reason"),
-    [
-        ({"number_of_nodes": "eight"}, 'node_count is "eight"; expected a whole number'),
-        ({"number_of_nodes": "-1"}, "node_count is -1; expected 1 to 1,000,000"),
-        ({"number_of_nodes": "1e999"}, 'node_count is "1e999"; expected a whole number'),
-        (
-            {"accelerator_model_name": ""},
-            "the system has accelerators, but accelerator_model_name is missing",
+def test_a_bad_value_is_quoted(source, tables):
+    made = small_round(source)
+    for system, nodes in {"word": "eight", "negative": "-1", "huge": "1e999"}.items():
+        made.add(system, 100, number_of_nodes=nodes)
+    made.add("unnamed", 100, accelerator_model_name="")
+    made.write(f"{BAD}/scaling.json", '{"scaling_factor": 0}')
+    expected = {
+        "Acme/systems/word.json": 'node_count is "eight"; expected a whole number',
+        "Acme/systems/negative.json": "node_count is -1; expected 1 to 1,000,000",
+        "Acme/systems/huge.json": 'node_count is "1e999"; expected a whole number',
+        "Acme/systems/unnamed.json": (
+            "the system has accelerators, but accelerator_model_name is missing"
         ),
-    ],
-)
-def test_a_bad_value_is_quoted(source, tables, fields, reason):
-    small_round(source).add("n1", 100, **fields)
-    assert reasons(tables())["Acme/systems/n1.json"] == reason
+        BAD: "scaling_factor is 0.0; expected 0.1 to 10",
+    }
+    assert expected.items() <= reasons(tables()).items()
 
 
 def test_a_bad_optional_value_costs_only_itself(source, tables):
@@ -55,21 +56,18 @@ def test_a_bad_optional_value_costs_only_itself(source, tables):
     assert reasons(derived)["Acme/systems/n1.json"].endswith("left unknown")
 
 
-def test_an_impossible_scaling_factor_is_refused(source, tables):
-    small_round(source).write(f"{BAD}/scaling.json", '{"scaling_factor": 0}')
-    assert reasons(tables()) == {BAD: "scaling_factor is 0.0; expected 0.1 to 10"}
-
-
-@pytest.mark.parametrize(
-    "content", [b"", b"\0\xff" * 999, run_log(-5), run_log(1, start_ms=10**30)]
-)
-def test_a_bad_log_counts_as_the_slowest_run(source, tables, content):
-    made = Round(source, "5.1")
-    made.add("n1", [10, 20, 30])
-    made.write(f"{BAD}/result_0.txt", content)
+def test_a_bad_log_counts_as_the_slowest_run(source, tables):
+    made, logs = (
+        Round(source, "5.1"),
+        [b"", b"\0\xff" * 999, run_log(-5), run_log(1, start_ms=10**30)],
+    )
+    for number, content in enumerate(logs):
+        made.write(made.add(f"n{number}", [10, 20, 30]) / "result_0.txt", content)
     derived = tables()
-    assert derived["results"].minutes.tolist() == [30]
-    assert reasons(derived).keys() == {f"{BAD}/result_0.txt"}
+    assert derived["results"].minutes.tolist() == [30] * 4
+    assert reasons(derived).keys() == {
+        f"Acme/results/n{n}/llama31_405b/result_0.txt" for n in "0123"
+    }
 
 
 def test_a_garbled_event_is_named_with_its_line(source, tables):

@@ -50,15 +50,24 @@ def test_a_later_export_completes_a_run(home, held):
     assert held() == ([1, 2, 60], "")
 
 
-@pytest.mark.parametrize("damaged", ["", HEADER, THREE[:-2], THREE[:38], b"\0" * 9, "a,b\n1,2\n"])
-def test_a_damaged_file_keeps_its_last_good_rows(home, held, damaged):
-    write(home.inbox / "a.csv", THREE)
+def test_a_damaged_file_keeps_its_last_good_rows(home, held):
+    damages = ["", HEADER, THREE[:-2], THREE[:38], b"\0" * 9, "a,b\n1,2\n"]
+    files = {home.inbox / f"{number}.csv": damaged for number, damaged in enumerate(damages)}
+
+    def of_its_own(file, text):
+        """Or the files would be copies of each other."""
+        return text.replace("w,", f"{file.stem},") if isinstance(text, str) else text
+
+    for file in files:
+        write(file, of_its_own(file, THREE))
     held()
-    write(home.inbox / "a.csv", damaged)
+    for file, damaged in files.items():
+        write(file, of_its_own(file, damaged))
     minutes, reasons = held()
-    assert (minutes, "keeps its 3 earlier runs" in reasons) == ([30, 55, 100], True)
-    write(home.inbox / "a.csv", HEADER + "w,T4,1,7\n")
-    assert held() == ([7], "")
+    assert (minutes, reasons.count("keeps its 3 earlier runs")) == (sorted([30, 55, 100] * 6), 6)
+    for file in files:
+        write(file, of_its_own(file, HEADER + "w,T4,1,7\n"))
+    assert held() == ([7] * 6, "")
 
 
 def test_only_withdrawing_takes_runs_away(home, held):
