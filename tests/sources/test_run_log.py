@@ -112,3 +112,14 @@ def test_logged_settings_of_round_6_1_outrank_printed_ones():
     logged += event("lowest_numerical_precision_in_linear", value="nvfp4")
     run = read("tensor_model_parallel_size: 4\n" + logged + CLEAN)
     assert (run["tensor_parallel"], run["expert_parallel"], run["precision"]) == (2, 16, "nvfp4")
+
+
+@given(st.text("ab", max_size=200), st.text("ab", min_size=1, max_size=4))
+def test_positions_are_those_of_a_plain_search(text, needle):
+    log = EventLog(text.encode())
+    every = [place for place in range(len(text)) if text.startswith(needle, place)]
+    assert list(log.positions(needle.encode())) == every
+    apart, end = [], len(text)
+    while (end := text.rfind(needle, 0, end)) >= 0:
+        apart.append(end)
+    assert list(log.positions(needle.encode(), backwards=True)) == apart

@@ -85,7 +85,7 @@ def _progress(evaluation: Event | None) -> dict[str, Any]:
 
 def _logged_degrees(log: EventLog) -> dict[str, Any]:
     # One scan rules out all four keys in the logs that have none.
-    if b'_parallelism"' not in log.data:
+    if not log.holds(b'_parallelism"'):
         return {}
     events = {f"{name}_parallel": log.first(f"{name}_parallelism") for name in _DEGREES}
     return {column: event.value for column, event in events.items() if event}
