@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV := $(shell command -v uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 
-.PHONY: run test lint bundle dictionary constraints benchmarks
+.PHONY: run test lint bundle dictionary promises constraints benchmarks
 
 run: .venv/.run
 	@$(BIN)/trainrank run $(ARGS)
@@ -27,6 +27,9 @@ bundle: .venv/.run
 
 dictionary: .venv/.run
 	$(BIN)/python -m trainrank.schemas.dictionary > docs/data-dictionary.md
+
+promises: .venv/.dev
+	$(BIN)/python -m tests.test_promises
 
 # make benchmarks SOURCE=folder/of/rounds
 benchmarks: .venv/.run

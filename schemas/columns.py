@@ -39,6 +39,9 @@ def between(low: float, high: float) -> Check:
     return Check.in_range(low, high, error=f"{low:,} to {high:,}")
 
 
+SHARE = between(0, 1)
+
+
 def one_of(*choices: str) -> Check:
     return Check.isin(choices, error=" or ".join(choices))
 

@@ -30,7 +30,7 @@ HOST_AND_NETWORK = {
     "host_memory_gb": column(
         NUMBER, "Host memory of one node; 1 TB counts as 1,024.", between(4, 1_000_000), unit="GB"
     ),
-    "network_fabric": column(TEXT, "Compute network: infiniband, ethernet or omnipath."),
+    "network_fabric": column(TEXT, "Compute network: infiniband, ethernet, omnipath or slingshot."),
     "network_gbit_s": column(
         NUMBER, "Stated speed of one node's compute network, all ports.", POSITIVE, unit="Gbit/s"
     ),

@@ -5,9 +5,9 @@ from trainrank.schemas.columns import (
     NUMBER,
     NUMBERS,
     POSITIVE,
+    SHARE,
     TEXT,
     WHOLE,
-    between,
     borrow,
     column,
     one_of,
@@ -125,9 +125,7 @@ BACKTEST = table(
         "predictions": _COUNT,
         "median_error": column(NUMBER, "Median absolute error, as a fraction.", required=True),
         "p90_error": column(NUMBER, "Its 90th percentile.", required=True),
-        "coverage": column(
-            NUMBER, "Share within their 90% interval.", between(0, 1), required=True
-        ),
+        "coverage": column(NUMBER, "Share within their 90% interval.", SHARE, required=True),
         "interval_factor": column(NUMBER, "Median of minutes_high over the prediction."),
         "baseline": column(TEXT, "The simple rule to beat.", required=True),
         "baseline_median_error": column(NUMBER, "Its median error.", required=True),

@@ -4,9 +4,9 @@ from trainrank.schemas.columns import (
     FLAG,
     NUMBER,
     POSITIVE,
+    SHARE,
     TEXT,
     WHOLE,
-    between,
     borrow,
     column,
     one_of,
@@ -16,7 +16,6 @@ from trainrank.schemas.marts import RESULTS, WORKLOADS
 from trainrank.schemas.prices import PRICES
 
 _OBJECTIVES = ("balanced", "time", "efficiency", "cost", "energy")
-_SHARE = between(0, 1)
 
 RESULT_SCORES = table(
     "result_scores",
@@ -86,7 +85,7 @@ FEATURE_IMPORTANCE = table(
         "importance": column(NUMBER, "Rise of the held-out mean squared error of the logarithm."),
         "importance_low": column(NUMBER, "Lower end of its 95% interval, over configurations."),
         "importance_high": column(NUMBER, "Upper end of that interval."),
-        "share": column(NUMBER, "Its share of all positive importances.", _SHARE),
+        "share": column(NUMBER, "Its share of all positive importances.", SHARE),
         "held_out_r_squared": column(NUMBER, "Of the model, on configurations that it never saw."),
         "observations": column(WHOLE, "Results used.", POSITIVE, required=True),
         "configurations": column(WHOLE, "Groups of like results among them.", required=True),
@@ -110,7 +109,7 @@ CLUSTERS = table(
             NUMBER, "The median job_accelerator_minutes.", unit="accelerator-min"
         ),
         "stability": column(
-            NUMBER, "Mean Jaccard overlap with its best match in 20 resamples.", _SHARE
+            NUMBER, "Mean Jaccard overlap with its best match in 20 resamples.", SHARE
         ),
         "agreement": column(NUMBER, "Adjusted Rand index of all the clusters with the resamples."),
         "silhouette": column(NUMBER, "How well all the clusters separate, from -1 to 1."),

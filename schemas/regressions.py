@@ -5,9 +5,9 @@ from trainrank.schemas.columns import (
     NOT_NEGATIVE,
     NUMBER,
     POSITIVE,
+    SHARE,
     TEXT,
     WHOLE,
-    between,
     borrow,
     column,
     one_of,
@@ -16,7 +16,6 @@ from trainrank.schemas.columns import (
 )
 from trainrank.schemas.marts import RESULTS
 
-_SHARE = between(0, 1)
 _OUTCOMES = ("throughput", "time_to_train", "samples_to_target", "final_loss")
 
 REGRESSION_SUMMARIES = table(
@@ -43,7 +42,7 @@ REGRESSION_SUMMARIES = table(
         "r_squared": column(NUMBER, "Share of the log outcome's variance explained."),
         "r_squared_without_hardware": column(NUMBER, "The same without hardware terms."),
         "hardware_gain": column(
-            NUMBER, "Share of the variance left without hardware terms that they explain.", _SHARE
+            NUMBER, "Share of the variance left without hardware terms that they explain.", SHARE
         ),
         "held_out_rows": column(WHOLE, "Rows that a fit without their chip can predict.", POSITIVE),
         "held_out_error": column(NUMBER, "Its median absolute error on them, as a fraction."),
@@ -53,9 +52,9 @@ REGRESSION_SUMMARIES = table(
         "residual_sd": column(NUMBER, "Standard deviation of the residuals, in logs."),
         "residual_skew": column(NUMBER, "Their skewness."),
         "residual_kurtosis": column(NUMBER, "Their excess kurtosis; 0 if they are normal."),
-        "residual_chip_share": column(NUMBER, "Share of their variance between chips.", _SHARE),
+        "residual_chip_share": column(NUMBER, "Share of their variance between chips.", SHARE),
         "uneven_spread_p_value": column(
-            NUMBER, "Breusch-Pagan test of their spread against scale and fitted effect.", _SHARE
+            NUMBER, "Breusch-Pagan test of their spread against scale and fitted effect.", SHARE
         ),
     },
     key=["model_id"],
@@ -74,8 +73,8 @@ _FINDING = {
     "std_error": column(NUMBER, "Jackknife error, leaving out one evidence_unit at a time."),
     "ci_low": column(NUMBER, "Lower end of the estimate's 95% interval."),
     "ci_high": column(NUMBER, "Upper end of the estimate's 95% interval."),
-    "p_value": column(NUMBER, "Two-sided, for this estimate alone.", _SHARE),
-    "p_corrected": column(NUMBER, "After Bonferroni's correction for the model's tests.", _SHARE),
+    "p_value": column(NUMBER, "Two-sided, for this estimate alone.", SHARE),
+    "p_corrected": column(NUMBER, "After Bonferroni's correction for the model's tests.", SHARE),
     "evidence_unit": column(
         TEXT, "chip, or run for what a team varied on one chip.", one_of("chip", "run")
     ),
@@ -99,7 +98,7 @@ REGRESSION_COEFFICIENTS = table(
         **_FINDING,
         "vif": column(NUMBER, "Variance inflation by the other terms; null if infinite."),
         "variance_share": column(
-            NUMBER, "Its part of the variance that the hardware terms explain.", _SHARE
+            NUMBER, "Its part of the variance that the hardware terms explain.", SHARE
         ),
         "warning": column(TEXT, "A matched pair that speaks against it."),
     },
@@ -113,7 +112,7 @@ REGRESSION_JOINT_EFFECTS = table(
         **borrow(REGRESSION_SUMMARIES, "model_id"),
         "terms": column(TEXT, "The terms, joined by +.", required=True),
         **_FINDING,
-        "joint_p_value": column(NUMBER, "Wald test that none of them has an effect.", _SHARE),
+        "joint_p_value": column(NUMBER, "Wald test that none of them has an effect.", SHARE),
     },
     key=["model_id", "terms"],
 )

@@ -7,9 +7,9 @@ from trainrank.schemas.columns import (
     NUMBER,
     NUMBERS,
     POSITIVE,
+    SHARE,
     TEXT,
     WHOLE,
-    between,
     borrow,
     column,
     optional,
@@ -17,7 +17,6 @@ from trainrank.schemas.columns import (
 )
 from trainrank.schemas.marts import RESULTS, RUNS
 
-_SHARE = between(0, 1)
 _SUMMARY = {
     "run_id": column(TEXT, "The run as it was named, or else the log's file.", required=True),
     **borrow(RUNS, "file"),
@@ -47,11 +46,11 @@ _SUMMARY = {
     "max_memory_temp_c": column(NUMBER, "Highest memory temperature.", unit="°C"),
     "max_power_w": column(NUMBER, "Highest power.", unit="W"),
     "power_cap_w": column(NUMBER, "Highest power limit logged.", unit="W"),
-    "idle_share": column(NUMBER, "Share of time below 5% utilisation.", _SHARE),
-    "power_capped_share": column(NUMBER, "Share of time held back by the power cap.", _SHARE),
-    "thermal_throttled_share": column(NUMBER, "Share of time held back by heat.", _SHARE),
+    "idle_share": column(NUMBER, "Share of time below 5% utilisation.", SHARE),
+    "power_capped_share": column(NUMBER, "Share of time held back by the power cap.", SHARE),
+    "thermal_throttled_share": column(NUMBER, "Share of time held back by heat.", SHARE),
     "hardware_slowdown_share": column(
-        NUMBER, "Share of time that hardware cut the clock, as a power brake does.", _SHARE
+        NUMBER, "Share of time that hardware cut the clock, as a power brake does.", SHARE
     ),
 }
 

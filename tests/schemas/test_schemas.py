@@ -9,29 +9,12 @@ from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.dictionary import data_dictionary
 from trainrank.schemas.marts import UNKNOWN_NAMES
 from trainrank.schemas.mlperf import MLPERF_RUNS
-from trainrank.schemas.published import PUBLISHED_TABLES
 from trainrank.validation import conform, screen
 
-PROMISED = {
-    "results": "result_id source round submitter system path workload division accelerator"
-    " accelerator_count minutes samples_per_second energy_kj final_loss refiled_of",
-    "runs": "run_id result_id minutes status",
-    "quarantine": "file line reason",
-    "ranked_configurations": "workload objective rank tie_group is_pareto cluster result_id"
-    " accelerator accelerator_count minutes accelerator_minutes",
-    "regression_summaries": "model_id workload outcome observations",
-    "regression_coefficients": "model_id term estimate ci_low ci_high verdict",
-}
 GOOD_RUN = {"round": "5.1", "status": "success", "start_ms": 0, "stop_ms": 5}
 ANYTHING = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers())
 )
-
-
-def test_the_core_tables_have_their_columns():
-    declared = {schema.name: set(schema.columns) for schema in PUBLISHED_TABLES}
-    for table, columns in PROMISED.items():
-        assert set(columns.split()) <= declared[table]
 
 
 @given(

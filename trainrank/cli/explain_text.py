@@ -5,14 +5,10 @@ from dataclasses import dataclass
 
 from trainrank.cli.output import paragraph, write_filled
 from trainrank.models.regression.terms import OUTCOMES, short_change
+from trainrank.report.phrases import MODEL_TITLES
 from trainrank.rows import Row, grouped
 from trainrank.text import change, counted, if_known, interval, listed
 
-_TITLES = {
-    "best_supported": "Best supported traits",
-    "as_asked": "Memory, link and tensor cores",
-    "custom": "Your terms",
-}
 _LEGEND = (
     "a & b: what both add beyond each alone. p: corrected for the model's tests. VIF: above 5, a"
     " term is hard to tell from others. Share: of what hardware explains. These are associations,"
@@ -38,7 +34,7 @@ def write_explanation(explanation: Explanation, notices: list[str]) -> None:
     shown: list[list[dict[str, str]]] = []
     for model in explanation.models:
         print()
-        paragraph(f"{_TITLES[model['specification']]}: {_size(model)}")
+        paragraph(f"{MODEL_TITLES[model['specification']]}: {_size(model)}")
         terms = explanation.terms_of(model)
         table = [_cells(term) for term in terms if term["estimate"] is not None]
         # Where no trait can be fitted, both models come down to the same settings.

@@ -10,6 +10,7 @@ from trainrank.report.blocks import (
     Table,
     source_url,
 )
+from trainrank.report.phrases import MODEL_TITLES
 from trainrank.rounds import round_order
 from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
@@ -25,11 +26,6 @@ _TERMS = """
         specification = 'best_supported' desc, specification, position
 """
 _PAIRS = "from matched_pairs where model_id = $id order by matches desc, accelerator limit 6"
-_SPECIFICATIONS = {
-    "best_supported": "The best supported traits",
-    "as_asked": "Memory, link bandwidth and tensor cores",
-    "custom": "Your terms",
-}
 _BACKTEST = (
     "from backtest where workload = 'pooled' and round is null order by test, model, situation desc"
 )
@@ -71,7 +67,7 @@ def coefficients_section(publication: Publication) -> Section:
 def _model(terms: list[Row]) -> list[Block]:
     first = terms[0]
     size = f"{counted(first['observations'], 'row')} on {counted(first['chips'], 'chip')}"
-    title = f"{_SPECIFICATIONS[first['specification']]}, from {size}"
+    title = f"{MODEL_TITLES[first['specification']]}, from {size}"
     points = [
         {
             "label": short_change(term["change"]),

@@ -1,8 +1,13 @@
-"""Names of sweeps, layouts and GPUs, which the commands and the report share."""
+"""Names of models, sweeps, layouts and GPUs, which the commands and the report share."""
 
 from trainrank.rows import Row
 from trainrank.text import configuration
 
+MODEL_TITLES = {
+    "best_supported": "Best supported traits",
+    "as_asked": "Memory, link and tensor cores",
+    "custom": "Your terms",
+}
 LAYOUT_HEADINGS = {
     "tensor_parallel": "TP",
     "pipeline_parallel": "PP",

@@ -12,6 +12,7 @@ import pyarrow.ipc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from tests.inhouse import ONE_GPU, read, unplaced, write
 from trainrank.sources.inhouse import json_records
@@ -195,3 +196,15 @@ def test_a_json_list_is_counted_before_it_is_read(notes):
         counted = []
         json_records.read_json(text, lambda _: False)
     assert counted == [len(notes)]
+
+
+@pytest.mark.parametrize("epoch", [MAC_EPOCH, WINDOWS_EPOCH])
+def test_a_time_of_over_a_day_is_read_in_either_calendar(tmp_path, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    book.active.append(["precision", "duration"])
+    book.active.append(["bf16", 1.5])
+    book.active["B2"].number_format = "h:mm:ss"
+    book.save(tmp_path / "runs.xlsx")
+    (run,), _ = read(tmp_path / "runs.xlsx", ONE_GPU)
+    assert run["minutes"] == pytest.approx(36 * 60)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils.datetime import to_excel
 
 from trainrank.sources.folder import BadFileError
 from trainrank.sources.inhouse.grid import IsHeading, Line, heading_count, read_grid
@@ -80,8 +81,9 @@ def _shown(cell: Any) -> str:
     if isinstance(value, timedelta):
         return f"{EXACT}{value.total_seconds()} s"
     if isinstance(value, datetime) and value.year < 1905:
-        # A time of over a day, in a format that shows only hours.
-        return f"{EXACT}{(value - datetime(1899, 12, 31)).total_seconds()} s"  # noqa: DTZ001
+        # Over a day, in a format that shows only hours. Workbooks count from 1900 or 1904.
+        days = to_excel(value, cell.parent.parent.epoch)  # type: ignore[no-untyped-call]
+        return f"{EXACT}{round(days * 86400, 3)} s"
     if type(value) in (int, float):
         return EXACT + _number(value, cell.number_format or "")
     return cell_of(value) or ""
