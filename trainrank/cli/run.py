@@ -66,12 +66,12 @@ def _prefect_server(home: Home) -> Iterator[None]:
         with get_client(sync_client=True) as client:
             if error := client.api_healthcheck():
                 raise UserError(f"That Prefect server does not answer: {error}")
-    else:
-        tell("Starting Prefect's embedded server.")
-        port = free_port()
-        start_server(home, port, embedded=True)
-        url = f"http://{HOST}:{port}/api"
-    with temporary_settings({PREFECT_API_URL: url}):
+        yield
+        return
+    tell("Starting Prefect's embedded server.")
+    port = free_port()
+    start_server(home, port, embedded=True)
+    with temporary_settings({PREFECT_API_URL: f"http://{HOST}:{port}/api"}):
         yield
 
 
