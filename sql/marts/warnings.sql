@@ -36,7 +36,7 @@ hints as (
     select
         workload,
         ' They differ in ' || array_to_string(list_sort(list(distinct name))[:8], ', ')
-        || '; name those that are settings with --map variant=A+B.' as hint
+        || '; name those that are settings with --map variant=A+B, or --map provider=A.' as hint
     from differing
     group by workload
 )

@@ -152,7 +152,7 @@ def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
         f"k{speed},w,8xH100,{site},{speed}\n"
         for site, speed in (("slow", 1000), ("slow", 1002), ("fast", 1200), ("fast", 1202))
     )
-    write(home.inbox / "runs.csv", runs)
+    write(home.inbox / "runs.csv", runs + "x,w,8xH100,unpriced,900\ny,w,8xH100,unmet,OOM\n")
     prices = "cloud,gpu,gpus,$/h,term\nslow,H100,8,1,spot\nfast,H100,8,5,\nunmet,H100,8,2,\n"
     write(home.root / "prices.csv", prices)
     publish()
@@ -163,15 +163,21 @@ def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
         return row["priced_by"], row["timed_at"], round(row["minutes"], 1)
 
     assert on_eight() == ("slow spot", "slow", 1.2)
-    assert on_eight("--deadline", "66s") == ("unmet", None, 1)
+    assert on_eight("--provider", "unmet") == ("unmet", None, 1)
+    # Where the team never ran, it may be as slow as at the slowest place.
+    assert on_eight("--deadline", "66s") == ("fast", "fast", 1)
     assert on_eight("--provider", "fast") == ("fast", "fast", 1)
-    assert "the speed is from your runs at fast and slow" in text_of(*plan, "--provider", "unmet")
+    for doubt in ("the best of your runs at fast, slow and unpriced", "out of memory at unmet"):
+        assert doubt in text_of(*plan, "--provider", "unmet")
+    assert "leaves out interruptions" in text_of(*plan, "--provider", "slow")
     assert "Check --parameters" in text_of(*plan, "--parameters", "700B")
     with pytest.raises(UserError, match="in USD"):
         ask(*plan, "--budget", "€9")
     ranked = answer("rank", "w", "--by", "cost", "--all")
     assert [(row["system"], row["priced_by"]) for row in ranked] == [
         ("slow", "slow spot"),
+        ("unpriced", "unmet"),
         ("fast", "fast"),
     ]
+    assert "Some ran elsewhere" in text_of("rank", "w", "--by", "cost", "--all")
     assert "No recorded setting accounts for it" in text_of("compare", "slow", "fast")

@@ -123,7 +123,10 @@ def test_bad_options_beside_a_file_keep_its_rows(home, held):
 
 def test_check_reads_as_add_does_and_prints_one_kind_of_row(home, tmp_path):
     runs = write(tmp_path / "runs.csv", "model,batch,t\nw,64,0.5\n")
-    prices = [write(tmp_path / f"{n}.csv", f"Vendor,gpu,price\n{n}cloud,T4,1\n") for n in "ab"]
+    prices = [
+        write(tmp_path / f"{name}.csv", f"{heading},gpu,price\n{name}cloud,T4,1\n")
+        for name, heading in (("a", "Vendor"), ("b", "Cluster"))
+    ]
     ask("add", runs, "--set", "accelerator=1xT4", "--map", "seconds=t")
     (run,) = answer("check", runs, "--map", "step_seconds=t")
     assert (run["accelerator"], run["minutes"], run["samples_per_second"]) == (

@@ -33,11 +33,12 @@ def find_candidates(
 def _offers_by_site(
     training: Training, chip: str, prices: list[Row]
 ) -> dict[str | None, list[Row]]:
-    sites, offers = sorted(training.sites(chip), reverse=True), defaultdict(list)
+    sites, offers = sorted(training.sites(chip)), defaultdict(list)
     for price in planning.prices_for(chip, prices):
-        offers[next((site for site in sites if planning.is_offer_of(price, site)), None)].append(
-            price
-        )
+        fitting = [site for site in sites if planning.is_at(price["provider"], site)]
+        # The longest name that the provider's begins with, as "aws east" before "aws".
+        best = max(fitting, key=lambda site: (site in price["provider"], len(site)), default=None)
+        offers[best].append(price)
     return offers or {None: []}
 
 
@@ -55,10 +56,11 @@ def _at_each_count(
     }
     counts = [n for n in sorted({*_COUNTS, *measured}) if n > training.out_of_memory.get(name, 0)]
     there = training.at(site, name) if site else training
-    found = {
-        row["accelerator_count"]: row | planning.expense(row, chip, offers)
-        for row in there.predict([(name, n) for n in counts + [2 * n for n in counts]])
-    }
+    predicted = there.predict([(name, n) for n in counts + [2 * n for n in counts]])
+    # Where the team never ran, it may be as slow as the slowest place where it did.
+    doubt = training.gap_between_sites(name) if offers and not site else 1
+    stretched = (row | {"minutes_high": row["minutes_high"] * doubt} for row in predicted)
+    found = {r["accelerator_count"]: r | planning.expense(r, chip, offers) for r in stretched}
     runnable = {n for n in found if _can_run(training, chip, n, parameters, n in measured)}
     for n in sorted(runnable.intersection(counts)):
         yield (

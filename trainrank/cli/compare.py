@@ -22,6 +22,7 @@ from trainrank.models.gaps import (
 )
 from trainrank.rounds import round_number
 from trainrank.rows import Row
+from trainrank.text import listed
 from trainrank.warehouse.publications import Publication
 
 _ON_HARDWARE = f"""
@@ -162,7 +163,11 @@ def _throttling(publication: Publication, ours: list[Row], theirs: list[Row]) ->
 def _unlike(one: Side, other: Side) -> tuple[list[Row], list[Row]]:
     """Two results of one workload still have a gap, though the hardware is then part of it."""
     if one.is_provider or other.is_provider:
-        raise UserError(f"{one.name} and {other.name} share no workload, accelerator and count.")
+        chips = [listed(sorted({r["accelerator"] for r in s.results})[:5]) for s in (one, other)]
+        raise UserError(
+            f"{one.name} and {other.name} share no workload, accelerator and count. The first has"
+            f" {chips[0]}, the second {chips[1]}. Only equal names count as one accelerator."
+        )
     (ours,), (theirs,) = one.results, other.results
     if ours["workload"] != theirs["workload"]:
         raise UserError(f"{ours['workload']} and {theirs['workload']} are different workloads.")

@@ -43,6 +43,9 @@ def write_comparison(
     if estimated := [share for share in row["shares"] if share["effect"] is not None]:
         _write_table(list(map(_share_cells, estimated)), text={"Part", "Verdict"}, clip=["Part"])
     print()
+    total = sum(share["share"] or 0 for share in estimated)
+    if len(estimated) == len(row["shares"]) > 0 and abs(total - 1) > 0.05:
+        paragraph(f"The parts make {total:.0%}, since the gap differs between the configurations.")
     for sentence in _advice(row, throttling):
         paragraph(sentence)
     if any(result["round"] for result in one.results + other.results):
@@ -88,7 +91,7 @@ def _gap_cells(row: Row) -> dict[str, str]:
 
 def _opening(row: Row) -> Iterator[str]:
     hardware = row["hardware"]
-    where = hardware[0] if len(hardware) == 1 else f"{len(hardware)} like configurations"
+    where = listed(hardware) if len(hardware) <= 3 else f"{len(hardware)} like configurations"
     yield f"For {where}," if row["is_like_hardware"] else "On different hardware,"
     runs = f"{row['run_count']:,} against {counted(row['reference_run_count'], 'run')}"
     size = change(row["gap"]).lstrip("+−")

@@ -79,8 +79,11 @@ def _test(option: str, typed: str, rows: list[Row]) -> Test:
     if option == "source":
         _one_of(option, word, {"mlperf", "inhouse", "all"})
         return lambda row: word in ("all", row["source"])
-    _one_of(option, typed.lower(), {name for row in rows if (name := _named(option, row))})
-    return lambda row: _named(option, row) == typed.lower()
+    known, name = {_named(option, row) for row in rows} - {""}, typed.lower()
+    # A provider's name alone stands for its terms too, if it has no price without one.
+    names = {name} & known or {other for other in known if other.startswith(f"{name} ")}
+    names = names or {_one_of(option, name, known)}
+    return lambda row: _named(option, row) in names
 
 
 def _setup(row: Row) -> list[str]:

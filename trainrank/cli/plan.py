@@ -58,13 +58,13 @@ def show_plan(
 def prices_on_offer(
     publication: Publication, providers: list[str], budget: str | None
 ) -> list[Row]:
-    prices = Filters(provider=providers).apply(publication.rows("from prices"))
+    prices = publication.rows("from prices")
     typed, stated = currencies_of(budget or ""), {p["currency"] for p in prices} - {None}
     if typed and stated and stated.isdisjoint(typed):
         raise UserError(
             f'--budget is "{budget}", but your prices are in {min(stated)}; convert it.'
         )
-    return prices
+    return Filters(provider=providers).apply(prices)
 
 
 def _each_once(rows: list[Row]) -> list[Row]:

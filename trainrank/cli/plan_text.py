@@ -1,5 +1,6 @@
 """A plan as two tables of 80 columns, and what they assume."""
 
+import re
 from collections.abc import Iterator
 
 from trainrank.cli.amounts import brief, duration, durations
@@ -72,7 +73,8 @@ def _opening(training: Training, rows: list[Row], limits: Limits) -> Iterator[st
     prices = " in ".join(filter(None, ["your prices", best["currency"]]))
     by = prices if best["ordered_by"] == "cost" else "accelerator-hours, for want of prices"
     yield f"To train {job}" + (within and f" within {within}, with 90% confidence") + ","
-    yield f"{configuration(best)} is cheapest by {by}."
+    where = f" at {best['priced_by']}" if best["priced_by"] else ""
+    yield f"{configuration(best)}{where} is cheapest by {by}."
     (smallest,) = (row for row in rows if row["is_smallest"])
     yield (
         "It is also the smallest that will do."
@@ -105,9 +107,16 @@ def doubts(training: Training, best: Row) -> Iterator[str]:
     sites = training.sites(best["accelerator"])
     if sites and best["priced_by"] and not best["timed_at"]:
         yield (
-            f"Beware: the price is at {best['priced_by']}, but the speed is from your runs at"
-            f" {listed(sorted(sites))}."
+            f"Beware: the price is at {best['priced_by']}, but the speed is the best of your runs"
+            f" at {listed(sorted(sites))}."
         )
+    if re.search("spot|preempt", best["priced_by"] or ""):
+        yield "Spot instances can be taken away; the time leaves out interruptions."
+    for failure in training.memory_failures:
+        is_like = failure["accelerator"] == best["accelerator"]
+        is_there = failure["site"] and planning.is_at(best["priced_by"] or "", failure["site"])
+        if is_like and is_there and failure["most"] >= best["accelerator_count"]:
+            yield f"Beware: a run on {failure['most']:,} ran out of memory at {failure['site']}."
     largest = max(cell["global_batch_size"] or 0 for cell in training.predictor.cells)
     if (best["implied_global_batch_size"] or 0) > _MUCH_LARGER * largest:
         yield (
@@ -168,4 +177,4 @@ def _notes(training: Training, rows: list[Row], parameters: float | None) -> Ite
             f" gradients and {planning.OPTIMIZER_BYTES} of optimizer state, in"
             f" {planning.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."
         )
-    yield from training.caveats()
+    yield from training.caveats(is_anywhere=not any(row["timed_at"] for row in rows))

@@ -38,6 +38,10 @@ _ADD_PRICES = (
     " (or gpus and price_per_instance_hour), then: trainrank add prices.csv && trainrank run\n"
     "A run on a vague chip, such as H100, needs a price under that name."
 )
+_WHOSE_PROVIDER = (
+    "It is where a run of yours ran or, by cost, whose price it takes. For a provider that you "
+    "never ran at, see trainrank plan."
+)
 
 
 class Objective(StrEnum):
@@ -69,7 +73,7 @@ def show_ranking(
     # Names are checked against all of the workload's results, also those without this score.
     passing = replace(closed, provider=[]).apply(timed)
     candidates, ids = _each_once(passing), {row["result_id"] for row in passing}
-    offered = Filters(provider=filters.provider).apply(scored)
+    offered = _at_providers(scored, filters.provider)
     rows = _each_once([row for row in offered if row["result_id"] in ids])
     if not rows:
         kind = (
@@ -92,6 +96,13 @@ def show_ranking(
     else:
         write_records(output, list(ranking[0]), ranking[:top])
     _tell_caveats(publication, name, objective, candidates, {row["result_id"] for row in scored})
+
+
+def _at_providers(scored: list[Row], providers: list[str]) -> list[Row]:
+    try:
+        return Filters(provider=providers).apply(scored)
+    except UserError as error:
+        raise UserError(f"{error} {_WHOSE_PROVIDER}") from error
 
 
 def _why_no_score(workload: str, objective: Objective, timed: list[Row]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import paragraph, write_filled
 from trainrank.measures import JOBS, KJ_PER_KWH, SPEED_HEADINGS
+from trainrank.models.planning import is_at
 from trainrank.rounds import round_number
 from trainrank.rows import Row
 from trainrank.text import figure, if_known
@@ -51,6 +52,13 @@ def write_ranking(
     if workload["is_benchmark"]:
         for caveat in _caveats(publication, workload, rows[:top]):
             paragraph(caveat)
+    elif any(map(_is_priced_elsewhere, rows[:top])):
+        paragraph("Some ran elsewhere than they are priced; that assumes an equal speed there.")
+
+
+def _is_priced_elsewhere(row: Row) -> bool:
+    site = row["provider"] or (row["system"] or "").lower()
+    return bool(site and row["priced_by"]) and not is_at(row["priced_by"], site)
 
 
 def _table(rows: list[Row], top: int, varying: list[str], *, is_own: bool) -> list[dict[str, str]]:

@@ -25,9 +25,10 @@ _CHIPS = """
     order by accelerator
 """
 _OUT_OF_MEMORY = """
-    select accelerator, max(accelerator_count) as most from inhouse_runs
+    select accelerator, coalesce(provider, lower(system)) as site, max(accelerator_count) as most
+    from inhouse_runs
     where workload = $workload and failure = 'out_of_memory' and accelerator is not null
-    group by accelerator
+    group by all order by most, site
 """
 # As own_site in sql/features/result_costs.sql.
 _FASTEST_AT_SITES = """
@@ -70,6 +71,17 @@ class Training:
         own = (row for row in self._own_results if row["accelerator"] in names)
         return grouped(own, "site")
 
+    def gap_between_sites(self, chip: str) -> float:
+        """The largest ratio of two sites' best times on as many of the chip."""
+        best = [
+            row
+            for rows in self.sites(chip).values()
+            for row in {row["accelerator_count"]: row for row in rows}.values()
+        ]
+        alike = grouped(best, "accelerator_count").values()
+        times = ([row["job_minutes"] for row in rows] for rows in alike)
+        return float(max((max(some) / min(some) for some in times), default=1))
+
     def at(self, site: str, chip: str) -> "Training":
         """With the chip known only by what it did at that site."""
         fastest = {row["accelerator_count"]: row for row in self.sites(chip)[site]}
@@ -87,7 +99,7 @@ class Training:
             for cell in self.predictor.nearest(chip, count)
         ]
 
-    def caveats(self) -> list[str]:
+    def caveats(self, *, is_anywhere: bool = True) -> list[str]:
         if not self.predictor.is_own:
             return [
                 "Times are the model's, also where measured: for a tuned submission with the"
@@ -95,8 +107,9 @@ class Training:
                 " ".join(self.publication.manifest["notices"]),
             ]
         batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
+        where = ", at any provider" * (is_anywhere and len(grouped(self._own_results, "site")) > 1)
         caveats = [
-            "From your fastest result on each chip and count, carried over by what MLPerf's"
+            f"From your fastest result on each chip and count{where}, carried over by what MLPerf's"
             f" results show{batch}. More runs narrow the intervals."
         ]
         if self.predictor.misfit > _POOR_FIT:
@@ -108,10 +121,17 @@ class Training:
         return caveats + [f"Of your results, trainrank takes {listed(taken)}."] * bool(taken)
 
     @cached_property
+    def memory_failures(self) -> list[Row]:
+        """For each variant and site, the most that ran out of memory; the largest comes last."""
+        rows = self.publication.rows(_OUT_OF_MEMORY, {"workload": self.workload["workload"]})
+        return [
+            r | {"accelerator": chip} for r in rows for chip in self._variants(r["accelerator"])
+        ]
+
+    @cached_property
     def out_of_memory(self) -> dict[str, int]:
         """For each chip, the most that ran out of memory, unless as few have also succeeded."""
-        rows = self.publication.rows(_OUT_OF_MEMORY, {"workload": self.workload["workload"]})
-        failed = {chip: row["most"] for row in rows for chip in self._variants(row["accelerator"])}
+        failed = {row["accelerator"]: row["most"] for row in self.memory_failures}
         for cell in (cell for cell in self.predictor.cells if cell["accelerator"] in failed):
             chip = cell["accelerator"]
             failed[chip] = min(failed[chip], cell["accelerator_count"] - 1)

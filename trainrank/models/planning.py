@@ -122,9 +122,9 @@ def expense(prediction: Row, chip: Row, prices: list[Row]) -> Row:
     }
 
 
-def is_offer_of(price: Row, site: str) -> bool:
-    """A term follows the provider's name, as in "aws spot"."""
-    return f"{price['provider']} ".startswith(f"{site} ")
+def is_at(provider: str, site: str) -> bool:
+    """Either name may go on, as "aws spot" and "lambda labs" do."""
+    return f"{provider} ".startswith(f"{site} ") or f"{site} ".startswith(f"{provider} ")
 
 
 def prices_for(chip: str, prices: list[Row]) -> list[Row]:

@@ -9,7 +9,7 @@ from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval
 from trainrank.warehouse.publications import Publication
 
-_BEST_BY = {
+BEST_BY = {
     "balanced": "Best balance",
     "time": "Fastest",
     "efficiency": "Least accelerator time",
@@ -111,11 +111,13 @@ def _best(workload: Row, rows: list[Row]) -> list[Block]:
         f" {counted(best['rivals'], 'result')} ({scope}). More accelerators count as better"
         f" only if each doubling is {workload['doubling_efficiency']:.0%} efficient."
     )
-    table = [_leader(title, leaders[name]) for name, title in _BEST_BY.items() if name in leaders]
-    hint = (
-        [] if "cost" in leaders else ["For the cheapest, add your prices: trainrank add prices.csv"]
+    table = [_leader(title, leaders[name]) for name, title in BEST_BY.items() if name in leaders]
+    on_cost = (
+        "A cost assumes that the provider's machines are as fast as those that were measured."
+        if "cost" in leaders
+        else "For the cheapest, add your prices: trainrank add prices.csv"
     )
-    return [sentence, Table(table, ("", "Configuration", "Round", "Source")), *hint]
+    return [sentence, Table(table, ("", "Configuration", "Round", "Source")), on_cost]
 
 
 def _leader(title: str, row: Row) -> dict[str, str | Link]:

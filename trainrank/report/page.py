@@ -11,7 +11,7 @@ import jinja2
 
 from trainrank.report import blocks, charts
 from trainrank.report.blocks import Chart, Section
-from trainrank.report.choosing import workload_sections
+from trainrank.report.choosing import BEST_BY, workload_sections
 from trainrank.report.evidence import backtest_section, coefficients_section, quality_section
 from trainrank.report.levers import layouts_section, power_section, thermals_section
 from trainrank.report.summaries import changes_in_brief, headline_workload
@@ -60,9 +60,9 @@ def render_report(publication: Publication, previous: Publication | None) -> str
         freshness = _freshness(publication, len(workloads))
     changes, drawn = publication.manifest["changes"], _charts([best, *sections])
     leaders = [
-        f"{row['workload']}: the best balance is now {configuration(row)}."
-        for row in changes["new_leaders"]
-        if changes["since"] and row["objective"] == "balanced"
+        f"{row['workload']}, {BEST_BY[row['objective']].lower()}: now {configuration(row)}."
+        for row in sorted(changes["new_leaders"], key=lambda row: row["objective"] != "balanced")
+        if changes["since"]
     ]
     return _TEMPLATES.get_template("page.html").render(
         manifest=publication.manifest,

@@ -190,6 +190,7 @@ def test_a_steps_time_gives_the_throughput_unless_a_speed_is_stated(tmp_path):
         return runs[0] if runs else problems[0]
 
     assert run_of("batch,Step time (ms)\n64,250\n")["samples_per_second"] == pytest.approx(256)
+    assert run_of("batch,seq_len,step_seconds\n4,8,2\n")["tokens_per_second"] == pytest.approx(16)
     assert run_of("batch,step_time,tokens/s\n64,1,9\n")["other"] == '{"step_time":"1"}'
     assert '--map "step_seconds=time per step"' in run_of("batch,time per step\n64,1\n")
     assert "global_batch_size" in run_of("precision,iteration time (s)\nbf16,1\n")

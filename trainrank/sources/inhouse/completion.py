@@ -90,3 +90,5 @@ def _speed(rows: pd.DataFrame) -> Filled:
     step_s = 60 * _get(rows, "step_minutes")
     rate = _get(rows, "global_batch_size") / step_s.where(step_s > 0)
     yield from _fill(rows, "samples_per_second", rate, "the global batch over the step's time")
+    tokens = rate * _get(rows, "sequence_length")
+    yield from _fill(rows, "tokens_per_second", tokens, "that, times the sequence length")

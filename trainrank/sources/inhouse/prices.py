@@ -133,7 +133,7 @@ def _offers(rows: pd.DataFrame, columns: dict[str, Column], provider: str) -> pd
             currency = currency.fillna(pd.Series([*map(_named_currency, beside)], dtype="string"))
     # A spot or reserved price is another offer than the list price, and must show as one.
     term = texts.term.str.lower().mask(
-        texts.term.str.fullmatch("on.?demand|list|hourly", case=False).fillna(False)
+        texts.term.str.fullmatch("on.?demand|list|hourly|pay.as.you.go", case=False).fillna(False)
     )
     return texts.assign(
         provider=texts.provider.fillna(provider) + (" " + term).fillna(""),
