@@ -1,6 +1,5 @@
 """What holds for the whole test run. The fixtures are in fixtures.py."""
 
-import gc
 import os
 import tempfile
 
@@ -9,8 +8,6 @@ from hypothesis import settings
 
 from trainrank.cli.server import free_port
 
-# As the command does: the libraries make a million objects that never die.
-gc.set_threshold(100_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -165,9 +165,7 @@ def status(output: FormatOption = Format.TABLE, home: HomeOption = None) -> None
 
 
 def main() -> None:
-    # Importing Prefect and the statistics libraries makes a million objects that never die.
-    # Collecting less often, and not at all on the way out, takes a quarter off a run.
-    gc.set_threshold(100_000)
+    # Collecting the libraries' objects on the way out would only delay the exit.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
