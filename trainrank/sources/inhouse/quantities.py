@@ -49,7 +49,8 @@ SAMPLE_RATE = _rates("s", "sample", "samples", "img", "imgs", "images", "example
 TOKEN_RATE = _rates("t", "tok", "toks", "token", "tokens")
 
 _PLAIN = re.compile(r"[+-]?\d+")
-_QUANTITY = re.compile(r"([+-]?[.,]?\d(?:[\d.,'’]|\s(?=\d{3}))*+(?:e[+-]?\d+)?)\s*(\D*)", re.I)
+# An atomic group, because Python 3.11.2 (Debian 12's) gets *+ wrong around a lookahead.
+_QUANTITY = re.compile(r"([+-]?[.,]?\d(?>(?:[\d.,'’]|\s(?=\d{3}))*)(?:e[+-]?\d+)?)\s*(\D*)", re.I)
 _GROUPS = r"[1-9]\d{0,2}(?:%s\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"
 _STYLES = {
     ".": re.compile(rf"[+-]?(?:{_GROUPS % '[, ]'}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?", re.I),
