@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import reduce
+from operator import add
 from typing import Any
 
 from trainrank.files import MAX_DOCUMENT_BYTES
@@ -122,4 +124,5 @@ def system_power_w(folder: Folder, logs: dict[str, str]) -> float | None:
             for key, line in log.garbled.items():
                 raise BadFileError(f"the {key} event is not valid JSON", line)
             watts.append(power_w)
-    return sum(watts) if "node" in logs.values() and len(watts) == len(logs) else None
+    # Not sum(), whose last digit differs from Python 3.12 on, and would differ from the bundle's.
+    return reduce(add, watts) if "node" in logs.values() and len(watts) == len(logs) else None
