@@ -65,26 +65,26 @@ class Training:
         predictions = self.predictor.predict(configurations)
         return [self._row(*on, one) for on, one in zip(configurations, predictions, strict=True)]
 
-    def sites(self, chip: str) -> dict[str, list[Row]]:
-        """The team's results on the chip, slowest first, by where they ran."""
+    def sites(self, chip: str) -> dict[str, dict[int, Row]]:
+        """The team's fastest result on the chip, by where it ran and on how many."""
         names = {chip, *(name for name, taken in self._taken_for.items() if taken == chip)}
         own = (row for row in self._own_results if row["accelerator"] in names)
-        return grouped(own, "site")
+        # They come slowest first, so the fastest stays.
+        return {
+            site: {row["accelerator_count"]: row for row in rows}
+            for site, rows in grouped(own, "site").items()
+        }
 
     def gap_between_sites(self, chip: str) -> float:
         """The largest ratio of two sites' best times on as many of the chip."""
-        best = [
-            row
-            for rows in self.sites(chip).values()
-            for row in {row["accelerator_count"]: row for row in rows}.values()
-        ]
+        best = (row for fastest in self.sites(chip).values() for row in fastest.values())
         alike = grouped(best, "accelerator_count").values()
         times = ([row["job_minutes"] for row in rows] for rows in alike)
         return float(max((max(some) / min(some) for some in times), default=1))
 
     def at(self, site: str, chip: str) -> "Training":
         """With the chip known only by what it did at that site."""
-        fastest = {row["accelerator_count"]: row for row in self.sites(chip)[site]}
+        fastest = self.sites(chip)[site]
         cells = [cell for cell in self.predictor.cells if cell["accelerator"] != chip] + [
             cell | fastest[cell["accelerator_count"]] | {"accelerator": chip}
             for cell in self.predictor.cells

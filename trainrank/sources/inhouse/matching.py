@@ -102,7 +102,7 @@ def _price_heading(sheet: Sheet, place: int) -> Heading | None:
     words, first = words_of(sheet.header[place]), sheet.columns[place].drop_null()[0].as_py()
     if words in (["vendor"], ["supplier"], ["seller"]) and not _CHIP_MAKER.fullmatch(first):
         return Heading(_LAST_RANK, FIELDS["provider"], None)
-    named = {heading.field.name for heading in map(recognise, sheet.header) if heading}
+    named = (heading.field.name for heading in map(recognise, sheet.header) if heading)
     if words == ["cluster"] and "provider" not in named:
         return Heading(_LAST_RANK + 1, FIELDS["provider"], None)
     return recognise("accelerator_count") if words == ["count"] else None
