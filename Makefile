@@ -5,14 +5,18 @@ ARGS ?=
 BIN := .venv/bin
 UV := $(shell command -v uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test lint bundle dictionary promises constraints benchmarks
+.PHONY: run test quick lint bundle dictionary promises constraints benchmarks
 
 run: .venv/.run
 	@$(BIN)/trainrank run $(ARGS)
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+	$(PYTEST)
+
+quick: .venv/.dev
+	$(PYTEST) --ignore tests/system
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -29,7 +33,7 @@ dictionary: .venv/.run
 	$(BIN)/python -m trainrank.schemas.dictionary > docs/data-dictionary.md
 
 promises: .venv/.dev
-	$(BIN)/python -m tests.test_promises
+	$(BIN)/python -m tests.releases.names
 
 # make benchmarks SOURCE=folder/of/rounds
 benchmarks: .venv/.run

@@ -6,7 +6,7 @@ import signal
 import duckdb
 import pytest
 
-from tests import answers
+from tests import commands
 from tests.processes import ask, assert_whole, select, trainrank, wait_until
 from tests.remotes import commit
 from tests.rounds import small_round
@@ -60,7 +60,7 @@ def amended(pipeline, source):
 def assert_failed_but_whole(home, results):
     assert_whole(home)
     assert select(home, "select count(*) from results") == [(results,)]
-    assert answers.ask("status").exit_code == 1
+    assert commands.ask("status").exit_code == 1
 
 
 def assert_recovers(pipeline, home):
@@ -99,7 +99,7 @@ def test_the_second_of_two_runs_waits_and_says_so(amended, home, tmp_path):
         wait_until(lambda: "Fitted" in first_log.read_text(), "the first run")
         with started("run", log=second_log) as second:
             wait_until(lambda: "waiting" in second_log.read_text(), "the second run")
-            assert "Running" in answers.text_of("status")
+            assert "Running" in commands.text_of("status")
             wait_until(
                 lambda: not first.is_alive() or os.kill(first.pid, signal.SIGCONT), "the end"
             )

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.answers import answer, ask, text_of
+from tests.commands import answer, ask, text_of
 from tests.inhouse import write
 from tests.rounds import Round
 from trainrank.errors import UserError

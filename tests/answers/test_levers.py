@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.answers import answer, ask, text_of
+from tests.commands import answer, ask, text_of
 from tests.inhouse import write
 from tests.telemetry import AMBIENT_C, TIME_CONSTANT_S, query_gpu_log
 from trainrank.errors import UserError

@@ -4,7 +4,7 @@ import html
 import shutil
 from collections import Counter
 
-from tests.answers import text_of
+from tests.commands import text_of
 from tests.processes import manifest, newest_artifacts, select, trainrank
 from tests.remotes import commit
 from tests.rounds import small_round

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.answers import answer, ask
+from tests.commands import answer, ask
 from tests.inhouse import write
 from tests.rounds import Round
 from trainrank.errors import UserError

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from benchmarks.transfer import trials
-from tests.answers import answer, ask
+from tests.commands import answer, ask
 from tests.processes import (
     PROJECT,
     TRAINRANK,

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.answers import answer, ask
+from tests.commands import answer, ask
 from tests.inhouse import collect_env, wandb_folder, write
 from trainrank.cli.add import add_files
 from trainrank.cli.output import Format

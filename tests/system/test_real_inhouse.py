@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.answers import answer
+from tests.commands import answer
 from tests.processes import select
 from trainrank.cli.add import add_files
 from trainrank.cli.output import Format
 from trainrank.sources.inhouse.options import parse_options
 
-SHARED = Path(__file__).parents[2] / "shared/inhouse"
+SHARED = Path(__file__).parents[3] / "shared/inhouse"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are not here")
 
 ZEUS = "accelerator_count=1", "seconds=time_per_epoch workload=dataset+network"

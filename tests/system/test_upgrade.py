@@ -1,0 +1,40 @@
+"""The first run of this version on a home that a release wrote."""
+
+from tests.inhouse import write
+from tests.processes import arrow_tables, manifest, select
+from tests.releases.names import (
+    NO_SOURCE,
+    assert_answers_as_released,
+    assert_holds,
+    current_names,
+    released_names,
+    unpack_released_home,
+)
+
+
+def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
+    unpack_released_home(home.root)
+    released, before = home.latest.resolve(), arrow_tables(home)
+    for name, value in NO_SOURCE.items():
+        monkeypatch.setenv(name, value)
+    pipeline(offline=True)
+    assert home.latest.resolve() != released
+    assert manifest(home)["changes"]["counts"] == {"added": 0, "amended": 0, "withdrawn": 0}
+    assert select(home, "select file from inhouse_files where not is_in_inbox") == [
+        ("inbox/removed.csv",)
+    ]
+
+    after = arrow_tables(home)
+    # A digest changes with the code.
+    before["model_inputs"] = before["model_inputs"].drop_columns("digest")
+    for name, table in before.items():
+        assert_holds(after[name].to_pylist(), table.to_pylist(), name)
+    assert_answers_as_released(home, but_for=("publication", "published_at", "changes", "message"))
+
+    # So that the manifest lists a change.
+    write(home.inbox / "more.csv", "model,gpu,tokens/s\nnew,1xT4,5\n")
+    pipeline(offline=True)
+    now = current_names(home)
+    lost = {subject: was - set(now.get(subject, ())) for subject, was in released_names().items()}
+    assert len(lost) > 90
+    assert {subject: names for subject, names in lost.items() if names} == {}
