@@ -27,7 +27,7 @@ lint: .venv/.dev
 
 # make bundle SOURCE=folder/of/rounds
 bundle: .venv/.run
-	$(BIN)/python -m trainrank.sources.build_bundle "$(SOURCE)"
+	$(BIN)/python -m trainrank.sources.mlperf.build_bundle "$(SOURCE)"
 
 dictionary: .venv/.run
 	$(BIN)/python -m trainrank.schemas.dictionary > docs/data-dictionary.md

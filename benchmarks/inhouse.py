@@ -14,7 +14,7 @@ from benchmarks.measure import measure, report
 STORE = """
 import sys, time
 from pathlib import Path
-import trainrank.sources.inhouse.reading
+import trainrank.sources.runs.entry_reader
 from trainrank.home import Home
 from trainrank.warehouse.inbox_sync import sync_inbox
 from trainrank.warehouse.store import open_store

@@ -15,7 +15,7 @@ from benchmarks.measure import EMPTY_FLOW, TRAINRANK, embedded_server, measure, 
 from tests.processes import background, wait_until
 from tests.remotes import GitServer, commit, serving
 from tests.rounds import small_round
-from trainrank.cli.server import free_port
+from trainrank.server.process import free_port
 
 REPEATS = 7
 

@@ -14,9 +14,9 @@ from benchmarks.measure import TRAINRANK, measure, report
 # A process of its own, as the scorer is, so that both sides pay for their start and imports.
 READ = """
 import sys, time
-from trainrank.sources.discovery import look_for
-from trainrank.sources.reading import read_folder
-from trainrank.sources.round_data import validate
+from trainrank.sources.mlperf.discovery import look_for
+from trainrank.sources.mlperf.fetch import read_folder
+from trainrank.sources.mlperf.round_data import validate
 
 started = time.process_time()
 data = validate(read_folder(look_for(sys.argv[1], "5.0", 5)))

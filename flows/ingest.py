@@ -3,7 +3,7 @@
 from trainrank.errors import SourceError
 from trainrank.home import Home
 from trainrank.settings import Settings
-from trainrank.sources.offers import Offer, bundle_offers, due
+from trainrank.sources.mlperf.bundle import Offer, bundle_offers, due
 from trainrank.tasks.discover import due_from_source, stored_rounds
 from trainrank.tasks.ingest import read_round, readers, store_round, validate_round
 from trainrank.tasks.progress import say, warn

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @task(name="build features", task_run_name="build features", cache_policy=NO_CACHE)
 def build_features(home: Home, settings: Settings) -> "dict[str, pd.DataFrame]":
     from trainrank.catalog.entries import load_catalog
-    from trainrank.sources.inhouse.prices import load_prices
+    from trainrank.sources.prices.price_files import load_prices
     from trainrank.warehouse.features import derive_tables
 
     catalog = load_catalog(home.catalog)

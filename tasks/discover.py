@@ -10,8 +10,8 @@ from prefect.client.schemas import State, TaskRun
 from trainrank.errors import SourceError, SourceTimeoutError
 from trainrank.home import Home
 from trainrank.settings import Settings
-from trainrank.sources import discovery
-from trainrank.sources.offers import Offer, bundle_revisions, due
+from trainrank.sources.mlperf import discovery
+from trainrank.sources.mlperf.bundle import Offer, bundle_revisions, due
 from trainrank.warehouse.store import Held, held_rounds, open_store, remove_round
 
 RETRY_DELAYS_S = [0.5, 1.0, 2.0]

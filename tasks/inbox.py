@@ -4,9 +4,9 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from trainrank.home import Home
+from trainrank.sources.runs.storage import HeldEntries, held_entries
 from trainrank.tasks.progress import say, warn
 from trainrank.warehouse.inbox_sync import sync_inbox
-from trainrank.warehouse.inhouse_store import HeldEntries, held_entries
 from trainrank.warehouse.store import open_store
 
 

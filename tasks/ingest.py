@@ -12,14 +12,14 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from trainrank.errors import UserError
 from trainrank.home import Home
-from trainrank.sources.offers import Offer
+from trainrank.sources.mlperf.bundle import Offer
 from trainrank.tasks.discover import RETRY_DELAYS_S, is_worth_retrying
 from trainrank.tasks.progress import say, warn
 from trainrank.text import counted
 from trainrank.warehouse.store import open_store, replace_round
 
 if TYPE_CHECKING:
-    from trainrank.sources.round_data import RoundData
+    from trainrank.sources.mlperf.round_data import RoundData
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def readers(dask_address: str) -> Iterator[TaskRunner[Any]]:
     retry_condition_fn=is_worth_retrying,
 )
 def read_round(offer: Offer, timeout_s: float, scratch: Path | None) -> "RoundData":
-    from trainrank.sources import reading
+    from trainrank.sources.mlperf import fetch as reading
 
     return reading.read_round(offer, timeout_s, scratch)
 
@@ -59,7 +59,7 @@ def read_round(offer: Offer, timeout_s: float, scratch: Path | None) -> "RoundDa
     name="validate round", task_run_name="validate round {raw.version.round}", cache_policy=NO_CACHE
 )
 def validate_round(raw: "RoundData") -> "RoundData":
-    from trainrank.sources.round_data import validate
+    from trainrank.sources.mlperf.round_data import validate
 
     return validate(raw)
 

@@ -21,7 +21,7 @@ def weigh(tables: "Tables", refits: "Refits") -> "Tables":
     from trainrank.schemas.rankings import FEATURE_IMPORTANCE
 
     def fit(workloads: set[str]) -> "Tables":
-        from trainrank.models.importance import feature_importance
+        from trainrank.models.ranking.importance import feature_importance
 
         return {
             "feature_importance": feature_importance(_of(tables["comparable_results"], workloads))
@@ -35,7 +35,7 @@ def rank(tables: "Tables", refits: "Refits", settings: Settings) -> "Tables":
     from trainrank.schemas.rankings import RANKING_TABLES
 
     def fit(workloads: set[str]) -> "Tables":
-        from trainrank.models.stages import cluster_and_rank
+        from trainrank.models.ranking.model import cluster_and_rank
 
         own = {
             name: _of(tables[name], workloads)
@@ -50,7 +50,7 @@ def rank(tables: "Tables", refits: "Refits", settings: Settings) -> "Tables":
 
 @task(name="fit scaling curves", task_run_name="fit scaling curves", cache_policy=NO_CACHE)
 def scale(tables: "Tables", settings: Settings) -> "Tables":
-    from trainrank.models.scaling import fit_scaling
+    from trainrank.models.scaling.curves import fit_scaling
 
     fitted = fit_scaling(tables["scaling_points"], settings.knee_efficiency)
     say(f"Fitted {counted(fitted.summaries.serial_minutes.count(), 'scaling curve')}.")
@@ -95,8 +95,8 @@ def forecast(tables: "Tables", refits: "Refits") -> "Tables":
 
 @task(name="match like runs", task_run_name="match like runs", cache_policy=NO_CACHE)
 def match(tables: "Tables") -> "Tables":
-    from trainrank.models.levers import layout_effects, power_effects
-    from trainrank.models.stack_gaps import find_stack_gaps
+    from trainrank.models.diagnosis.stack_gaps import find_stack_gaps
+    from trainrank.models.power.effects import layout_effects, power_effects
 
     return {
         "stack_gaps": find_stack_gaps(tables["stack_pairs"], tables["comparable_results"]),
@@ -110,7 +110,7 @@ def judge_health(tables: "Tables", refits: "Refits") -> "Tables":
     from trainrank.schemas.telemetry import GPU_HEALTH
 
     def fit(_: set[str]) -> "Tables":
-        from trainrank.models.health import judge_gpus
+        from trainrank.models.diagnosis.gpu_health import judge_gpus
 
         return {"gpu_health": judge_gpus(tables["logged_gpus"])}
 

@@ -11,10 +11,10 @@ from trainrank.files import hash_file, write_json
 from trainrank.home import Home
 from trainrank.journal import timestamp
 from trainrank.settings import Settings
+from trainrank.sources.runs.storage import HeldEntries
 from trainrank.tasks.progress import say, warn
 from trainrank.urls import without_credentials
 from trainrank.warehouse import publications
-from trainrank.warehouse.inhouse_store import HeldEntries
 from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.publications import MANIFEST, REPORT, Publication
 from trainrank.warehouse.store import Held

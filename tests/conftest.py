@@ -6,7 +6,7 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-from trainrank.cli.server import free_port
+from trainrank.server.process import free_port
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

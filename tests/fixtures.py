@@ -15,10 +15,10 @@ from tests.modelled import derived, with_models
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
 from tests.remotes import GitServer, serving
 from tests.rounds import small_round
-from trainrank.cli.server import BATCHING
 from trainrank.home import Home
+from trainrank.server.process import BATCHING
 from trainrank.settings import Settings
-from trainrank.sources.build_bundle import build_bundle
+from trainrank.sources.mlperf.build_bundle import build_bundle
 from trainrank.warehouse.export import export_tables
 
 
@@ -29,7 +29,7 @@ def prefect_api(tmp_path_factory):
     command = [
         sys.executable,
         "-m",
-        "trainrank.cli.server_main",
+        "trainrank.server.main",
         str(urlsplit(api).port),
         "embedded",
     ]
@@ -78,11 +78,11 @@ def small_bundle(home, tmp_path, monkeypatch):
     bundle = tmp_path / "bundle"
     build_bundle(tmp_path / "bundled", bundle)
     monkeypatch.setenv("TRAINRANK_BUNDLED", "true")
-    for module in ("offers", "reading"):
-        monkeypatch.setattr(f"trainrank.sources.{module}.BUNDLE", bundle)
+    for module in ("bundle", "fetch"):
+        monkeypatch.setattr(f"trainrank.sources.mlperf.{module}.BUNDLE", bundle)
     return (
-        "from pathlib import Path; from trainrank.sources import offers, reading;"
-        f" offers.BUNDLE = reading.BUNDLE = Path({str(bundle)!r})"
+        "from pathlib import Path; from trainrank.sources.mlperf import bundle, fetch;"
+        f" bundle.BUNDLE = fetch.BUNDLE = Path({str(bundle)!r})"
     )
 
 

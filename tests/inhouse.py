@@ -4,10 +4,10 @@ import json
 
 import pandas as pd
 
-from trainrank.sources.folder import READER_FAULT
-from trainrank.sources.inhouse.entry import Entry
-from trainrank.sources.inhouse.options import parse_options
-from trainrank.sources.inhouse.reading import read_entry
+from trainrank.parsing.entry import Entry
+from trainrank.parsing.folder import READER_FAULT
+from trainrank.parsing.options import parse_options
+from trainrank.sources.runs.entry_reader import read_entry
 
 ONE_GPU = ["workload=w", "accelerator=T4", "accelerator_count=1"]
 

@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from trainrank.catalog.entries import load_catalog
-from trainrank.models.health import judge_gpus
-from trainrank.models.importance import feature_importance
-from trainrank.models.levers import layout_effects, power_effects
+from trainrank.models.diagnosis.gpu_health import judge_gpus
+from trainrank.models.diagnosis.stack_gaps import find_stack_gaps
+from trainrank.models.power.effects import layout_effects, power_effects
 from trainrank.models.prediction.fitting import fit_predictions
+from trainrank.models.ranking.importance import feature_importance
+from trainrank.models.ranking.model import cluster_and_rank
 from trainrank.models.regression.fitting import fit_regressions
 from trainrank.models.regression.terms import nightly_specifications
-from trainrank.models.scaling import fit_scaling
-from trainrank.models.stack_gaps import find_stack_gaps
-from trainrank.models.stages import cluster_and_rank
+from trainrank.models.scaling.curves import fit_scaling
 from trainrank.schemas.marts import RESULTS
-from trainrank.sources.discovery import look_for, rounds_in_folder
-from trainrank.sources.inhouse.prices import load_prices
-from trainrank.sources.reading import read_folder
-from trainrank.sources.round_data import validate
+from trainrank.sources.mlperf.discovery import look_for, rounds_in_folder
+from trainrank.sources.mlperf.fetch import read_folder
+from trainrank.sources.mlperf.round_data import validate
+from trainrank.sources.prices.price_files import load_prices
 from trainrank.warehouse.features import derive_tables
 from trainrank.warehouse.inbox_sync import sync_inbox
 from trainrank.warehouse.store import open_store, replace_round

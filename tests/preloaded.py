@@ -10,7 +10,7 @@ import trainrank
 # `trainrank run` sets this before it imports Prefect.
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
 for module in pkgutil.walk_packages(trainrank.__path__, "trainrank."):
-    if not module.name.endswith(("__main__", "server_main")):
+    if not module.name.endswith(("__main__", "server.main")):
         import_module(module.name)
 # These are imported only once a run needs them.
 for name in ("fastapi", "pandera.backends.pandas.builtin_checks"):

@@ -63,3 +63,24 @@ def listed(names: Sequence[str], word: str = "and") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(minutes: float) -> str:
+    size, unit = _time_unit(minutes)
+    return f"{figure(minutes / size)} {unit}"
+
+
+def duration_range(low: float, high: float) -> str:
+    """Both ends in the unit of their middle."""
+    size = _time_unit((low * high) ** 0.5)[0]
+    return f"{figure(low / size)}–{figure(high / size)}"
+
+
+def abbreviated(number: float) -> str:
+    """As in 1.5k, 300B or 2T."""
+    power = sum(number >= 1000**n for n in range(1, 5))
+    return f"{float(f'{number / 1000**power:.3g}'):g}{['', *'kMBT'][power]}"
+
+
+def _time_unit(minutes: float) -> tuple[int, str]:
+    return (1, "min") if minutes < 180 else (60, "h") if minutes < 4320 else (1440, "days")

@@ -20,8 +20,8 @@ from tests.releases.record import QUESTIONS, words_of
 from trainrank.cli.app import app
 from trainrank.files import hash_file
 from trainrank.home import Home
+from trainrank.parsing.fields import FIELDS, IN_UNIT
 from trainrank.settings import Settings
-from trainrank.sources.inhouse.fields import FIELDS, IN_UNIT
 from trainrank.sql import SQL
 
 RELEASED = Path(__file__).with_name("released.txt")

@@ -7,9 +7,9 @@ import pytest
 from tests.inhouse import write
 from tests.modelled import SPECIFICATIONS
 from tests.rounds import Round, node_power_log, run_log, small_round
-from trainrank.models.planning import has_bridge
+from trainrank.models.planning.requirements import has_bridge
+from trainrank.models.ranking.model import cluster_and_rank
 from trainrank.models.regression.fitting import fit_regressions
-from trainrank.models.stages import cluster_and_rank
 from trainrank.validation import records
 
 

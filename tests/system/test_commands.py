@@ -25,7 +25,7 @@ from tests.processes import (
     wait_until,
 )
 from trainrank.home import Home
-from trainrank.sources.offers import BUNDLE
+from trainrank.sources.mlperf.bundle import BUNDLE
 from trainrank.warehouse.publications import require_publication
 
 MPT = PROJECT.parent / "shared/inhouse/parallelism/mpt_fsdp_throughput.csv"

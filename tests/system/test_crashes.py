@@ -28,13 +28,13 @@ def sabotaged(*arguments, **options):
 setattr(owner, name, sabotaged)
 """
 STAGES = {
-    "fetch": "trainrank.sources.git._prepare",
-    "read": "trainrank.sources.mlperf.reader.read_run",
-    "validate": "trainrank.sources.round_data.screen",
+    "fetch": "trainrank.sources.mlperf.git._prepare",
+    "read": "trainrank.sources.mlperf.round_reader.read_run",
+    "validate": "trainrank.sources.mlperf.round_data.screen",
     "store, inside the transaction": "trainrank.warehouse.store.execute_on",
     "store, before the checkpoint": "trainrank.tasks.ingest.replace_round",
     "features": "trainrank.warehouse.features.build_table",
-    "model": "trainrank.models.ranking.pareto_set",
+    "model": "trainrank.models.ranking.scores.pareto_set",
     "write": "trainrank.warehouse.export.execute_on",
     "gate": "trainrank.warehouse.audits.audit_draft",
     "report": "trainrank.report.page.render_report",
@@ -82,7 +82,7 @@ def test_kill_9_at_every_stage(amended, pipeline, prefect_api, home):
 
 
 def test_writes_that_fail(amended, pipeline, home):
-    for after in ("sources.round_data.validate", "warehouse.publications.new_draft"):
+    for after in ("sources.mlperf.round_data.validate", "warehouse.publications.new_draft"):
         limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
         failed = trainrank("run", prelude=sabotaged(f"trainrank.{after}", limit), expect=1)
         assert "The run failed" in failed.stderr

@@ -20,8 +20,8 @@ from tests.processes import (
 )
 from tests.remotes import commit
 from tests.rounds import small_round
-from trainrank.cli.server import free_port
 from trainrank.flows.deployments import deployments
+from trainrank.server.process import free_port
 from trainrank.settings import Settings
 
 PREFECT = [sys.executable, "-m", "prefect"]

@@ -8,7 +8,7 @@ from tests.commands import answer
 from tests.processes import select
 from trainrank.cli.add import add_files
 from trainrank.cli.output import Format
-from trainrank.sources.inhouse.options import parse_options
+from trainrank.parsing.options import parse_options
 
 SHARED = Path(__file__).parents[3] / "shared/inhouse"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are not here")

@@ -14,10 +14,10 @@ import pytest
 
 from tests.processes import PROJECT, select
 from trainrank.rounds import repository_name
-from trainrank.sources.discovery import look_for
-from trainrank.sources.offers import bundle_offers
-from trainrank.sources.reading import read_round
-from trainrank.sources.round_data import validate
+from trainrank.sources.mlperf.bundle import bundle_offers
+from trainrank.sources.mlperf.discovery import look_for
+from trainrank.sources.mlperf.fetch import read_round
+from trainrank.sources.mlperf.round_data import validate
 
 DATA = PROJECT.parent / "shared" / "mlperf"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real rounds are not in {DATA}")

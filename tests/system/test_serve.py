@@ -19,7 +19,7 @@ from tests.processes import (
     wait_until,
 )
 from tests.rounds import small_round
-from trainrank.cli.server import free_port
+from trainrank.server.process import free_port
 
 
 @contextmanager

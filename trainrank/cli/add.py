@@ -7,11 +7,11 @@ from trainrank.cli.output import Format, tell
 from trainrank.cli.prices import file_prices
 from trainrank.errors import UserError
 from trainrank.home import Home
-from trainrank.sources.inhouse.filing import Filing, is_in_inbox, prepare_filing
-from trainrank.sources.inhouse.inbox import file_entry, save_replaced
-from trainrank.sources.inhouse.options import Options
-from trainrank.sources.inhouse.prices import Prices
-from trainrank.sources.inhouse.reading import Reading
+from trainrank.parsing.options import Options
+from trainrank.sources.prices.price_files import Prices
+from trainrank.sources.runs.entry_reader import EntryContents
+from trainrank.sources.runs.filing import Filing, is_in_inbox, prepare_filing
+from trainrank.sources.runs.inbox import file_entry, save_replaced
 
 
 def add_files(home: Home, paths: list[Path], given: Options, output: Format) -> int:
@@ -37,7 +37,7 @@ def add_files(home: Home, paths: list[Path], given: Options, output: Format) -> 
     return status
 
 
-def _file_runs(home: Home, filing: Filing, reading: Reading) -> list[str]:
+def _file_runs(home: Home, filing: Filing, reading: EntryContents) -> list[str]:
     entry, target = filing.entry, filing.target
     home.create()
     copy = save_replaced(home, entry, target)

@@ -83,7 +83,7 @@ def serve(
     home: HomeOption = None,
 ) -> None:
     """Start the Prefect UI, the nightly schedule and backfills."""
-    from trainrank.cli.serve import serve_until_stopped
+    from trainrank.server.serve import serve_until_stopped
 
     raise typer.Exit(serve_until_stopped(Home.locate(home), port))
 
@@ -98,7 +98,7 @@ def check(
 ) -> None:
     """Show how files of in-house runs read."""
     from trainrank.cli.check import check_files
-    from trainrank.sources.inhouse.options import parse_options
+    from trainrank.parsing.options import parse_options
 
     given = parse_options(values or [], columns or [])
     raise typer.Exit(check_files(Home.locate(home), files, given, output))
@@ -114,7 +114,7 @@ def add(
 ) -> None:
     """Check files, and put them in the inbox for the next run."""
     from trainrank.cli.add import add_files
-    from trainrank.sources.inhouse.options import parse_options
+    from trainrank.parsing.options import parse_options
 
     given = parse_options(values or [], columns or [])
     raise typer.Exit(add_files(Home.locate(home), files, given, output))

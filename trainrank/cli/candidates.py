@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from trainrank.cli.training import Training
-from trainrank.models import planning
+from trainrank.models.planning import requirements as planning
 from trainrank.rows import Row
 
 _SYSTEMS = """

@@ -10,27 +10,21 @@ from trainrank.cli.output import Format, paragraph, tell, write_data, write_reco
 from trainrank.cli.prices import show_prices
 from trainrank.cli.telemetry import show_log, write_gpus
 from trainrank.errors import UserError
-from trainrank.files import MAX_DOCUMENT_BYTES, decode
 from trainrank.home import Home
+from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry
+from trainrank.parsing.folder import Rejection
+from trainrank.parsing.options import Options
 from trainrank.schemas.marts import INHOUSE_RUNS
 from trainrank.schemas.prices import PRICES
-from trainrank.sources.folder import Rejection
-from trainrank.sources.inhouse.entry import OPTIONS_SUFFIX, Entry
-from trainrank.sources.inhouse.environment import (
-    HEAD_BYTES,
-    by_chip,
-    environment_kind,
-    read_environment,
-)
-from trainrank.sources.inhouse.filing import Filing, prepare_filing
-from trainrank.sources.inhouse.inbox import companions_of
-from trainrank.sources.inhouse.options import Options
-from trainrank.sources.inhouse.prices import Prices
-from trainrank.sources.inhouse.reading import Part, Reading
+from trainrank.sources.hosts.environment import is_environment_file, read_environment_files
+from trainrank.sources.prices.price_files import Prices
+from trainrank.sources.runs.entry_reader import EntryContents, RunTable
+from trainrank.sources.runs.filing import Filing, prepare_filing
+from trainrank.sources.runs.inbox import companions_of
+from trainrank.sources.runs.storage import replace_entry
 from trainrank.text import counted
 from trainrank.warehouse.connections import Connection, rows_of
 from trainrank.warehouse.features import build_tables
-from trainrank.warehouse.inhouse_store import replace_entry
 from trainrank.warehouse.store import scratch_store
 
 _MOST_LISTED = 20
@@ -50,7 +44,7 @@ _WARNINGS = """
 
 def check_files(home: Home, paths: list[Path], options: Options, output: Format) -> int:
     """Returns the exit status."""
-    if options == Options() and all(map(_environment_kind, paths)):
+    if options == Options() and all(map(is_environment_file, paths)):
         _show_environments(paths, output)
         return 0
     filings = [prepare_filing(home, entry, options) for entry in entries_of(paths)]
@@ -62,7 +56,7 @@ def show_filings(home: Home, filings: list[Filing], output: Format) -> int:
 
     CSV and JSON hold rows of one kind: the runs if there are any, else the prices.
     """
-    checked = [filing.found for filing in filings if isinstance(filing.found, Reading)]
+    checked = [filing.found for filing in filings if isinstance(filing.found, EntryContents)]
     priced = [filing.found for filing in filings if isinstance(filing.found, Prices)]
     price_rows = [row for prices in priced for row in show_prices(home, prices, output)]
     has_runs = any(reading.row_count for reading in checked)
@@ -80,7 +74,7 @@ def entries_of(paths: list[Path]) -> list[Entry]:
     for path in paths:
         if not path.exists():
             raise UserError(f"There is no file or folder {path}.")
-    environments = [path for path in paths if _environment_kind(path)]
+    environments = [path for path in paths if is_environment_file(path)]
     others = [p for p in paths if p not in environments and not p.name.endswith(OPTIONS_SUFFIX)]
     if not others:
         others, environments = environments[:1] or paths, environments[1:]
@@ -89,7 +83,7 @@ def entries_of(paths: list[Path]) -> list[Entry]:
     return [Entry(path, environments or companions_of(path)) for path in named]
 
 
-def _show_readings(home: Home, checked: list[Reading], output: Format) -> None:
+def _show_readings(home: Home, checked: list[EntryContents], output: Format) -> None:
     with scratch_store() as store:
         for number, reading in enumerate(checked):
             _store(store, reading, number)
@@ -115,23 +109,13 @@ def _show_readings(home: Home, checked: list[Reading], output: Format) -> None:
             tell(f'The accelerator "{row["name"]}" is not in the catalog; ranked as named.')
 
 
-def _store(store: Connection, reading: Reading, number: int) -> None:
+def _store(store: Connection, reading: EntryContents, number: int) -> None:
     # Files from two folders may have one name, and neither is an edit of the other.
     replace_entry(store, replace(reading, entry=f"{number}"), datetime.now(UTC))
 
 
-def _environment_kind(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return environment_kind(decode(file.read(HEAD_BYTES)))
-
-
 def _show_environments(paths: list[Path], output: Format) -> None:
-    texts = (
-        decode(path.read_bytes()) for path in paths if path.stat().st_size < MAX_DOCUMENT_BYTES
-    )
-    environments = by_chip([read_environment(text) for text in texts])
+    environments = read_environment_files(paths)
     names = list(dict.fromkeys(name for fields in environments for name in fields))
     if output == Format.TABLE:
         write_table(["Field", "Value"], (pair for e in environments for pair in e.items()))
@@ -140,7 +124,7 @@ def _show_environments(paths: list[Path], output: Format) -> None:
     tell(f"This describes a machine. Give it with its runs: trainrank add runs.csv {paths[0]}")
 
 
-def _show_part(part: Part) -> None:
+def _show_part(part: RunTable) -> None:
     paragraph(f"{part.title}: {part.format}, {counted(part.run_count, 'run')}")
     account = part.account
     if account.fields:
@@ -162,7 +146,7 @@ def _unit_name(unit: str | None) -> str:
     return name if name == "percent" else name.replace("per", "/")
 
 
-def _tell_problems(reading: Reading, *, every: bool) -> None:
+def _tell_problems(reading: EntryContents, *, every: bool) -> None:
     for note in reading.notes:
         tell(note)
     problems = sorted(reading.rejections, key=lambda problem: (problem.path, problem.line or 0))

@@ -10,7 +10,7 @@ from trainrank.cli.sides import COMPARABLE, RESULTS, Side, describe, find_side
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
 from trainrank.measures import job_minutes
-from trainrank.models.gaps import (
+from trainrank.models.diagnosis.gaps import (
     SETTINGS,
     as_text,
     by_hardware,
@@ -178,7 +178,7 @@ def _shares(
     publication: Publication, ours: list[Row], theirs: list[Row], like: list[Row]
 ) -> tuple[float | None, list[Row]]:
     """The margin of the whole gap's interval, if the runs can tell it, and the gap's parts."""
-    from trainrank.models.attribution import attribute
+    from trainrank.models.diagnosis.attribution import attribute
 
     sides = {row["result_id"]: 1 for row in ours} | {row["result_id"]: -1 for row in theirs}
     shared = by_hardware(ours)

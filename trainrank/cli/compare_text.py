@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from trainrank.cli.output import paragraph, tell, write_filled
 from trainrank.cli.sides import Side, describe
-from trainrank.models.gaps import UNRECORDED
+from trainrank.models.diagnosis.gaps import UNRECORDED
 from trainrank.rows import Row
 from trainrank.text import change, configuration, counted, figure, interval, listed
 

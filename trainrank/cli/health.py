@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.errors import UserError, near_matches
 from trainrank.measures import BTU_PER_KWH, KJ_PER_KWH
-from trainrank.models.outlook import outlook
+from trainrank.models.diagnosis.thermal_forecast import outlook
 from trainrank.report.phrases import faults, gpu_name
 from trainrank.rows import Row, grouped
 from trainrank.text import counted, figure, if_known, listed

@@ -4,7 +4,7 @@ from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.cli.workloads import find_workload
 from trainrank.errors import UserError
-from trainrank.models.ties import is_tied
+from trainrank.models.ranking.ties import is_tied
 from trainrank.report.phrases import layout_cells
 from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, if_known, interval

@@ -1,13 +1,13 @@
 """trainrank plan: predicts every configuration on offer, and keeps those within the limits."""
 
-from trainrank.cli.amounts import currencies_of
 from trainrank.cli.candidates import find_candidates
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, tell, write_records
 from trainrank.cli.plan_text import doubts, write_plan
 from trainrank.cli.training import Training
 from trainrank.errors import UserError
-from trainrank.models.planning import Limits
+from trainrank.models.planning.requirements import Limits
+from trainrank.parsing.amounts import currencies_of
 from trainrank.rows import Row, grouped
 from trainrank.text import listed
 from trainrank.warehouse.publications import Publication

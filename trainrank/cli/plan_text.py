@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from trainrank.cli.amounts import brief, duration, durations
 from trainrank.cli.output import paragraph, write_filled
 from trainrank.cli.training import Training
-from trainrank.models import planning
-from trainrank.models.planning import Limits
+from trainrank.models.planning import requirements as planning
+from trainrank.models.planning.requirements import Limits
 from trainrank.rows import Row
-from trainrank.text import change, configuration, figure, listed
+from trainrank.text import (
+    abbreviated,
+    change,
+    configuration,
+    duration,
+    duration_range,
+    figure,
+    listed,
+)
 
 _SHOWN = 5
 _MUCH_LESS, _MUCH_LARGER = 0.8, 4
@@ -132,7 +139,7 @@ def _time_cells(row: Row) -> dict[str, str]:
         "Accelerator": row["accelerator"],
         "Count": f"{row['accelerator_count']:,}",
         "Time": duration(row["minutes"]),
-        "90% interval": durations(row["minutes_low"], row["minutes_high"]),
+        "90% interval": duration_range(row["minutes_low"], row["minutes_high"]),
         "Acc-h": figure(row["accelerator_hours"]),
         "Cost": figure(row["cost"]) if row["cost"] else "",
         "Basis": row["basis"].replace("_", " "),
@@ -150,7 +157,7 @@ def _build_cells(row: Row) -> dict[str, str]:
         "Fabric": fabric or "",
         "Sharding": row.get("sharding") or unfit,
         "kW": figure(row["power_kw"]) if row["power_kw"] else "",
-        "BTU/h": brief(row["heat_btu_per_hour"]) if row["power_kw"] else "",
+        "BTU/h": abbreviated(row["heat_btu_per_hour"]) if row["power_kw"] else "",
         "2× buys": f"{row['doubling_speedup']:.2f}×" if row["doubling_speedup"] else "",
         "At": row["priced_by"] or "",
     }
@@ -172,7 +179,7 @@ def _notes(training: Training, rows: list[Row], parameters: float | None) -> Ite
     yield f"Power and heat are estimates from the accelerators' TDP alone.{measured or ''}"
     if parameters:
         yield (
-            f"Memory assumes {brief(parameters)} trained parameters, mixed precision and Adam:"
+            f"Memory assumes {abbreviated(parameters)} trained parameters, mixed precision and Adam:"
             f" {planning.WEIGHT_BYTES} bytes each of weights, {planning.GRADIENT_BYTES} of"
             f" gradients and {planning.OPTIMIZER_BYTES} of optimizer state, in"
             f" {planning.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."

@@ -7,7 +7,7 @@ from trainrank.cli.output import Format, paragraph, tell, write_filled, write_re
 from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
 from trainrank.measures import KJ_PER_KWH
-from trainrank.models.power_budget import Terms, best_in_budget, judge_sweep
+from trainrank.models.power.budget import Terms, best_in_budget, judge_sweep
 from trainrank.report.phrases import power_contrast, setting, sweep_name
 from trainrank.rows import Row, grouped
 from trainrank.text import change, configuration, counted, figure, interval

@@ -3,14 +3,13 @@
 import re
 from itertools import product
 
-from trainrank.cli.amounts import duration, durations
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records
 from trainrank.cli.training import Training
 from trainrank.errors import UserError
 from trainrank.measures import JOB_SIZES, SPEED_HEADINGS
-from trainrank.models.planning import why_it_may_not_run
+from trainrank.models.planning.requirements import why_it_may_not_run
 from trainrank.rows import Row
-from trainrank.text import configuration, counted, figure
+from trainrank.text import configuration, counted, duration, duration_range, figure
 
 _MOST_ACCELERATORS = 10**6
 _MOST_PREDICTIONS = 2000
@@ -76,7 +75,7 @@ def _cells(row: Row) -> dict[str, str]:
         "Accelerator": row["accelerator"],
         "Count": f"{row['accelerator_count']:,}",
         "Time": duration(row["minutes"]),
-        "90% interval": durations(row["minutes_low"], row["minutes_high"]),
+        "90% interval": duration_range(row["minutes_low"], row["minutes_high"]),
         **{SPEED_HEADINGS[name]: figure(row[name]) for name in JOB_SIZES if row[name]},
         "Basis": row["basis"].replace("_", " "),
     }

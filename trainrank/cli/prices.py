@@ -6,11 +6,11 @@ from trainrank.catalog.entries import load_catalog
 from trainrank.cli.output import Format, tell, write_table
 from trainrank.errors import UserError
 from trainrank.home import Home
+from trainrank.parsing.entry import options_file
 from trainrank.rows import Row
 from trainrank.schemas.prices import PRICES
-from trainrank.sources.inhouse.entry import options_file
-from trainrank.sources.inhouse.filing import Filing
-from trainrank.sources.inhouse.prices import Prices, load_prices, main_currency
+from trainrank.sources.prices.price_files import Prices, load_prices, main_currency
+from trainrank.sources.runs.filing import Filing
 from trainrank.text import counted, figure
 from trainrank.warehouse.connections import rows_of
 from trainrank.warehouse.features import build_tables

@@ -192,10 +192,10 @@ def plan(
     home: HomeOption = None,
 ) -> None:
     """List the cheapest configurations that meet a deadline, a budget and a power limit."""
-    from trainrank.cli import amounts
     from trainrank.cli.plan import prices_on_offer, show_plan
     from trainrank.cli.training import find_training
-    from trainrank.models.planning import Limits
+    from trainrank.models.planning.requirements import Limits
+    from trainrank.parsing import amounts
 
     limits = Limits(
         None if deadline is None else amounts.minutes("--deadline", deadline),
@@ -238,8 +238,8 @@ def health(
     home: HomeOption = None,
 ) -> None:
     """Show each GPU's heat, power and throttling, and what to expect at another power."""
-    from trainrank.cli import amounts
     from trainrank.cli.health import show_health
+    from trainrank.parsing import amounts
 
     power_w = None if power is None else amounts.watts("--power", power)
     with _latest(home) as publication:
@@ -261,9 +261,9 @@ def power(
     home: HomeOption = None,
 ) -> None:
     """Show what a power cap or a clock costs in time, and saves in energy."""
-    from trainrank.cli import amounts
     from trainrank.cli.power import show_power
-    from trainrank.models.power_budget import Terms
+    from trainrank.models.power.budget import Terms
+    from trainrank.parsing import amounts
 
     terms = Terms(
         amounts.share("--slowdown", slowdown),

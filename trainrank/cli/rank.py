@@ -9,8 +9,8 @@ from trainrank.cli.output import Format, tell, write_records
 from trainrank.cli.rank_table import SETTINGS, write_ranking
 from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
-from trainrank.models.pareto import Point, pareto_front
-from trainrank.models.ties import tie_groups
+from trainrank.models.ranking.pareto import Point, pareto_front
+from trainrank.models.ranking.ties import tie_groups
 from trainrank.rows import Row
 from trainrank.text import counted
 from trainrank.warehouse.publications import Publication

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import paragraph, write_filled
 from trainrank.measures import JOBS, KJ_PER_KWH, SPEED_HEADINGS
-from trainrank.models.planning import is_at
+from trainrank.models.planning.requirements import is_at
 from trainrank.rounds import round_number
 from trainrank.rows import Row
 from trainrank.text import figure, if_known

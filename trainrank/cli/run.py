@@ -10,13 +10,13 @@ from shlex import quote
 from trainrank import journal
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell
-from trainrank.cli.prefect_setup import configure_prefect
 from trainrank.cli.rank import Objective, show_ranking
-from trainrank.cli.server import HOST, free_port, start_server
 from trainrank.errors import GateError, UserError
 from trainrank.home import Home
 from trainrank.report.summaries import headline_workload
 from trainrank.rounds import parse_rounds
+from trainrank.server.environment import configure_prefect
+from trainrank.server.process import HOST, free_port, start_server
 from trainrank.settings import load_settings
 from trainrank.text import listed
 from trainrank.urls import without_credentials

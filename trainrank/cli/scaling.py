@@ -1,15 +1,14 @@
 """trainrank scaling."""
 
-from trainrank.cli.amounts import brief
 from trainrank.cli.filters import Filters
 from trainrank.cli.output import Format, paragraph, tell, write_filled, write_records, write_table
 from trainrank.cli.workloads import find_workload, tell_warnings
 from trainrank.errors import UserError
 from trainrank.measures import JOB_SIZES, SPEED_HEADINGS, job_rate
-from trainrank.models.efficiency import find_knee, with_noise
+from trainrank.models.scaling.knee import find_knee, with_noise
 from trainrank.rounds import round_order
 from trainrank.rows import Row, grouped
-from trainrank.text import counted, figure
+from trainrank.text import abbreviated, counted, figure
 from trainrank.warehouse.publications import Publication
 
 _CURVES = f"""
@@ -114,7 +113,9 @@ def _fitted(point: Row) -> str:
     ends = [point["fitted_minutes_low"], point["fitted_minutes_high"]]
     minutes = [value for value in (ends if ends[0] else [point["fitted_minutes"]]) if value]
     if point["measure"] in JOB_SIZES:
-        return "–".join(brief(job_rate(value, point["measure"])) for value in reversed(minutes))
+        return "–".join(
+            abbreviated(job_rate(value, point["measure"])) for value in reversed(minutes)
+        )
     return "–".join(map(figure, minutes))
 
 

@@ -3,7 +3,7 @@
 from trainrank.cli.health import gpu_cells
 from trainrank.cli.output import Format, paragraph, write_filled, write_records, write_table
 from trainrank.schemas.telemetry import GPU_HEALTH
-from trainrank.sources.telemetry.reading import Telemetry
+from trainrank.sources.telemetry.summary import Telemetry
 from trainrank.text import counted
 from trainrank.validation import records
 

@@ -7,8 +7,8 @@ from trainrank.cli.output import tell
 from trainrank.errors import UserError, near_matches
 from trainrank.files import read_toml
 from trainrank.home import Home
-from trainrank.sources.inhouse.entry import options_file
-from trainrank.sources.inhouse.inbox import (
+from trainrank.parsing.entry import options_file
+from trainrank.sources.runs.inbox import (
     inbox_entries,
     origin_of,
     price_files,

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from trainrank.cli import amounts
 from trainrank.errors import UserError
 from trainrank.measures import JOB_SIZES
+from trainrank.parsing import amounts
 from trainrank.rows import Row
+from trainrank.text import abbreviated
 from trainrank.warehouse.publications import Publication
 
 _USUAL_WORK = """
@@ -39,7 +40,7 @@ def find_work(
         return Work(1, "to its target" if workload["is_benchmark"] else "as in your runs", True)
     if typed := tokens or samples:
         size = amounts.amount(f"--{unit}", typed)
-        return Work(size / JOB_SIZES[measure], f"on {amounts.brief(size)} {unit}", True)
+        return Work(size / JOB_SIZES[measure], f"on {abbreviated(size)} {unit}", True)
     jobs = publication.rows(_USUAL_WORK, {"workload": name})[0]["jobs"]
-    usual = amounts.brief((jobs or 1) * JOB_SIZES[measure])
+    usual = abbreviated((jobs or 1) * JOB_SIZES[measure])
     return Work(jobs or 1, f"on {usual} {unit}" + ", as in your runs" * bool(jobs), bool(jobs))

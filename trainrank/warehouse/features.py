@@ -19,7 +19,7 @@ from trainrank.schemas.catalog import (
 from trainrank.schemas.columns import NAMES, arrow_schema, kind_of, to_arrow
 from trainrank.schemas.prices import PRICES
 from trainrank.schemas.published import MARTS
-from trainrank.sources.inhouse.prices import Prices
+from trainrank.sources.prices.price_files import Prices
 from trainrank.validation import conform
 from trainrank.warehouse.connections import Connection
 from trainrank.warehouse.observations import read_observations

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from trainrank.home import Home
-from trainrank.sources.inhouse.entry import Entry
-from trainrank.sources.inhouse.inbox import inbox_entries, withdrawals
+from trainrank.parsing.entry import Entry
+from trainrank.sources.runs import storage as inhouse_store
+from trainrank.sources.runs.inbox import inbox_entries, withdrawals
 from trainrank.text import counted, storable
-from trainrank.warehouse import inhouse_store
 from trainrank.warehouse.connections import Connection
 
 Announce = Callable[[str], object]
@@ -32,7 +32,7 @@ def sync_inbox(
 
 def _read(store: Connection, entry: Entry, say: Announce, warn: Announce) -> None:
     # Here, so that a night without change never imports pandas.
-    from trainrank.sources.inhouse.reading import read_entry
+    from trainrank.sources.runs.entry_reader import read_entry
 
     reading = read_entry(entry)
     notes = inhouse_store.replace_entry(store, reading, datetime.now(UTC))

@@ -8,10 +8,10 @@ from typing import Any
 from trainrank.files import hash_files, hash_json
 from trainrank.home import Home
 from trainrank.settings import Settings
-from trainrank.sources.inhouse.inbox import price_files
+from trainrank.sources.runs.inbox import price_files
+from trainrank.sources.runs.storage import HeldEntries
 from trainrank.urls import without_credentials
 from trainrank.version import code_hash
-from trainrank.warehouse.inhouse_store import HeldEntries
 from trainrank.warehouse.store import Held
 
 TRADEMARK_NOTICE = "MLPerf is a trademark of MLCommons Association."

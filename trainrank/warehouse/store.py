@@ -12,7 +12,7 @@ import duckdb
 from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.rounds import round_number
-from trainrank.sources.offers import RoundVersion
+from trainrank.sources.mlperf.bundle import RoundVersion
 from trainrank.sql import SQL
 from trainrank.warehouse.connections import Connection, connect, execute_on
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from tests.modelled import comparable
-from trainrank.models.clusters import find_clusters, rank_clusters
+from trainrank.models.ranking.clusters import find_clusters, rank_clusters
 
 
 def planted(centres, each=20):

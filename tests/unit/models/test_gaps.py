@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from trainrank.models.attribution import attribute
-from trainrank.models.gaps import UNRECORDED, gap
+from trainrank.models.diagnosis.attribution import attribute
+from trainrank.models.diagnosis.gaps import UNRECORDED, gap
 
 HARDWARE = {"workload": "w", "accelerator": "chip", "accelerator_count": 8}
 

@@ -4,7 +4,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.inspection import permutation_importance
 
 from tests.modelled import comparable
-from trainrank.models.importance import feature_importance, fit_model
+from trainrank.models.ranking.importance import feature_importance, fit_model
 
 
 def planted(seed, size=200):

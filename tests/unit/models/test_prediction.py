@@ -1,11 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from trainrank.cli import amounts
-from trainrank.errors import UserError
-from trainrank.models.planning import memory_plan
+from trainrank.models.planning.requirements import memory_plan
 from trainrank.models.prediction import backtest
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import as_points, covariance
@@ -135,22 +131,3 @@ def test_an_own_model_carries_over_from_one_run_and_narrows_with_more():
 def test_the_least_sharding_that_fits_80_gb(billions, count, sharding, state_gb):
     found = memory_plan(billions * 1e9, 80, count)
     assert found == {"fits_memory": bool(sharding), "sharding": sharding, "state_gb": state_gb}
-
-
-def test_amounts_as_people_type_them():
-    times = ["90min", "1h30m", "1.5 Hours", "1 h 30 mins", "5400s"]
-    assert {amounts.minutes("-", typed) for typed in times} == {90}
-    assert {amounts.amount("-", typed) for typed in ["$7,000", "7k", "7e3", "7_000"]} == {7000}
-    assert {amounts.kilowatts("-", typed) for typed in ["40kW", "40000 W", ".04MW"]} == {40}
-    for typed in ["90", "5ms", "-1h", "0h", "1,5h", ""]:
-        with pytest.raises(UserError, match="with its unit"):
-            amounts.minutes("-", typed)
-
-
-@given(st.text("0123456789.,e+- kmhdBTw$"))
-def test_any_text_is_a_positive_amount_or_a_message(typed):
-    for parse in (amounts.minutes, amounts.amount, amounts.kilowatts):
-        try:
-            assert 0 < parse("-", typed) < float("inf")
-        except UserError:
-            continue

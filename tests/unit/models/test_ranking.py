@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.modelled import comparable
-from trainrank.models.ranking import rank_configurations, score_results
-from trainrank.models.ties import tie_groups
+from trainrank.models.ranking.scores import rank_configurations, score_results
+from trainrank.models.ranking.ties import tie_groups
 
 POINTS = st.lists(
     st.tuples(st.sampled_from("ab"), st.sampled_from([0, 1, 2, 4, 8]), st.integers(1, 8)),

@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit
 
 from tests.inhouse import write
 from tests.rounds import Round
-from trainrank.models.scaling import fit_law, fit_scaling
+from trainrank.models.scaling.curves import fit_law, fit_scaling
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from tests.inhouse import ONE_GPU, read, unplaced, write
-from trainrank.sources.inhouse import json_records
+from trainrank.parsing import json_records
 
 HEADER = ["Model", "GPU", "# GPUs", "Time (h)", "Tokens/s", "Cloud", "CUDA"]
 ROWS = [
@@ -174,7 +174,7 @@ def test_files_past_the_size_limit_are_not_opened(tmp_path, monkeypatch):
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(2**29 + 1)
     assert "limit of 512 MB" in read(tmp_path / "big.csv")[1][0]
-    monkeypatch.setattr("trainrank.sources.inhouse.workbook.MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr("trainrank.parsing.workbook.MAX_FILE_BYTES", 2**20)
     assert "unpacks to" in read(write(tmp_path / "r", zipped("xl/workbook.xml", 2**21)))[1][0]
 
 

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tests.inhouse import ONE_GPU, read, write
 from trainrank.errors import UserError
-from trainrank.sources.inhouse.headings import recognise
-from trainrank.sources.inhouse.moments import parse_moment
-from trainrank.sources.inhouse.options import Options, load_options, parse_options
-from trainrank.sources.inhouse.quantities import TIME, parse_amount
-from trainrank.sources.inhouse.words import split_count
+from trainrank.parsing.dates import parse_moment
+from trainrank.parsing.headings import recognise
+from trainrank.parsing.options import Options, load_options, parse_options
+from trainrank.parsing.quantities import TIME, parse_amount
+from trainrank.parsing.words import split_count
 
 
 @pytest.fixture

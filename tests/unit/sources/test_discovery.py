@@ -1,6 +1,6 @@
 from trainrank.errors import SourceError
-from trainrank.sources.discovery import RELEASED, survey_source
-from trainrank.sources.offers import Offer, due
+from trainrank.sources.mlperf.bundle import Offer, due
+from trainrank.sources.mlperf.discovery import RELEASED, survey_source
 
 URL = "https://user:secret@mirror.invalid/org"
 BUNDLED = RELEASED[:-2]

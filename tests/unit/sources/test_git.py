@@ -7,9 +7,9 @@ import pytest
 from tests.remotes import commit, git, serving
 from tests.rounds import small_round
 from trainrank.errors import SourceError
-from trainrank.sources.discovery import look_for
-from trainrank.sources.git import checkout, find_tip
-from trainrank.sources.reading import read_round
+from trainrank.sources.mlperf.discovery import look_for
+from trainrank.sources.mlperf.fetch import read_round
+from trainrank.sources.mlperf.git import checkout, find_tip
 
 
 def read(source, scratch=None):

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.inhouse import read, write
-from trainrank.sources.inhouse.entry import Entry
-from trainrank.sources.inhouse.prices import read_prices
+from trainrank.parsing.entry import Entry
+from trainrank.sources.prices.price_files import read_prices
 
 
 def prices_in(tmp_path, text):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.rounds import START_MS, Round, node_power_log, run_log, small_round
-from trainrank.sources.mlperf import reader
+from trainrank.sources.mlperf import round_reader as reader
 
 BAD = "Acme/results/n1/llama31_405b"
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from tests.inhouse import write
 from tests.telemetry import HEADER, query_gpu_log, simulate
-from trainrank.sources.folder import BadFileError
-from trainrank.sources.inhouse.options import parse_options
+from trainrank.parsing.folder import BadFileError
+from trainrank.parsing.options import parse_options
 from trainrank.sources.telemetry import blocks
-from trainrank.sources.telemetry.reading import read_telemetry
+from trainrank.sources.telemetry.summary import read_telemetry
 
 RISES = [0.06, 0.07, 0.12]
 CLEAN = query_gpu_log(RISES, seconds=400)

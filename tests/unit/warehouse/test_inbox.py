@@ -11,7 +11,7 @@ from trainrank.cli.add import add_files
 from trainrank.cli.output import Format
 from trainrank.cli.withdraw import withdraw_entries
 from trainrank.errors import UserError
-from trainrank.sources.inhouse.options import parse_options
+from trainrank.parsing.options import parse_options
 
 HEADER = "model,gpu,gpus,minutes\n"
 THREE = HEADER + "w,T4,1,100\nw,T4,2,55\nw,T4,4,30\n"

@@ -8,9 +8,9 @@ from tests.rounds import small_round
 from trainrank.errors import UserError
 from trainrank.schemas.columns import arrow_schema
 from trainrank.schemas.mlperf import ROUND_TABLES
-from trainrank.sources.discovery import look_for
-from trainrank.sources.reading import read_folder
-from trainrank.sources.round_data import validate
+from trainrank.sources.mlperf.discovery import look_for
+from trainrank.sources.mlperf.fetch import read_folder
+from trainrank.sources.mlperf.round_data import validate
 from trainrank.warehouse import store as store_module
 from trainrank.warehouse.store import held_rounds, open_store, replace_round
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainrank.arrays import Floats
-from trainrank.models.planning import has_bridge
+from trainrank.models.planning.requirements import has_bridge
 from trainrank.rows import Row
 
 # The last round that any choice in this package was made on.

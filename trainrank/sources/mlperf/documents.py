@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from trainrank.files import decode
-from trainrank.sources.folder import BadFileError
+from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf import hardware
 from trainrank.sources.mlperf.software import software_versions
 

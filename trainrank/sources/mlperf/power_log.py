@@ -1,6 +1,6 @@
 """Mean power from the logs of a node or a switch, by the official method."""
 
-from trainrank.sources.folder import BadFileError
+from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
 
 

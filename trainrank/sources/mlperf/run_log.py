@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from trainrank.sources.folder import BadFileError
+from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
 
 _COUNTERS = ("samples_count", "epoch_num", "step_num")

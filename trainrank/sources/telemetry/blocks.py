@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from trainrank.arrays import Flags, Floats
 from trainrank.files import decode
-from trainrank.sources.folder import BadFileError
+from trainrank.parsing.folder import BadFileError
 from trainrank.sources.telemetry import values
 from trainrank.sources.telemetry.layout import Layout, cells_of, is_header
 

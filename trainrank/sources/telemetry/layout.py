@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from trainrank.errors import near_matches
-from trainrank.sources.folder import BadFileError
+from trainrank.parsing.folder import BadFileError
 
 ALIGNED = " "
 _REASONS = "(?:dcgmfidev)?clocks?(?:event|throttle)reasons?"

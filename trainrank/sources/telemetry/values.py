@@ -8,9 +8,9 @@ import pyarrow
 from pyarrow import compute
 
 from trainrank.arrays import Flags, Floats
-from trainrank.sources.folder import BadFileError
-from trainrank.sources.inhouse.moments import Moment, parse_moment
-from trainrank.sources.inhouse.words import FLAGS
+from trainrank.parsing.dates import Moment, parse_moment
+from trainrank.parsing.folder import BadFileError
+from trainrank.parsing.words import FLAGS
 
 # As NVML numbers them.
 IDLE, POWER_CAP, THERMAL, BRAKE = 0x1, 0x4, 0x20 | 0x40, 0x8 | 0x80

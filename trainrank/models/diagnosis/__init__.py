@@ -1,0 +1,1 @@
+"""Why equal hardware runs at different speeds: software gaps, and GPU health."""

@@ -1,0 +1,1 @@
+"""Which configurations are best for a workload. docs/ranking.md has the method."""

@@ -1,0 +1,120 @@
+"""Each workload's clusters: their profiles, their names and their ranks."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from trainrank.models.ranking.kmeans import POINTS_PER_CLUSTER, Wanted, cluster
+from trainrank.rows import Row
+from trainrank.schemas.rankings import CLUSTERS, RANKED_CLUSTERS
+from trainrank.text import figure
+from trainrank.validation import conform, conform_rows
+
+_AXES = ["accelerator_count", "job_minutes", "job_accelerator_minutes"]
+# A name speaks for this share of a large cluster, and for all of a small one.
+_MOST = 0.8
+_LARGE = 20
+
+
+@dataclass(frozen=True)
+class Clusters:
+    profiles: pd.DataFrame
+    names: dict[str, str]
+
+
+def find_clusters(results: pd.DataFrame, wanted: Wanted) -> Clusters:
+    """`names` has each result's cluster, by its id. Processors alone are in none."""
+    profiles = []
+    names: dict[str, str] = {}
+    for workload, rows in results[results.accelerator_count > 0].groupby("workload"):
+        found = cluster(np.log(rows[_AXES].to_numpy(float)), wanted)
+        members = [rows[found.labels == label] for label in range(len(found.stability))]
+        shared = {
+            "workload": workload,
+            "agreement": found.agreement,
+            "silhouette": found.silhouette,
+            "preferred_count": found.preferred_count,
+            "preferred_silhouette": found.preferred_silhouette,
+            "reason": _reason(len(members), wanted),
+        }
+        for some, name, stability in zip(members, _names(members), found.stability, strict=True):
+            profiles.append({**shared, **_profile(some), "cluster": name, "stability": stability})
+            names |= dict.fromkeys(some.result_id, name)
+    return Clusters(conform_rows(CLUSTERS, profiles), names)
+
+
+def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
+    """By the median score of their results."""
+    keys = ["workload", "objective", "cluster"]
+    rows = [
+        {**dict(zip(keys, key, strict=True)), **_median(np.sort(scores.to_numpy(float)))}
+        for key, scores in ranked.groupby(keys).score
+    ]
+    medians = pd.DataFrame(rows, columns=list(RANKED_CLUSTERS.columns)).sort_values(
+        ["score", *keys]
+    )
+    return conform(RANKED_CLUSTERS, medians.assign(rank=medians.groupby(keys[:2]).cumcount() + 1))
+
+
+def _median(ordered: "np.ndarray[Any, Any]") -> Row:
+    """With the order statistics that hold it with 95% confidence, which takes six values."""
+    outside = int(stats.binom.ppf(0.025, len(ordered), 0.5))
+    ends = {"score_low": ordered[outside - 1], "score_high": ordered[-outside]} if outside else {}
+    return {"score": np.median(ordered), "result_count": len(ordered), **ends}
+
+
+def _reason(count: int, wanted: Wanted) -> str | None:
+    is_short = count < (2 if wanted == "auto" else wanted)
+    return f"at most one for every {POINTS_PER_CLUSTER} distinct results" if is_short else None
+
+
+def _profile(rows: pd.DataFrame) -> Row:
+    counts = rows.accelerator_count
+    return {
+        "result_count": len(rows),
+        "accelerators": _commonest(rows.accelerator),
+        "fewest_accelerators": counts.min(),
+        "most_accelerators": counts.max(),
+        "median_accelerators": counts.median(),
+        "median_job_minutes": rows.job_minutes.median(),
+        "median_job_accelerator_minutes": rows.job_accelerator_minutes.median(),
+    }
+
+
+def _names(members: list[pd.DataFrame]) -> list[str]:
+    """The shortest of each one's names that no other has."""
+    choices = [_possible_names(rows) for rows in members]
+    taken = Counter(name for names in choices for name in dict.fromkeys(names))
+    return [next(name for name in names if taken[name] == 1) for names in choices]
+
+
+def _possible_names(rows: pd.DataFrame) -> list[str]:
+    by_generation = _name(rows, rows.architecture.astype("string").fillna(rows.accelerator))
+    return [
+        by_generation,
+        _name(rows, rows.accelerator),
+        f"{by_generation}, {figure(rows.job_minutes.median())} min",
+        f"{by_generation}, like {rows.result_id.min()}",
+    ]
+
+
+def _name(rows: pd.DataFrame, chips: "pd.Series[str]") -> str:
+    tail = (1 - _share_named(len(rows))) / 2
+    ends = np.quantile(rows.accelerator_count.to_numpy(int), [tail, 1 - tail], method="nearest")
+    return f"{'–'.join(dict.fromkeys(f'{end:,}' for end in ends))} × {_commonest(chips)}"
+
+
+def _share_named(size: int) -> float:
+    return _MOST if size >= _LARGE else 1
+
+
+def _commonest(names: "pd.Series[str]") -> str:
+    shares = (
+        names.value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
+    )
+    needed = int((shares.cumsum() < _share_named(len(names)) - 1e-9).sum()) + 1
+    return ", ".join(shares.index[: min(needed, 2)]) + (" etc." if needed > 2 else "")

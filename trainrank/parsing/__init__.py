@@ -1,0 +1,1 @@
+"""What every reader of users' files shares: tables, headings, quantities and dates."""

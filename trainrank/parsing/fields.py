@@ -1,0 +1,178 @@
+"""The fields that a column can become, and the headings under which teams keep them."""
+
+from dataclasses import dataclass, field
+
+from trainrank.errors import UserError, near_matches
+from trainrank.parsing import quantities as units
+from trainrank.parsing.quantities import Units
+from trainrank.schemas.columns import FLAG, MOMENT, NUMBER, TEXT, WHOLE, Kind, kind_of
+from trainrank.schemas.inhouse import STATED_RUNS
+
+_CHIP = "(?:gpu|accelerator|device|chip|tpu)"
+_COUNT_OF = "(?:#|n|no|num|nr|number|total)(?:of)?"
+_TRAINING = "(?:(?:total|train|training|wall|wallclock|elapsed|run)){0,2}"
+_PER_SECOND = "(?:per)?(?:s|sec|second)"
+_SAMPLES = f"(?:train|throughput|speed)?(?:samples?|images?|imgs?|examples|seqs?){_PER_SECOND}"
+_TOKENS = f"(?:train|throughput|speed)?(?:tokens?|toks?){_PER_SECOND}"
+_MEAN = "(?:mean|avg|average|median)?"
+_STEP = "(?:step|iter|iteration)"
+_EACH = f"(?:per)?{_CHIP}"
+_MONEY = f"(?:{units.CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
+_HOUR = "(?:per)?(?:h|hr|hour)"
+_DEGREE = "(?:size|degree)?"
+
+
+def _parallel(name: str, short: str) -> str:
+    return f"{name}(?:model)?parallel(?:ism)?{_DEGREE} {short}{_DEGREE}"
+
+
+# Patterns for a heading in lower case without its gaps; an earlier one wins over a later one.
+# A field's own name always comes first.
+HEADINGS = {
+    "run_id": "runuuid jobid id runname name run jobname job",
+    "workload": "benchmark modelname model modelnameorpath network arch modeltype task",
+    "accelerator": f"{_CHIP}(?:name|type|model) gpu {_CHIP} hardware card",
+    "accelerator_count": f"worldsize {_COUNT_OF}{_CHIP}s? {_CHIP}s?(?:count|num|#)"
+    " gpus|accelerators|chips|tpus numprocesses",
+    # Lightning's "devices" are those of one node.
+    "accelerators_per_node": f"(?:{_COUNT_OF})?{_CHIP}s?per(?:node|host) nprocpernode devices",
+    "node_count": f"(?:{_COUNT_OF})?nodes nummachines",
+    "system": "cluster instance(?:type|name)? machinetype sku",
+    "status": "state outcome",
+    "exit_code": "returncode exitstatus",
+    "succeeded": "success",
+    "error_message": "error fail(?:ure)?reason",
+    "started_at": "start(?:ed)?(?:time|date|timestamp|on)?(?:utc)? created(?:at)?"
+    " (?:run)?date(?:time)? timestamp",
+    "ended_at": "(?:end|ended|finished|stop)(?:at|time|timestamp)?(?:utc)?",
+    "minutes": f"trainruntime timeto(?:train|target) {_TRAINING}(?:time|duration)"
+    " elapsed timeperepoch epochtime",
+    "step_minutes": f"{_MEAN}(?:{_STEP}(?:time|duration)|timeper{_STEP})",
+    "samples_per_second": f"{_SAMPLES} (?:throughput|speed)spers",
+    "tokens_per_second": f"{_TOKENS} (?:throughput|speed)tpers",
+    "samples_per_second_per_accelerator": f"(?:{_SAMPLES}|throughputspers){_EACH}",
+    "tokens_per_second_per_accelerator": f"(?:{_TOKENS}|throughputtpers){_EACH}"
+    f" tokens{_EACH}{_PER_SECOND} tgs",
+    "mfu": "modelflops?utili[sz]ation",
+    "final_loss": "(?:final)?(?:eval|val|valid|validation)(?:per)?loss loss (?:final)?trainloss",
+    "global_batch_size": "globalbatch gbs (?:total|effective)(?:train)?batch(?:size)?"
+    " batchsize batch",
+    "micro_batch_size": f"microbatch mbs per{_CHIP}(?:train)?batch(?:size)? batch(?:size)?{_EACH}",
+    "sequence_length": "(?:max)?seq(?:uence)?len(?:gth)? contextlength blocksize",
+    "epochs": "num(?:train)?epochs",
+    "steps": "globalstep (?:num|total|train)steps maxsteps",
+    "optimizer": "optim optimiser",
+    "gradient_accumulation": "grad(?:ient)?acc(?:um|umulation)?(?:steps)?",
+    "activation_checkpointing": "(?:gradient|grad|act)(?:checkpointing|ckpt)",
+    "dataset": "datasetname",
+    "precision": "mixedprecision dtype",
+    "provider": "cloud(?:provider)? site",
+    "cuda_version": "cuda",
+    "driver_version": "(?:nvidia|gpu)?driver(?:version)?",
+    "cudnn_version": "cudnn",
+    "nccl_version": "nccl",
+    "framework_version": "(?:py)?torch(?:version)?",
+    "operating_system": "os",
+    "kernel_version": "(?:linux)?kernel",
+    "container_version": "container(?:image|tag)? dockerimage",
+    "hypervisor": "virtuali[sz]ation",
+    "tensor_parallel": _parallel("tensor", "tp"),
+    "pipeline_parallel": _parallel("pipeline", "pp"),
+    "context_parallel": _parallel("context", "cp"),
+    "expert_parallel": _parallel("expert", "ep"),
+    "data_parallel": _parallel("data", "dp"),
+    "sharding": "shardingstrategy zero(?:stage)? fsdp",
+    "power_cap_w": f"{_CHIP}?power(?:cap|limit)",
+    "clock_mhz": "(?:gpu|sm|graphics)?clock(?:speed)? (?:gpu|sm|clock)?freq(?:uency)?",
+    "average_power_w": f"(?:average|avg|mean){_CHIP}?power(?:draw)? {_CHIP}?power(?:draw)?",
+    "energy_kj": "(?:total)?energy(?:consumed|used)?",
+    "price_per_accelerator_hour": f"{_MONEY}per{_CHIP}(?:{_HOUR})?{_MONEY}"
+    f" {_MONEY}{_HOUR}per{_CHIP}{_MONEY} (?:price|cost|usd|eur){_CHIP}{_HOUR}{_MONEY}",
+    "price_per_instance_hour": f"{_MONEY}per(?:instance|node)(?:{_HOUR})?{_MONEY}"
+    f" (?:instance|node)(?:price|cost){_MONEY}(?:{_HOUR})?{_MONEY}",
+    "billing": "(?:price|billing)?(?:unit|period|basis) per",
+    "term": "pricing(?:model|type)? plan commitment purchaseoption tier",
+    "price_per_hour": f"{_MONEY}per(?:h|hr|hour){_MONEY} {_MONEY}(?:price|hourly){_MONEY}",
+}
+
+PRICE_COLUMNS = {
+    "price_per_accelerator_hour": "price of one accelerator for an hour",
+    "price_per_instance_hour": "price of one instance for an hour",
+    "price_per_hour": "price for an hour of as many accelerators as its row counts, or of one",
+}
+PRICE_FIELDS = {
+    **dict.fromkeys(PRICE_COLUMNS, NUMBER),
+    **dict.fromkeys(["currency", "billing", "term"], TEXT),
+}
+# A field's units, and the one that a bare number is in; None where that must be stated.
+_UNITS: dict[str, tuple[Units, str | None]] = {
+    "minutes": (units.TIME, None),
+    "step_minutes": (units.TIME, None),
+    "energy_kj": (units.ENERGY, None),
+    "mfu": (units.SHARE, None),
+    "samples_per_second": (units.SAMPLE_RATE, "samplespers"),
+    "samples_per_second_per_accelerator": (units.SAMPLE_RATE, "samplespers"),
+    "tokens_per_second": (units.TOKEN_RATE, "tokenspers"),
+    "tokens_per_second_per_accelerator": (units.TOKEN_RATE, "tokenspers"),
+    "sequence_length": (units.TOKENS, "tokens"),
+    "power_cap_w": (units.POWER, "w"),
+    "average_power_w": (units.POWER, "w"),
+    "tdp_w": (units.POWER, "w"),
+    **dict.fromkeys(PRICE_COLUMNS, (units.MONEY, "per hour")),
+    "clock_mhz": (units.FREQUENCY, "mhz"),
+    "memory_gb": (units.MEMORY, "gb"),
+    "link_gb_s": (units.BANDWIDTH, "gbpers"),
+    "memory_bandwidth_gb_s": (units.BANDWIDTH, "gbpers"),
+}
+# Names for --set and --map that state the unit.
+IN_UNIT = {
+    "milliseconds": ("minutes", "ms"),
+    "seconds": ("minutes", "s"),
+    "minutes": ("minutes", "min"),
+    "hours": ("minutes", "h"),
+    "step_milliseconds": ("step_minutes", "ms"),
+    "step_seconds": ("step_minutes", "s"),
+    "step_minutes": ("step_minutes", "min"),
+    "energy_j": ("energy_kj", "j"),
+    "energy_kj": ("energy_kj", "kj"),
+    "energy_wh": ("energy_kj", "wh"),
+    "energy_kwh": ("energy_kj", "kwh"),
+}
+# Read only to complete other fields.
+HELPERS = {
+    "accelerators_per_node": WHOLE,
+    "cuda_supported": TEXT,
+    "exit_code": TEXT,
+    "succeeded": FLAG,
+    "error_message": TEXT,
+    "ended_at": MOMENT,
+    "step_minutes": NUMBER,
+    "samples_per_second_per_accelerator": NUMBER,
+    "tokens_per_second_per_accelerator": NUMBER,
+}
+SPEEDS = ("minutes", "samples_per_second", "tokens_per_second", "mfu")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    units: Units = field(default_factory=dict)
+    usual_unit: str | None = None
+
+
+_KINDS = {name: kind_of(declared) for name, declared in STATED_RUNS.columns.items()}
+_KINDS |= HELPERS | PRICE_FIELDS
+FIELDS = {
+    name: Field(name, kind, *_UNITS.get(name, ({}, None)))
+    for name, kind in _KINDS.items()
+    if name not in {"file", "line", "other"}
+}
+
+
+def field_named(name: str) -> tuple[Field, str | None]:
+    """The field behind a name in an option, and the unit that the name states."""
+    plain, unit = IN_UNIT.get(name, (name, None))
+    if plain not in FIELDS:
+        raise UserError(f'There is no field "{name}". {near_matches(name, {*FIELDS, *IN_UNIT})}')
+    return FIELDS[plain], unit

@@ -1,0 +1,79 @@
+"""Folders of input files: lists them, reads them, and notes the ones that cannot be used."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from trainrank.files import hash_json
+
+MAX_DEPTH = 12
+READER_FAULT = "not read, through a fault of trainrank's"
+
+
+class BadFileError(Exception):
+    """A file that cannot be used; the message is the reason that quarantine shows."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+def describe_fault(error: Exception) -> str:
+    return f"{READER_FAULT}: {type(error).__name__}: {error}"[:300]
+
+
+@dataclass(frozen=True)
+class Rejection:
+    path: str
+    line: int | None
+    reason: str
+
+    def __str__(self) -> str:
+        line = f", line {self.line}" if self.line else ""
+        return f"{self.path}{line}: {self.reason}{'' if self.reason.endswith('?') else '.'}"
+
+
+class Folder:
+    """Paths are relative to the root, with forward slashes."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._content = hashlib.sha256()
+        self.files: dict[str, os.stat_result] = {}
+        self.rejections: list[Rejection] = []
+
+    def locate(self, path: str) -> Path:
+        return self._root / path
+
+    def listing_hash(self) -> str:
+        """Changes whenever a file does, at the cost of no reading."""
+        stats = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in self.files.items()]
+        return hash_json([stats, [rejection.path for rejection in self.rejections]])
+
+    def content_hash(self) -> str:
+        """Hash of the names and bytes of all files read so far."""
+        return self._content.hexdigest()
+
+    def read(self, path: str, max_bytes: int) -> bytes:
+        if self.files[path].st_size > max_bytes:
+            raise BadFileError(f"larger than the limit of {max_bytes // 2**20} MB")
+        data = self.locate(path).read_bytes()
+        self._content.update(os.fsencode(f"{path}\0{len(data)}\0"))
+        self._content.update(data)
+        return data
+
+    def reject(self, path: str, reason: str, line: int | None = None) -> None:
+        self.rejections.append(Rejection(path, line, reason))
+
+    @contextmanager
+    def rejecting(self, path: str) -> Iterator[None]:
+        """Skip the rest of the block, and record why, if the file turns out bad."""
+        try:
+            yield
+        except BadFileError as error:
+            self.reject(path, str(error), error.line)
+        except OSError as error:
+            self.reject(path, f"cannot be read: {error.strerror}")

@@ -1,0 +1,147 @@
+"""Numbers as people type them: either decimal mark, grouped digits, units, durations."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trainrank.parsing.sheet import EXACT
+
+Units = dict[str, float]
+
+
+def _spelt(**factors: float) -> Units:
+    return {name: factor for names, factor in factors.items() for name in names.split("_")}
+
+
+# Each unit's worth in the unit of its field.
+TIME = _spelt(
+    ns=1 / 60e9,
+    us=1 / 60e6,
+    ms_msec_millis_millisecond_milliseconds=1 / 60e3,
+    s_sec_secs_second_seconds=1 / 60,
+    m_min_mins_minute_minutes=1,
+    h_hr_hrs_hour_hours=60,
+    d_day_days=1440,
+)
+POWER = _spelt(w_watt_watts=1, kw=1e3)
+ENERGY = _spelt(j_joule_joules=1e-3, kj=1, mj=1e3, wh=3.6, kwh=3600)
+FREQUENCY = _spelt(mhz=1, ghz=1e3)
+# Accelerator memory is sold in binary units under decimal names.
+MEMORY = _spelt(gb_gib_g=1, mb_mib=1 / 1024)
+BANDWIDTH = _spelt(gbpers=1, tbpers=1e3)
+SHARE = {"%": 0.01, "percent": 0.01, "pct": 0.01}
+TOKENS = _spelt(t_tok_tokens=1)
+MONEY: Units = {"per hour": 1}
+CURRENCY = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
+_MONEY_WORDS = re.compile(
+    rf"[$€£₹]|{CURRENCY}|(?:/|per) ?(?:gpu[ -]?(?:h|hr|hour)\b|gpu|h|hr|hour)\b", re.I
+)
+_PER_SECOND = ("pers", "persec", "persecond")
+_THOUSANDS = {"": 1, "k": 1e3, "m": 1e6}
+
+
+def _rates(*things: str) -> Units:
+    units = ["", *(thing + per for thing in things for per in _PER_SECOND)]
+    return {k + unit: factor for k, factor in _THOUSANDS.items() for unit in units if k + unit}
+
+
+SAMPLE_RATE = _rates("s", "sample", "samples", "img", "imgs", "images", "examples", "seq", "seqs")
+TOKEN_RATE = _rates("t", "tok", "toks", "token", "tokens")
+
+_PLAIN = re.compile(r"[+-]?\d+")
+# An atomic group, because Python 3.11.2 (Debian 12's) gets *+ wrong around a lookahead.
+_QUANTITY = re.compile(r"([+-]?[.,]?\d(?>(?:[\d.,'’]|\s(?=\d{3}))*)(?:e[+-]?\d+)?)\s*(\D*)", re.I)
+_GROUPS = r"[1-9]\d{0,2}(?:%s\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"
+_STYLES = {
+    ".": re.compile(rf"[+-]?(?:{_GROUPS % '[, ]'}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?", re.I),
+    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[. ]\d{3})+|\d*)(?:,\d+)?(?:e[+-]?\d+)?", re.I),
+}
+_OTHER_GROUPING = re.compile(r"['’\s]")
+_CLOCK = re.compile(r"(?:(\d+)(?:-|\s*d(?:ays?)?,?\s*))?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)")
+_SHORT_CLOCK = re.compile(r"(\d+):([0-5]\d(?:[.,]\d+)?)")
+_PART = re.compile(r"(\d++(?:[.,]\d++)?)\s*+([a-z]++)[\s,]*+")
+LONGEST = 64
+
+
+class Amount(NamedTuple):
+    """A number under each decimal mark that can read it, and its unit's worth if it has one."""
+
+    with_dot: float | None
+    with_comma: float | None
+    factor: float | None
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this number proves."""
+        return "." if self.with_comma is None else "," if self.with_dot is None else None
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return self.mark is None and self.with_dot != self.with_comma
+
+    def value(self, mark: str | None) -> float:
+        chosen = self.with_comma if (self.mark or mark) == "," else self.with_dot
+        assert chosen is not None
+        return chosen
+
+
+@dataclass(frozen=True)
+class ShortClock:
+    """12:30 is minutes and seconds, or hours and minutes; `larger` is 12.5 of the larger unit."""
+
+    larger: float
+
+
+def unit_key(typed: str) -> str:
+    return "".join(typed.lower().replace("/", "per").split()).rstrip(".")
+
+
+def parse_amount(cell: str, units: Units) -> Amount | ShortClock | None:
+    if len(cell) > LONGEST:
+        return None
+    is_exact = cell.startswith(EXACT)
+    text = cell[is_exact:].replace("−", "-").strip("*")
+    if units is MONEY:
+        text = _MONEY_WORDS.sub("", text).strip()
+    if _PLAIN.fullmatch(text):
+        return Amount(float(text), float(text), None)
+    if (match := _QUANTITY.fullmatch(text)) is None:
+        return _duration(text.lower()) if units is TIME else None
+    factor = units.get(unit_key(match[2])) if match[2] else None
+    if match[2] and factor is None:
+        return None
+    digits = _OTHER_GROUPING.sub(" ", match[1])
+    with_dot = _read(digits, ".", grouping=",")
+    with_comma = with_dot if is_exact else _read(digits, ",", grouping=".")
+    return None if with_dot is None and with_comma is None else Amount(with_dot, with_comma, factor)
+
+
+def _read(digits: str, mark: str, grouping: str) -> float | None:
+    if not _STYLES[mark].fullmatch(digits):
+        return None
+    return float(digits.replace(grouping, "").replace(" ", "").replace(mark, "."))
+
+
+def _duration(text: str) -> Amount | ShortClock | None:
+    text = text.replace(",", ".") if ":" in text and "day" not in text else text
+    if clock := _CLOCK.fullmatch(text):
+        days, hours, minutes, seconds = (_decimal(part or "0") for part in clock.groups())
+        return _minutes(days * 1440 + hours * 60 + minutes + seconds / 60)
+    if short := _SHORT_CLOCK.fullmatch(text):
+        return ShortClock(int(short[1]) + _decimal(short[2]) / 60)
+    # ISO 8601 writes 1 day and 2 hours as P1DT2H.
+    if re.fullmatch(r"p(?:\d+d)?t[\d.hms]+", text):
+        text = text[1:].replace("t", "")
+    text = re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1m", text)
+    parts = _PART.findall(text)
+    if _PART.sub("", text) or not parts or any(unit not in TIME for _, unit in parts):
+        return None
+    return _minutes(sum(_decimal(number) * TIME[unit] for number, unit in parts))
+
+
+def _minutes(value: float) -> Amount:
+    return Amount(value, value, 1)
+
+
+def _decimal(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -1,0 +1,128 @@
+"""A table as text cells, whatever format it came in."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeAlias, TypeVar
+
+import pyarrow
+
+from trainrank.parsing.folder import BadFileError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 60_000_000
+MAX_NESTING = 20
+# Starts a cell that the file itself typed as a number, so that its dot is beyond doubt.
+EXACT = "\x02"
+BATCH_ROWS = 20_000
+
+T = TypeVar("T")
+Cells: TypeAlias = pyarrow.ChunkedArray
+Record = dict[str, str | None]
+
+
+@dataclass
+class Sheet:
+    header: list[str]
+    columns: list[Cells]
+    lines: list[int | None]
+    # Which of the file's tables this is, where it has several.
+    title: str = ""
+    # Written with decimal dots as a rule, so that 1.234 needs no further evidence.
+    has_decimal_dots: bool = False
+    # Made by a reader of ours, whose headings are the fields' own names.
+    names_fields: bool = False
+
+
+@dataclass
+class Contents:
+    """What one file holds. `rejected` has a line and a reason for each row that fits no sheet."""
+
+    format: str
+    sheets: list[Sheet] = field(default_factory=list)
+    rejected: list[tuple[int | None, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    # False for lines of text of which the last has no line break.
+    ends_cleanly: bool = True
+
+
+def check_size(rows: int, columns: int) -> None:
+    for count, limit, noun in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise BadFileError(f"has more than the limit of {limit:,} {noun}; split it")
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    """Python's strings take ten times the room of Arrow's, so only a batch is held as such."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, BATCH_ROWS)):
+        yield batch
+
+
+def as_cells(texts: Iterable[str | None]) -> pyarrow.Array:
+    try:
+        return pyarrow.array(texts, "string")
+    except UnicodeEncodeError:
+        return pyarrow.array([t and t.encode(errors="replace").decode() for t in texts], "string")
+
+
+def sheet_of_records(records: Iterable[tuple[int | None, Record]]) -> Sheet:
+    chunks: dict[str, list[pyarrow.Array]] = {}
+    lines: list[int | None] = []
+    for batch in batches(records):
+        names = dict.fromkeys([*chunks, *(name for _, record in batch for name in record)])
+        check_size(len(lines) + len(batch), len(names))
+        for name in names:
+            if name not in chunks:
+                chunks[name] = [pyarrow.nulls(len(lines), "string")]
+            chunks[name].append(as_cells([record.get(name) for _, record in batch]))
+        lines += [line for line, _ in batch]
+    columns = [pyarrow.chunked_array(parts) for parts in chunks.values()]
+    return Sheet(list(chunks), columns, lines, has_decimal_dots=True)
+
+
+def flatten(nested: dict[Any, Any]) -> Record:
+    """Nested names are joined by dots."""
+    record: Record = {}
+    _flatten_into(record, nested, "", depth=0)
+    return record
+
+
+def _flatten_into(record: Record, nested: dict[Any, Any], prefix: str, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise BadFileError(f"nested deeper than the limit of {MAX_NESTING} levels")
+    for key, value in nested.items():
+        if isinstance(value, list) and _are_named_values(value):
+            value = {item["key"]: item["value"] for item in value}
+        if isinstance(value, dict):
+            _flatten_into(record, value, f"{prefix}{key}.", depth + 1)
+        else:
+            record[f"{prefix}{key}"] = cell_of(value)
+    check_size(1, len(record))
+
+
+def _are_named_values(items: list[Any]) -> bool:
+    """As MLflow's API lists parameters and metrics."""
+    return bool(items) and all(
+        isinstance(item, dict) and isinstance(item.get("key"), str) and "value" in item
+        for item in items
+    )
+
+
+def cell_of(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return f"{EXACT}{value}"
+    if isinstance(value, list | tuple):
+        return json.dumps(value, ensure_ascii=False, default=str).replace("\\u0002", "")
+    return str(value)

@@ -1,0 +1,1 @@
+"""The Prefect server that `trainrank serve` and `trainrank run` start and stop."""

@@ -1,0 +1,1 @@
+"""Descriptions of the machines that a team runs on."""

@@ -1,0 +1,104 @@
+"""The output of torch.utils.collect_env and of nvidia-smi -q, as fields for the runs beside it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from trainrank.catalog.spellings import is_same_chip
+from trainrank.files import MAX_DOCUMENT_BYTES, decode
+from trainrank.sources.mlperf.hardware import host_processor
+from trainrank.sources.mlperf.software import software_versions
+
+Environment = dict[str, str]
+
+# How much of a file `environment_kind` needs.
+HEAD_BYTES = 2**16
+_VERSION = r"(\d+(?:\.\d+)+)"
+# Where a field has several patterns, the first that is found counts.
+_COLLECT_ENV = {
+    "accelerator": [r"^(?:GPU \d+|GPU models and configuration): *(?!Could not|No CUDA)(\S.*)"],
+    "framework_version": [r"^PyTorch version: (\d\S*)"],
+    "cuda_version": [rf"^CUDA used to build PyTorch: {_VERSION}"],
+    "rocm_version": [rf"^ROCM used to build PyTorch: {_VERSION}"],
+    "driver_version": [rf"^Nvidia driver version: {_VERSION}"],
+    "cudnn_version": [rf"nvidia-cudnn-cu\d+=={_VERSION}", rf"libcudnn\.so\.{_VERSION}"],
+    "nccl_version": [rf"nvidia-nccl-cu\d+=={_VERSION}"],
+    "kernel_version": [r"^Python platform: Linux-(\d+\.\d+\.\d+(?:-\d+)?)"],
+    "operating_system": [r"^OS: (.+)"],
+    "hypervisor": [r"^Hypervisor vendor: +(.+)"],
+    "host_processor": [r"^Model name: +(.+)"],
+    "host_processors_per_node": [r"^Socket\(s\): +(\d+)"],
+    "host_processor_cores": [r"^Core\(s\) per socket: +(\d+)"],
+}
+# Only the first limit under "Power Readings" is the GPU's; the next is the whole module's.
+_POWER = r"^    (?:GPU )?Power Readings *\n(?: {8}.*\n){0,9}? {8}%s +: (\d+)(?:\.\d+)? W"
+_NVIDIA_SMI = {
+    "accelerator": [r"^ +Product Name +: (.+)"],
+    "driver_version": [rf"^Driver Version +: {_VERSION}"],
+    "cuda_supported": [rf"^CUDA Version +: {_VERSION}"],
+    "power_cap_w": [_POWER % "(?:Current )?Power Limit"],
+    "tdp_w": [_POWER % "Max Power Limit"],
+}
+
+
+def environment_kind(head: str) -> str | None:
+    if re.search(r"^PyTorch version: .*\nIs debug build", head.replace("\r", ""), re.M):
+        return "torch.utils.collect_env output"
+    return "nvidia-smi -q output" if "=NVSMI LOG=" in head else None
+
+
+def is_environment_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return environment_kind(decode(file.read(HEAD_BYTES))) is not None
+
+
+def read_environment_files(paths: list[Path]) -> list[Environment]:
+    small = (path for path in paths if path.stat().st_size < MAX_DOCUMENT_BYTES)
+    return by_chip([read_environment(decode(path.read_bytes())) for path in small])
+
+
+def read_environment(text: str) -> Environment:
+    text = text.replace("\r", "")
+    is_smi = "=NVSMI LOG=" in text
+    found = {
+        name: next(filter(None, (re.findall(pattern, text, re.M) for pattern in patterns)), [])
+        for name, patterns in (_NVIDIA_SMI if is_smi else _COLLECT_ENV).items()
+    }
+    fields = _agreed({name: map(str.strip, values) for name, values in found.items()})
+    if "accelerator" in fields:
+        # nvidia-smi may have been run in a loop.
+        reports = max(text.count("=NVSMI LOG="), 1)
+        fields["accelerators_per_node"] = str(len(found["accelerator"]) // reports)
+    if "framework_version" in fields:
+        fields["framework"] = "pytorch"
+    if system := fields.get("operating_system"):
+        fields["operating_system"] = software_versions("", "", system)["operating_system"] or system
+    if processor := fields.get("host_processor"):
+        fields["host_processor"] = host_processor(processor) or processor
+    return fields
+
+
+def by_chip(environments: list[Environment]) -> list[Environment]:
+    """One for each kind of accelerator, with what all its files agree on."""
+    groups: list[list[Environment]] = []
+    for environment in environments:
+        for group in groups:
+            names = [e["accelerator"] for e in (*group, environment) if "accelerator" in e]
+            if all(is_same_chip(names[0], name) for name in names):
+                group.append(environment)
+                break
+        else:
+            groups.append([environment])
+    return [_merged(group) for group in groups]
+
+
+def _merged(group: list[Environment]) -> Environment:
+    names = dict.fromkeys(name for environment in group for name in environment)
+    return _agreed({name: [e[name] for e in group if name in e] for name in names})
+
+
+def _agreed(values: dict[str, Iterable[str]]) -> Environment:
+    distinct = {name: set(found) for name, found in values.items()}
+    return {name: found.pop() for name, found in distinct.items() if len(found) == 1}

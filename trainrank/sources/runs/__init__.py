@@ -1,0 +1,1 @@
+"""A team's own training runs, from the files in its inbox."""

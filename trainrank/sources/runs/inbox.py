@@ -1,0 +1,100 @@
+"""The inbox: what lies in it, and putting entries in and taking them out."""
+
+import filecmp
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+from trainrank.files import hash_json
+from trainrank.home import Home
+from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry, is_transient, options_file
+
+_COMPANION = re.compile(r"(.+)\.env(?:[-.][^/]*)?")
+_WITHDRAWALS = ".withdrawals"
+
+
+def inbox_entries(home: Home) -> list[Entry]:
+    names = sorted(path.name for path in home.inbox.iterdir() if not is_transient(path.name))
+    present, companions = set(names), defaultdict(list)
+    for name in names:
+        if (match := _COMPANION.fullmatch(name)) and match[1] in present:
+            companions[match[1]].append(name)
+    beside = {name for found in companions.values() for name in found}
+    return [
+        Entry(home.inbox / name, [home.inbox / other for other in companions.get(name, [])])
+        for name in names
+        if name not in beside and not name.endswith(OPTIONS_SUFFIX)
+    ]
+
+
+def price_files(home: Home) -> list[Path]:
+    """Those in prices/, and prices.csv or the like in the home itself."""
+    paths = [*home.prices.glob("*"), *home.root.glob("prices.*")]
+    named = (p for p in paths if not (is_transient(p.name) or p.name.endswith(OPTIONS_SUFFIX)))
+    return sorted(path for path in named if path.is_file())
+
+
+def companions_of(path: Path) -> list[Path]:
+    """NAME.env, NAME.env-2 and so on hold the environment of NAME."""
+    matches = ((other, _COMPANION.fullmatch(other.name)) for other in path.parent.iterdir())
+    return sorted(other for other, match in matches if match and match[1] == path.name)
+
+
+def origin_of(path: Path) -> str:
+    """A hash, because the path may name a person."""
+    return hash_json(str(path.resolve()))[:16]
+
+
+def save_replaced(home: Home, entry: Entry, target: Path) -> Path | None:
+    """A new export under the old name is an edit to trainrank, but may not be meant as one."""
+    if not (target.is_file() and entry.path.is_file()) or filecmp.cmp(target, entry.path, False):
+        return None
+    (home.withdrawn / "replaced").mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(target, home.withdrawn / "replaced"))
+
+
+def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target: Path) -> None:
+    """Each file appears in one step, so that a run under way never reads half of it."""
+    with tempfile.TemporaryDirectory(prefix=".adding-", dir=target.parent) as scratch:
+        draft = Path(scratch)
+        options_file(draft / target.name).write_text(options, encoding="utf-8")
+        for path, text in needed.items():
+            copy = draft / (target.name + path.removeprefix(entry.path.name))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if text is None:
+                shutil.copyfile(entry.locate(path), copy)
+            else:
+                copy.write_text(text, encoding="utf-8")
+        for stale in companions_of(target) if entry.companions else []:
+            stale.unlink()
+        # The entry itself comes last, when its options are in place.
+        for path_in_draft in sorted(draft.iterdir(), key=lambda p: p.name == target.name):
+            final = target.with_name(path_in_draft.name)
+            if final.is_dir() or (final.exists() and path_in_draft.is_dir()):
+                final.rename(draft / ".replaced")
+            path_in_draft.replace(final)
+
+
+def withdraw(home: Home, name: str) -> Path | None:
+    """Moves the entry's files aside, and leaves word for the next run. Returns their new folder."""
+    aside = set_aside(home, home.inbox / name)
+    (home.inbox / _WITHDRAWALS).mkdir(exist_ok=True)
+    (home.inbox / _WITHDRAWALS / name).touch()
+    return aside
+
+
+def set_aside(home: Home, path: Path) -> Path | None:
+    aside = home.withdrawn / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+    for file in (path, options_file(path), *companions_of(path)):
+        if file.exists() or file.is_symlink():
+            aside.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, aside / file.name)
+    return aside if aside.exists() else None
+
+
+def withdrawals(home: Home) -> list[Path]:
+    """One empty file for each entry whose runs are to go, under the entry's name."""
+    return sorted((home.inbox / _WITHDRAWALS).glob("*"))

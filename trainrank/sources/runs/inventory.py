@@ -1,0 +1,95 @@
+"""Sorts an entry's files by what they hold: tables, logs, run folders, environments."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from trainrank.files import MAX_DOCUMENT_BYTES, decode
+from trainrank.parsing.entry import Entry
+from trainrank.sources.hosts.environment import (
+    HEAD_BYTES,
+    Environment,
+    by_chip,
+    environment_kind,
+    read_environment,
+)
+from trainrank.sources.mlperf.round_reader import find_power_logs
+from trainrank.sources.runs.mlperf_logs import side_files, submission_root
+from trainrank.sources.runs.tracker_folders import run_folders
+
+# Within a folder only these are opened; a file given by itself is read whatever its name.
+_TEXT_SUFFIXES = {"", ".txt", ".log", ".out", ".mllog"}
+_TABLE_SUFFIXES = {
+    *(".txt", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl"),
+    *(".ndjson", ".parquet", ".pq", ".arrow", ".arrows", ".feather", ".dmon"),
+}
+_LOG_STARTS_WITHIN_BYTES = 64 * 2**20
+
+
+@dataclass
+class Survey:
+    run_folders: dict[str, str]
+    power_logs: dict[str, dict[str, str]]
+    tables: list[str] = field(default_factory=list)
+    logs: list[str] = field(default_factory=list)
+    # Each environment file's kind, by its path.
+    environment_files: dict[str, str] = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)
+    _by_folder: dict[str, list[Environment]] = field(default_factory=lambda: defaultdict(list))
+
+    def environments_for(self, path: str) -> list[Environment]:
+        """Those in the nearest folder that has any."""
+        nearest = next((f for f in _self_and_above(path) if f in self._by_folder), None)
+        return by_chip(self._by_folder[nearest]) if nearest else []
+
+    def add_environment(self, path: str, kind: str, text: str) -> None:
+        self.environment_files[path] = kind
+        owner = next((f for f in _self_and_above(path) if f in self.run_folders), None)
+        self._by_folder[owner or str(PurePosixPath(path).parent)].append(read_environment(text))
+
+
+def survey_entry(entry: Entry) -> Survey:
+    survey = Survey(run_folders(entry), find_power_logs(entry))
+    spoken_for = {path for logs in survey.power_logs.values() for path in logs}
+    rest = []
+    for path in entry.files:
+        if path not in spoken_for:
+            with entry.rejecting(path):
+                rest += [] if _sort(entry, path, survey) else [path]
+    spoken_for |= {file for log in survey.logs for file in side_files(entry, log)}
+    closed = {*survey.run_folders, *filter(None, map(submission_root, survey.logs))}
+    for path in rest:
+        if path in entry.companions:
+            entry.reject(path, "not the output of collect_env or of nvidia-smi -q")
+        elif path not in spoken_for and closed.isdisjoint(_self_and_above(path)):
+            is_table = "/" not in path or PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES
+            (survey.tables if is_table else survey.unread).append(path)
+    # Trackers leave links to their logs, which break when a folder is copied.
+    entry.rejections = [
+        rejection
+        for rejection in entry.rejections
+        if not (survey.run_folders and rejection.path.endswith((".log", "/latest-run")))
+    ]
+    return survey
+
+
+def _sort(entry: Entry, path: str, survey: Survey) -> bool:
+    """Whether the file is a log or an environment."""
+    if "/" in path and PurePosixPath(path).suffix.lower() not in _TEXT_SUFFIXES:
+        return False
+    with entry.locate(path).open("rb") as file:
+        data = file.read(_LOG_STARTS_WITHIN_BYTES)
+    head = decode(data[:HEAD_BYTES])
+    is_log = ":::MLLOG " in head or b":::MLLOG " in data
+    # A run that crashed before its first event still counts, as a failed one.
+    is_log = is_log or submission_root(path) is not None
+    if is_log and survey.run_folders.keys().isdisjoint(_self_and_above(path)):
+        survey.logs.append(path)
+        return True
+    if kind := environment_kind(head):
+        survey.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
+    return kind is not None
+
+
+def _self_and_above(path: str) -> list[str]:
+    return [path, *map(str, PurePosixPath(path).parents)]
