@@ -1,6 +1,5 @@
 """Text tables: any common separator, in any common encoding."""
 
-import codecs
 import csv
 import re
 from collections import Counter
@@ -8,49 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from trainrank.files import UTF16_MARKS
-from trainrank.parsing.folder import BadFileError
-from trainrank.parsing.grid import (
-    HEADER_WITHIN_ROWS,
-    IsHeading,
-    Line,
-    heading_count,
-    read_grid,
-)
+from trainrank.files import NOT_TEXT, BadFileError, read_blocks
+from trainrank.parsing.grid import HEADER_WITHIN_ROWS, IsHeading, Line, heading_count, read_grid
 from trainrank.parsing.sheet import Contents, check_size
 
 MAX_LINE_CHARACTERS = 4 * 2**20
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _ALIGNED = "  "
 _GAP = re.compile(r"\s{2,}")
-_CHUNK_BYTES = 2**20
-
-
-def wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith(UTF16_MARKS):
-        return "utf-16"
-    # Without a mark, UTF-16 shows in its zero bytes: every other one, for Latin text.
-    for name, zeros, letters in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
-        if head[zeros::2].count(0) > len(head) / 3 and 0 not in head[letters::2]:
-            return name
-    return None
-
-
-def text_encoding(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(4096)
-        if wide := wide_encoding(head):
-            return wide
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            decoder.decode(head)
-            while chunk := file.read(_CHUNK_BYTES):
-                decoder.decode(chunk)
-        except UnicodeDecodeError:
-            return "cp1252"
-    return "utf-8-sig"
 
 
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -59,15 +23,14 @@ def text_lines(path: Path, encoding: str) -> Iterator[str]:
             if len(line) == MAX_LINE_CHARACTERS:
                 raise BadFileError(f"a line has over {MAX_LINE_CHARACTERS:,} characters", number)
             if "\0" in line:
-                raise BadFileError("has zero bytes: it is half written, or not text", number)
+                raise BadFileError(NOT_TEXT, number)
             # Files that were joined have a mark at the start of each part.
             yield line.lstrip("\ufeff").replace("\x1a", "")
 
 
 def check_line_count(path: Path) -> None:
     """Refuses a file of too many rows before any of them is parsed."""
-    with path.open("rb") as file:
-        count = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""))
+    count = sum(block.count(b"\n") for block in read_blocks(path, 2**20))
     check_size(count - HEADER_WITHIN_ROWS, 1)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 
 from trainrank.catalog.spellings import is_same_chip, names_its_form
-from trainrank.parsing.fields import FIELDS
+from trainrank.parsing.fields import FIELDS, Environment
 from trainrank.parsing.words import split_count
 from trainrank.schemas.columns import NUMBER, WHOLE
-from trainrank.sources.hosts.environment import Environment
 from trainrank.validation import LARGEST_EXACT_WHOLE
 
 Filled = Iterator[tuple[str, str]]

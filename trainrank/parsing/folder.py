@@ -7,18 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from trainrank.files import BadFileError as BadFileError
 from trainrank.files import hash_json
 
 MAX_DEPTH = 12
 READER_FAULT = "not read, through a fault of trainrank's"
-
-
-class BadFileError(Exception):
-    """A file that cannot be used; the message is the reason that quarantine shows."""
-
-    def __init__(self, reason: str, line: int | None = None) -> None:
-        super().__init__(reason)
-        self.line = line
 
 
 def describe_fault(error: Exception) -> str:

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from trainrank.files import BadFileError, file_encoding
 from trainrank.parsing import columnar
-from trainrank.parsing.delimited import read_delimited, text_encoding
-from trainrank.parsing.folder import BadFileError
+from trainrank.parsing.delimited import read_delimited
 from trainrank.parsing.grid import IsHeading
 from trainrank.parsing.json_records import read_json
 from trainrank.parsing.sheet import MAX_FILE_BYTES, Contents
@@ -37,7 +37,7 @@ def read_tables(path: Path, is_heading: IsHeading) -> Contents:
         from trainrank.parsing.workbook import read_workbook
 
         return read_workbook(path, is_heading)
-    encoding = text_encoding(path)
+    encoding = file_encoding(path)
     if _JSON_START.match(_REMARK.sub("", head.decode(encoding, errors="ignore"))):
         return read_json(_REMARK.sub("", path.read_text(encoding, errors="replace")), is_heading)
     return read_delimited(path, encoding, is_heading)

@@ -82,6 +82,8 @@ VARIANTS = {
     "repeated headers": lambda text: text.replace("\n", f"\n{HEADER}\n\n", 30),
     "title and CRLF": lambda text: f"GPU log\n\n{text}".replace("\n", "\r\n"),
     "PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "padded Windows-1252": lambda text: text.replace(" W", "\xa0W").encode("cp1252") + bytes(4001),
     "mark": lambda text: text.encode("utf-8-sig"),
     "decimal commas": lambda text: re.sub(r"\.(\d\d W)", r",\1", text.replace(",", ";")),
     "upper case": str.upper,
@@ -103,6 +105,34 @@ def test_a_log_as_it_is_really_saved(read, monkeypatch, variant, block_bytes):
     monkeypatch.setattr(blocks, "_BLOCK_BYTES", block_bytes)
     log = read(VARIANTS[variant](CLEAN))
     assert (figures(log), log.problems) == (pytest.approx(expected, rel=1e-6), [])
+
+
+def with_host(text, host):
+    return text.replace("\n", f", {host}\n").replace(f", {host}\n", ", host\n", 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_character_across_the_end_of_the_head_costs_nothing(read, encoding):
+    clean = query_gpu_log(RISES, seconds=1200)
+    data = with_host(clean, "nœud").encode(encoding)
+    shift = 2**18 - 1 - data.rindex("œ".encode(), 0, 2**18)
+    data = data.replace(b" host", b" " * shift + b" host")
+    assert data[2**18 - 1 : 2**18 + 1] == "œ".encode()
+    log, expected = read(data), read(clean)
+    assert figures(log) == pytest.approx(figures(expected))
+    assert (set(log.gpus.host), set(log.gpus.duration_s.round())) == ({"nœud"}, {1199})
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_late_accent_is_read_and_a_second_encoding_is_refused(read, monkeypatch, encodings):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 5000)
+    lines = with_host(CLEAN, "a").encode().splitlines(keepends=True)
+    lines[500] = lines[500].replace(b"a\n", "é\n".encode(encodings[0]))
+    assert set(read(b"".join(lines)).gpus.host) == {"a", "é"}
+    lines[999] = lines[999].replace(b"a\n", "é\n".encode(encodings[1]))
+    with pytest.raises(BadFileError, match="mixes two encodings") as raised:
+        read(b"".join(lines))
+    assert raised.value.line == 1000
 
 
 def test_without_times_turns_show_in_the_temperatures_and_energy_needs_an_interval(read):

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trainrank.catalog.spellings import is_same_chip
-from trainrank.files import MAX_DOCUMENT_BYTES, decode
+from trainrank.errors import UserError
+from trainrank.files import MAX_DOCUMENT_BYTES, BadFileError, decode, preview
+from trainrank.parsing.fields import Environment
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions
-
-Environment = dict[str, str]
 
 # How much of a file `environment_kind` needs.
 HEAD_BYTES = 2**16
@@ -51,12 +51,17 @@ def is_environment_file(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return environment_kind(decode(file.read(HEAD_BYTES))) is not None
+        return environment_kind(preview(file.read(HEAD_BYTES))) is not None
 
 
 def read_environment_files(paths: list[Path]) -> list[Environment]:
-    small = (path for path in paths if path.stat().st_size < MAX_DOCUMENT_BYTES)
-    return by_chip([read_environment(decode(path.read_bytes())) for path in small])
+    environments = []
+    for path in (path for path in paths if path.stat().st_size < MAX_DOCUMENT_BYTES):
+        try:
+            environments.append(read_environment(decode(path.read_bytes())))
+        except BadFileError as error:
+            raise UserError(f"{path}, line {error.line}: {error}.") from error
+    return by_chip(environments)
 
 
 def read_environment(text: str) -> Environment:

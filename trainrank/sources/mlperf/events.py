@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from stringzilla import find, rfind
 
-from trainrank.files import UTF16_MARKS, decode
+from trainrank.files import preview
 
 MAX_LOG_BYTES = 512 * 2**20
 MAX_EVENT_BYTES = 8192
@@ -23,7 +23,8 @@ class Event(NamedTuple):
 
 class EventLog:
     def __init__(self, data: bytes) -> None:
-        self.data = decode(data).encode() if data.startswith(UTF16_MARKS) else data
+        # A log may hold any junk, so it is decoded only if its bytes show no event, as in UTF-16.
+        self.data = data if find(data, _MARKER) >= 0 else preview(data).encode()
         # The line of the first unreadable event of each key that was asked for.
         self.garbled: dict[str, int] = {}
 

@@ -10,12 +10,12 @@ import pandas as pd
 from trainrank.errors import UserError
 from trainrank.files import hash_file, hash_json
 from trainrank.parsing.entry import Entry
+from trainrank.parsing.fields import Environment
 from trainrank.parsing.folder import BadFileError, Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Record, Sheet, sheet_of_records
 from trainrank.parsing.tables import read_tables
-from trainrank.sources.hosts.environment import Environment
 from trainrank.sources.runs import tracker_folders as trackers
 from trainrank.sources.runs.inventory import Survey, survey_entry
 from trainrank.sources.runs.mlperf_logs import LOG, log_record, share_settings, side_files

@@ -4,15 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from trainrank.files import MAX_DOCUMENT_BYTES, decode
+from trainrank.files import MAX_DOCUMENT_BYTES, decode, preview
 from trainrank.parsing.entry import Entry
-from trainrank.sources.hosts.environment import (
-    HEAD_BYTES,
-    Environment,
-    by_chip,
-    environment_kind,
-    read_environment,
-)
+from trainrank.parsing.fields import Environment
+from trainrank.sources.hosts import environment
 from trainrank.sources.mlperf.round_reader import find_power_logs
 from trainrank.sources.runs.mlperf_logs import side_files, submission_root
 from trainrank.sources.runs.tracker_folders import run_folders
@@ -40,12 +35,13 @@ class Survey:
     def environments_for(self, path: str) -> list[Environment]:
         """Those in the nearest folder that has any."""
         nearest = next((f for f in _self_and_above(path) if f in self._by_folder), None)
-        return by_chip(self._by_folder[nearest]) if nearest else []
+        return environment.by_chip(self._by_folder[nearest]) if nearest else []
 
     def add_environment(self, path: str, kind: str, text: str) -> None:
         self.environment_files[path] = kind
         owner = next((f for f in _self_and_above(path) if f in self.run_folders), None)
-        self._by_folder[owner or str(PurePosixPath(path).parent)].append(read_environment(text))
+        folder = owner or str(PurePosixPath(path).parent)
+        self._by_folder[folder].append(environment.read_environment(text))
 
 
 def survey_entry(entry: Entry) -> Survey:
@@ -79,14 +75,14 @@ def _sort(entry: Entry, path: str, survey: Survey) -> bool:
         return False
     with entry.locate(path).open("rb") as file:
         data = file.read(_LOG_STARTS_WITHIN_BYTES)
-    head = decode(data[:HEAD_BYTES])
+    head = preview(data[: environment.HEAD_BYTES])
     is_log = ":::MLLOG " in head or b":::MLLOG " in data
     # A run that crashed before its first event still counts, as a failed one.
     is_log = is_log or submission_root(path) is not None
     if is_log and survey.run_folders.keys().isdisjoint(_self_and_above(path)):
         survey.logs.append(path)
         return True
-    if kind := environment_kind(head):
+    if kind := environment.environment_kind(head):
         survey.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
     return kind is not None
 

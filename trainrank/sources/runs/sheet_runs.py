@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
 from trainrank.parsing.derived_fields import complete
-from trainrank.parsing.fields import HELPERS, PRICE_COLUMNS, SPEEDS
+from trainrank.parsing.fields import HELPERS, PRICE_COLUMNS, SPEEDS, Environment
 from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.headings import recognise
 from trainrank.parsing.options import Options
@@ -20,7 +20,6 @@ from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.parsing.words import failure_in
 from trainrank.schemas.inhouse import STATED_RUNS
-from trainrank.sources.hosts.environment import Environment
 from trainrank.validation import Problem, screen
 
 _NEEDED = {"workload": "NAME", "accelerator": "H100", "accelerator_count": "8"}

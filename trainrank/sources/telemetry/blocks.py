@@ -1,6 +1,5 @@
 """Reads a log in blocks of lines, side by side, so that memory does not grow with its length."""
 
-import codecs
 import hashlib
 import re
 from collections import deque
@@ -15,8 +14,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from trainrank.arrays import Flags, Floats
-from trainrank.files import decode
-from trainrank.parsing.folder import BadFileError
+from trainrank.files import BadFileError, Decoder, read_blocks
 from trainrank.sources.telemetry import values
 from trainrank.sources.telemetry.layout import Layout, cells_of, is_header
 
@@ -25,7 +23,7 @@ _TIMES = ("timestamp", "date")
 _BLOCK_BYTES = 8 * 2**20
 _WORKERS = 3
 _MOST_BAD_LINES = 10_000
-_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\ufeff")
+_INVISIBLE = {"\u00a0": b" ", "\u202f": b" ", "\ufeff": b""}
 _COMMENT = re.compile(rb"^ *(?:#|(?i:id)\b).*", re.M)
 
 
@@ -43,8 +41,6 @@ class Block:
 @dataclass
 class LogFile:
     path: Path
-    # One that takes several bytes for each character, or None.
-    wide_encoding: str | None
     layout: Layout
     date_order: str | None
     digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
@@ -59,20 +55,13 @@ class LogFile:
                     yield waiting.popleft().result()
             yield from (future.result() for future in waiting)
 
-    def _chunks(self) -> Iterator[bytes]:
-        wide = self.wide_encoding and codecs.getincrementaldecoder(self.wide_encoding)("replace")
-        with self.path.open("rb") as file:
-            while chunk := file.read(_BLOCK_BYTES):
-                self.digest.update(chunk)
-                chunk = wide.decode(chunk).encode() if wide else chunk
-                # A crash leaves the rest of a file's last page as zeros.
-                yield chunk.replace(b"\0", b"") if b"\0" in chunk else chunk
-
     def _texts(self) -> Iterator[tuple[bytes, int]]:
-        """Whole lines below the header, and the number of the first."""
-        rest, before, line, skip = b"", b"", 1, self.layout.header_line
-        for chunk in self._chunks():
-            data = rest + chunk
+        """Blocks of whole lines below the header, in UTF-8, each with its first line's number."""
+        rest, before, line, skip, decoder = b"", b"", 1, self.layout.header_line, Decoder()
+        for raw in read_blocks(self.path, _BLOCK_BYTES):
+            self.digest.update(raw)
+            # A crash leaves the rest of a file's last page as zeros.
+            data = rest + decoder.decode(raw, line).encode().replace(b"\0", b"")
             if b"\r" in data:
                 data = re.sub(rb"\r(?!\Z)", b"\n", data.replace(b"\r\n", b"\n"))
             end = data.rfind(b"\n") + 1
@@ -99,7 +88,8 @@ class LogFile:
         return len(shapes) == 1 or last.endswith(b"\r")
 
     def _parse(self, data: bytes, first_line: int) -> Block:
-        data = data if data.isascii() else decode(data).translate(_INVISIBLE).encode()
+        for character, plain in () if data.isascii() else _INVISIBLE.items():
+            data = data.replace(character.encode(), plain)
         data = self._without_comments(data, first_line)
         table, misfits = self._table(data)
         count = data.count(b"\n")

@@ -11,9 +11,7 @@ import numpy as np
 import pandas as pd
 
 from trainrank.arrays import Codes, Floats
-from trainrank.files import decode
-from trainrank.parsing.delimited import wide_encoding
-from trainrank.parsing.folder import BadFileError
+from trainrank.files import BadFileError, preview
 from trainrank.parsing.options import Options
 from trainrank.parsing.words import split_count
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
@@ -48,9 +46,7 @@ class Telemetry:
 def read_telemetry(path: Path, name: str, options: Options) -> Telemetry | None:
     """None for a file of another kind. `name` is the file's, within its entry."""
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-    encoding = wide_encoding(head)
-    text = head.decode(encoding, errors="ignore") if encoding else decode(head)
+        text = preview(file.read(_HEAD_BYTES))
     if "\0" in text[:40] or text.lstrip().startswith(("{", "[", "PK\x03")):
         return None
     lines = re.split(r"\r\n?|\n", text.replace("\0", ""))
@@ -59,7 +55,7 @@ def read_telemetry(path: Path, name: str, options: Options) -> Telemetry | None:
         return None
     if path.stat().st_size > MAX_FILE_BYTES:
         raise BadFileError(f"larger than the limit of {MAX_FILE_BYTES // 2**30} GB; split it")
-    log = LogFile(path, encoding, layout, options.values.get("dates"))
+    log = LogFile(path, layout, options.values.get("dates"))
     summary = _Summary(layout, options, name)
     for block in log.blocks():
         summary.add(block)
