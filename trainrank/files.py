@@ -89,11 +89,11 @@ def preview(data: bytes) -> str:
 
 
 def read_blocks(path: Path, size: int) -> Iterator[bytes]:
-    """A file in blocks that split no character of UTF-8, which would pass for Windows-1252."""
+    """A file in blocks. One that ends in a non-ASCII byte runs on, so that its encoding shows."""
     with path.open("rb") as file:
         while block := file.read(size):
-            while len(block) < size + 4 and re.match(rb"[\x80-\xbf]", file.peek(1)):
-                block += file.read(1)
+            while block[-1] > 127 and len(block) < size + 4 and (more := file.read(1)):
+                block += more
             yield block
 
 
