@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from trainrank.errors import UserError, near_matches
 from trainrank.parsing import quantities as units
+from trainrank.parsing.currencies import CURRENCY
 from trainrank.parsing.quantities import Units
 from trainrank.schemas.columns import FLAG, MOMENT, NUMBER, TEXT, WHOLE, Kind, kind_of
 from trainrank.schemas.inhouse import STATED_RUNS
@@ -20,7 +21,7 @@ _TOKENS = f"(?:train|throughput|speed)?(?:tokens?|toks?){_PER_SECOND}"
 _MEAN = "(?:mean|avg|average|median)?"
 _STEP = "(?:step|iter|iteration)"
 _EACH = f"(?:per)?{_CHIP}"
-_MONEY = f"(?:{units.CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
+_MONEY = f"(?:{CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
 _HOUR = "(?:per)?(?:h|hr|hour)"
 _DEGREE = "(?:size|degree)?"
 

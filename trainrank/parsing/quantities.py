@@ -4,37 +4,25 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from trainrank.parsing.currencies import ANY_SYMBOL, CURRENCY
+from trainrank.parsing.durations import CELL_UNITS, parse_minutes, unit_table
 from trainrank.parsing.sheet import EXACT
 
 Units = dict[str, float]
 
-
-def _spelt(**factors: float) -> Units:
-    return {name: factor for names, factor in factors.items() for name in names.split("_")}
-
-
-# Each unit's worth in the unit of its field.
-TIME = _spelt(
-    ns=1 / 60e9,
-    us=1 / 60e6,
-    ms_msec_millis_millisecond_milliseconds=1 / 60e3,
-    s_sec_secs_second_seconds=1 / 60,
-    m_min_mins_minute_minutes=1,
-    h_hr_hrs_hour_hours=60,
-    d_day_days=1440,
-)
-POWER = _spelt(w_watt_watts=1, kw=1e3)
-ENERGY = _spelt(j_joule_joules=1e-3, kj=1, mj=1e3, wh=3.6, kwh=3600)
-FREQUENCY = _spelt(mhz=1, ghz=1e3)
+# Each table has the factors that convert to the unit of its field.
+TIME = CELL_UNITS
+POWER = unit_table(w_watt_watts=1, kw=1e3)
+ENERGY = unit_table(j_joule_joules=1e-3, kj=1, mj=1e3, wh=3.6, kwh=3600)
+FREQUENCY = unit_table(mhz=1, ghz=1e3)
 # Accelerator memory is sold in binary units under decimal names.
-MEMORY = _spelt(gb_gib_g=1, mb_mib=1 / 1024)
-BANDWIDTH = _spelt(gbpers=1, tbpers=1e3)
+MEMORY = unit_table(gb_gib_g=1, mb_mib=1 / 1024)
+BANDWIDTH = unit_table(gbpers=1, tbpers=1e3)
 SHARE = {"%": 0.01, "percent": 0.01, "pct": 0.01}
-TOKENS = _spelt(t_tok_tokens=1)
+TOKENS = unit_table(t_tok_tokens=1)
 MONEY: Units = {"per hour": 1}
-CURRENCY = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud"
 _MONEY_WORDS = re.compile(
-    rf"[$€£₹]|{CURRENCY}|(?:/|per) ?(?:gpu[ -]?(?:h|hr|hour)\b|gpu|h|hr|hour)\b", re.I
+    rf"{ANY_SYMBOL}|{CURRENCY}|(?:/|per) ?(?:gpu[ -]?(?:h|hr|hour)\b|gpu|h|hr|hour)\b", re.I
 )
 _PER_SECOND = ("pers", "persec", "persecond")
 _THOUSANDS = {"": 1, "k": 1e3, "m": 1e6}
@@ -57,9 +45,7 @@ _STYLES = {
     ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:[. ]\d{3})+|\d*)(?:,\d+)?(?:e[+-]?\d+)?", re.I),
 }
 _OTHER_GROUPING = re.compile(r"['’\s]")
-_CLOCK = re.compile(r"(?:(\d+)(?:-|\s*d(?:ays?)?,?\s*))?(\d+):([0-5]?\d):([0-5]?\d(?:[.,]\d+)?)")
 _SHORT_CLOCK = re.compile(r"(\d+):([0-5]\d(?:[.,]\d+)?)")
-_PART = re.compile(r"(\d++(?:[.,]\d++)?)\s*+([a-z]++)[\s,]*+")
 LONGEST = 64
 
 
@@ -123,25 +109,7 @@ def _read(digits: str, mark: str, grouping: str) -> float | None:
 
 
 def _duration(text: str) -> Amount | ShortClock | None:
-    text = text.replace(",", ".") if ":" in text and "day" not in text else text
-    if clock := _CLOCK.fullmatch(text):
-        days, hours, minutes, seconds = (_decimal(part or "0") for part in clock.groups())
-        return _minutes(days * 1440 + hours * 60 + minutes + seconds / 60)
     if short := _SHORT_CLOCK.fullmatch(text):
-        return ShortClock(int(short[1]) + _decimal(short[2]) / 60)
-    # ISO 8601 writes 1 day and 2 hours as P1DT2H.
-    if re.fullmatch(r"p(?:\d+d)?t[\d.hms]+", text):
-        text = text[1:].replace("t", "")
-    text = re.sub(r"^(\d+ ?h ?[0-5]\d)$", r"\1m", text)
-    parts = _PART.findall(text)
-    if _PART.sub("", text) or not parts or any(unit not in TIME for _, unit in parts):
-        return None
-    return _minutes(sum(_decimal(number) * TIME[unit] for number, unit in parts))
-
-
-def _minutes(value: float) -> Amount:
-    return Amount(value, value, 1)
-
-
-def _decimal(text: str) -> float:
-    return float(text.replace(",", "."))
+        return ShortClock(int(short[1]) + float(short[2].replace(",", ".")) / 60)
+    minutes = parse_minutes(text)
+    return None if minutes is None else Amount(minutes, minutes, 1)

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from trainrank.errors import UserError
 from trainrank.parsing import amounts
+from trainrank.parsing.quantities import TIME, parse_amount
 
 
 def test_amounts_as_people_type_them():
@@ -14,6 +15,21 @@ def test_amounts_as_people_type_them():
     for typed in ["90", "5ms", "-1h", "0h", "1,5h", ""]:
         with pytest.raises(UserError, match="with its unit"):
             amounts.minutes("-", typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "minutes"),
+    {"1h30": 90, "1-02:03:00": 1563, "P1DT2H": 1560, "1 day, 2:03:00": 1563, "2d": 2880}.items(),
+)
+def test_options_and_cells_share_their_durations(typed, minutes):
+    cell = parse_amount(typed, TIME)
+    assert amounts.minutes("-", typed) == cell.value(None) * cell.factor == minutes
+
+
+def test_an_option_has_weeks_and_grouped_digits_but_no_clock_without_seconds():
+    assert [amounts.minutes("-", typed) for typed in ("2w", "1,500h")] == [20_160, 90_000]
+    with pytest.raises(UserError, match="with its unit"):
+        amounts.minutes("-", "12:30")
 
 
 @given(st.text("0123456789.,e+- kmhdBTw$"))
