@@ -51,7 +51,7 @@ class Decoder:
 
     def __init__(self) -> None:
         self.encoding: str | None = None
-        self._codec = codecs.getincrementaldecoder("utf-8")()
+        self._codec: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")()
 
     def decode(self, block: bytes, line: int = 1, *, is_last: bool = False) -> str:
         """The text of a block that starts on `line`. Mixed encodings raise BadFileError."""

@@ -19,25 +19,27 @@ from trainrank.schemas.columns import TEXT
 _NULL_WORDS = rf"(?i)^{EXACT}?(?:|[-–—?]+|#?n/?a|\[n/a\]|<na>|na[nt]|null|tbd)$"
 _RATE_HEADINGS = (["throughput"], ["speed"])
 _STATED_SPEEDS = {*SPEEDS, "ended_at", *(f"{name}_per_accelerator" for name in SPEEDS)}
-_CHIP_MAKER = re.compile("nvidia|amd|intel", re.I)
+_MANUFACTURER = re.compile("nvidia|amd|intel", re.I)
 _LAST_RANK = 100
 _NULL = pyarrow.scalar(None, "string")
 
 
 @dataclass(frozen=True)
 class Match:
+    """A field, and the cells of the column that was chosen for it."""
+
     field: Field
     unit: str | None
     cells: Cells
-    # The columns' places in the sheet; none for a value from --set.
+    # The columns' indexes in the sheet; none for a value from --set.
     places: tuple[int, ...]
     source: str
-    # The question that keeps the column from being read.
+    # An ambiguity that the user must settle before the column can be read.
     doubt: str | None = None
 
 
 def tidy(sheet: Sheet) -> Sheet:
-    """Cells trimmed and null where they say so; empty columns gone; every heading its own."""
+    """The sheet with trimmed cells, nulls for words like n/a, no empty column, unique headings."""
     header: dict[str, Cells] = {}
     for place, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True), start=1):
         if not pc.all(pc.string_is_ascii(cells)).as_py():
@@ -51,7 +53,7 @@ def tidy(sheet: Sheet) -> Sheet:
 
 
 def _normalised(cells: Cells) -> Cells:
-    """Accents as macOS writes them, and full-width digits, become the usual ones."""
+    """The cells in NFKC, which unifies macOS's accents and full-width digits with the usual."""
     encoded = cells.combine_chunks().dictionary_encode()
     texts = [unicodedata.normalize("NFKC", text) for text in encoded.dictionary.to_pylist()]
     return pyarrow.chunked_array([pyarrow.array(texts, "string").take(encoded.indices)])
@@ -60,8 +62,8 @@ def _normalised(cells: Cells) -> Cells:
 def match_columns(sheet: Sheet, options: Options, *, with_prices: bool = False) -> dict[str, Match]:
     matches = [_mapped(sheet, name, typed) for name, typed in options.run_columns.items()]
     matches += [_constant(sheet, name, value) for name, value in options.constants.items()]
-    barred = () if with_prices else PRICE_FIELDS
-    matches = [match for match in matches if match.field.name not in barred]
+    excluded = () if with_prices else PRICE_FIELDS
+    matches = [match for match in matches if match.field.name not in excluded]
     given = {match.field.name: match for match in matches}
     taken = {place for match in matches for place in match.places}
     candidates: dict[str, list[tuple[Heading, int]]] = defaultdict(list)
@@ -69,7 +71,7 @@ def match_columns(sheet: Sheet, options: Options, *, with_prices: bool = False) 
         heading = None if place in taken else _heading(sheet, place)
         if with_prices and place not in taken:
             heading = _price_heading(sheet, place) or heading
-        if heading and heading.field.name not in (*given, *barred):
+        if heading and heading.field.name not in (*given, *excluded):
             candidates[heading.field.name].append((heading, place))
     # The time of a step stands in for a speed; beside one it is just another column.
     if not _STATED_SPEEDS.isdisjoint([*given, *candidates]):
@@ -78,7 +80,7 @@ def match_columns(sheet: Sheet, options: Options, *, with_prices: bool = False) 
 
 
 def _heading(sheet: Sheet, place: int) -> Heading | None:
-    """What the heading says, unless the column's first value says otherwise."""
+    """The field that a column's heading names, corrected by the look of its first value."""
     name = re.sub(r" \(column \d+\)$", "", sheet.header[place])
     if sheet.names_fields and name in FIELDS:
         return Heading(0, *field_named(name))
@@ -98,9 +100,9 @@ def _heading(sheet: Sheet, place: int) -> Heading | None:
 
 
 def _price_heading(sheet: Sheet, place: int) -> Heading | None:
-    """Among runs, a bare count could be of anything, a vendor is the chip's, a cluster a system."""
+    """The field of a heading that is clear only in a price list: count, vendor or cluster."""
     words, first = words_of(sheet.header[place]), sheet.columns[place].drop_null()[0].as_py()
-    if words in (["vendor"], ["supplier"], ["seller"]) and not _CHIP_MAKER.fullmatch(first):
+    if words in (["vendor"], ["supplier"], ["seller"]) and not _MANUFACTURER.fullmatch(first):
         return Heading(_LAST_RANK, FIELDS["provider"], None)
     named = (heading.field.name for heading in map(recognise, sheet.header) if heading)
     if words == ["cluster"] and "provider" not in named:
@@ -151,7 +153,7 @@ def _constant(sheet: Sheet, name: str, value: str) -> Match:
 
 
 def _place(sheet: Sheet, typed: str) -> int | None:
-    """By the whole heading, else by its words, else by its last words: lr for params.lr."""
+    """The index of the column that --map names: exactly, by its words, or as lr for params.lr."""
     if typed.strip() in sheet.header:
         return sheet.header.index(typed.strip())
     wanted = words_of(typed)

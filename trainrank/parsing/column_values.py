@@ -9,7 +9,7 @@ import pandas as pd
 
 from trainrank.parsing import words
 from trainrank.parsing.column_matching import Match
-from trainrank.parsing.dates import parse_moment
+from trainrank.parsing.dates import parse_date
 from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.options import Options
 from trainrank.parsing.quantities import SHARE, TIME, Amount, ShortClock, parse_amount
@@ -29,7 +29,7 @@ _UNIT_OPTIONS = {
 
 @dataclass(frozen=True)
 class Column:
-    """`faults` and `failures` go by row. With a `doubt`, the column is not to be used."""
+    """A parsed column. By row, `faults` has bad cells and `failures` has words such as OOM."""
 
     match: Match
     values: "pd.Series[Any]"
@@ -41,7 +41,7 @@ class Column:
 
 @dataclass
 class _Distinct:
-    """`values`, `faults` and `failures` go by distinct cell; `codes` gives each row's cell."""
+    """A column while it is parsed, one entry per distinct cell; `codes` gives each row's cell."""
 
     match: Match
     cells: list[str]
@@ -84,7 +84,7 @@ def _parse(sheet: Sheet, match: Match, options: Options, sheet_marks: set[str]) 
         mark = _only(_marks(amounts) or sheet_marks) if match.places else None
         _numbers(sheet, column, amounts, options.values.get("decimal") or mark)
     elif match.field.kind == MOMENT:
-        _moments(column, options.values.get("dates"))
+        _dates(column, options.values.get("dates"))
     else:
         column.values = [_word(column, code) for code in range(len(column.cells))]
     if column.faults and not match.places:
@@ -124,12 +124,12 @@ def _word(column: _Distinct, code: int) -> str | bool | None:
     return value
 
 
-def _moments(column: _Distinct, order: str | None) -> None:
-    moments = [parse_moment(cell) for cell in column.cells]
-    order = order or _only(moment.order for moment in moments if moment)
-    column.values = [moment.value(order) if moment else None for moment in moments]
-    for code, (moment, value) in enumerate(zip(moments, column.values, strict=True)):
-        if moment and value is None:
+def _dates(column: _Distinct, order: str | None) -> None:
+    dates = [parse_date(cell) for cell in column.cells]
+    order = order or _only(date.order for date in dates if date)
+    column.values = [date.value(order) if date else None for date in dates]
+    for code, (date, value) in enumerate(zip(dates, column.values, strict=True)):
+        if date and value is None:
             column.refuse(code, "--set dates=dmy or --set dates=mdy, to say which is the day")
         elif value is None and column.text(code).lower() != "none":
             column.refuse(code, "a date between 2000 and 2100")
@@ -151,9 +151,9 @@ def _amounts(column: _Distinct) -> list[Amount | None]:
 
 
 def _short_clock(column: _Distinct, code: int, clock: ShortClock) -> Amount | None:
-    worth = TIME.get(column.match.unit or "")
-    if worth in (TIME["h"], TIME["min"]):
-        return Amount(clock.larger, clock.larger, worth)
+    factor = TIME.get(column.match.unit or "")
+    if factor in (TIME["h"], TIME["min"]):
+        return Amount(clock.larger, clock.larger, factor)
     source = column.match.source
     column.refuse(code, f'--map "hours={source}" for h:mm, or --map "minutes={source}" for m:ss')
     return None
@@ -176,17 +176,17 @@ def _numbers(
         if amount and amount.factor and number is not None
     ]
     bare = [n for n, a in zip(numbers, amounts, strict=True) if a and a.factor is None and n]
-    factor = _bare_factor(column, bare, stated)
+    bare_factor = _bare_factor(column, bare, stated)
     for code, (number, amount) in enumerate(zip(numbers, amounts, strict=True)):
-        worth = amount and (amount.factor or factor)
-        if factor == SHARE["%"] and amount and not amount.factor and 0 < (number or 0) <= 1:
+        factor = amount and (amount.factor or bare_factor)
+        if bare_factor == SHARE["%"] and amount and not amount.factor and 0 < (number or 0) <= 1:
             column.refuse(code, "per cent, as the rest of the column is")
-            worth = None
-        elif amount and not worth and stated:
+            factor = None
+        elif amount and not factor and stated:
             column.refuse(code, "a unit, as other values of the column have")
-        value = _converted(number, worth) if number is not None and worth else None
+        value = _converted(number, factor) if number is not None and factor else None
         column.values.append(_whole(column, code, value) if value is not None else None)
-    if bare and factor is None and not stated:
+    if bare and bare_factor is None and not stated:
         names, source = _UNIT_OPTIONS[column.match.field.name], column.match.source
         column.doubt = (
             f'"{source}" has no unit; name it as {listed(names, "or")},'
@@ -194,9 +194,9 @@ def _numbers(
         )
 
 
-def _converted(number: float, worth: float) -> float:
-    """46.4% is 0.464, and not 0.46399999999999997."""
-    return number if worth == 1 else float(f"{number * worth:.15g}")
+def _converted(number: float, factor: float) -> float:
+    """The number times a factor, rounded so that 46.4% is 0.464 and not 0.46399999999999997."""
+    return number if factor == 1 else float(f"{number * factor:.15g}")
 
 
 def _mark_for(
@@ -222,13 +222,13 @@ def _mark_for(
 def _bare_factor(
     column: _Distinct, bare: list[float], stated: list[tuple[float, float]]
 ) -> float | None:
-    """The worth of a number that has no unit of its own."""
+    """The conversion factor for the column's numbers that have no unit; None if it is unknown."""
     field = column.match.field
     column.unit = column.match.unit or field.usual_unit
     if column.unit or not field.units:
         return field.units.get(column.unit or "", 1)
     if field.units is SHARE:
-        # Nobody trains at under 1% of a chip's peak, nor at over 100%.
+        # Nobody trains at under 1% of an accelerator's peak, nor at over 100%.
         is_percent = bool(bare) and float(np.median(bare)) > 1
         column.unit = "%" if is_percent or stated else "fraction"
         return SHARE["%"] if is_percent else 1

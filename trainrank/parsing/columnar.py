@@ -1,4 +1,4 @@
-"""Parquet and Arrow files."""
+"""Reads Parquet and Arrow files into sheets of text."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,18 +9,9 @@ import pyarrow.ipc
 import pyarrow.parquet
 from pyarrow import types
 
+from trainrank.parsing import sheet
 from trainrank.parsing.folder import BadFileError
-from trainrank.parsing.sheet import (
-    BATCH_ROWS,
-    EXACT,
-    MAX_FILE_BYTES,
-    Cells,
-    Contents,
-    Sheet,
-    as_cells,
-    cell_of,
-    check_size,
-)
+from trainrank.parsing.sheet import EXACT, MAX_FILE_BYTES, Cells, Contents, Sheet, check_size
 
 FORMATS = {b"PAR1": "Parquet", b"ARRO": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 
@@ -37,15 +28,15 @@ def read_columnar(path: Path, kind: str) -> Contents:
         raise BadFileError(f"a damaged or half-written {kind} file") from error
     # Rows stand in for lines.
     lines: list[int | None] = list(range(1, table.num_rows + 1))
-    sheet = Sheet(table.column_names, columns, lines, has_decimal_dots=True)
-    return Contents(kind, [sheet] if lines else [])
+    only = Sheet(table.column_names, columns, lines, has_decimal_dots=True)
+    return Contents(kind, [only] if lines else [])
 
 
 def _batches(file: object, kind: str) -> Iterable[pyarrow.RecordBatch]:
     if kind == "Parquet":
         parquet = pyarrow.parquet.ParquetFile(file)
         check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
-        yield from parquet.iter_batches(BATCH_ROWS)
+        yield from parquet.iter_batches(sheet.BATCH_ROWS)
     elif kind == "Arrow":
         reader = pyarrow.ipc.open_file(file)
         yield from map(reader.get_batch, range(reader.num_record_batches))
@@ -71,9 +62,8 @@ def _as_text(column: pyarrow.ChunkedArray) -> Cells:
         column = column.cast(column.type.value_type)
     kind = column.type
     if types.is_duration(kind):
-        return pc.binary_join_element_wise(
-            EXACT, column.cast("int64").cast("string"), kind.unit, ""
-        )
+        counts = column.cast("int64").cast("string")
+        return pc.binary_join_element_wise(EXACT, counts, kind.unit, "")
     if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
         return pc.binary_join_element_wise(EXACT, column.cast("string"), "")
     if types.is_timestamp(kind):
@@ -82,4 +72,5 @@ def _as_text(column: pyarrow.ChunkedArray) -> Cells:
     try:
         return column.cast("string")
     except pyarrow.ArrowException:
-        return pyarrow.chunked_array([as_cells([cell_of(v) for v in column.to_pylist()])])
+        cells = [sheet.cell_of(value) for value in column.to_pylist()]
+        return pyarrow.chunked_array([sheet.as_cells(cells)])

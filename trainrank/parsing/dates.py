@@ -1,4 +1,4 @@
-"""Dates and times as people and trackers write them."""
+"""Parses dates and times as people and trackers write them."""
 
 import re
 import warnings
@@ -19,7 +19,7 @@ _YEARS = range(2000, 2100)
 _DEFAULTS = (datetime(2001, 1, 1), datetime(2002, 3, 3))  # noqa: DTZ001
 
 
-class Moment(NamedTuple):
+class ParsedDate(NamedTuple):
     """A date as read with the day first and with the month first; None where it cannot be."""
 
     day_first: datetime | None
@@ -27,35 +27,35 @@ class Moment(NamedTuple):
 
     @property
     def order(self) -> str | None:
-        """The order that this date proves."""
+        """dmy or mdy, if this date is valid in only that order."""
         return "dmy" if self.month_first is None else "mdy" if self.day_first is None else None
 
     def value(self, order: str | None) -> datetime | None:
-        """None if the order matters and is unknown."""
+        """The date in that order; None if the order matters and is unknown."""
         order = self.order or order or ("dmy" if self.day_first == self.month_first else "")
         return {"dmy": self.day_first, "mdy": self.month_first}.get(order)
 
 
-def parse_moment(cell: str) -> Moment | None:
+def parse_date(cell: str) -> ParsedDate | None:
     text = cell.removeprefix(EXACT)
     try:
-        moment = None if len(text) > LONGEST else _parse(text)
+        parsed = None if len(text) > LONGEST else _parse(text)
     except (ValueError, ArithmeticError, Warning):
         return None
-    return moment if moment and all(m is None or m.year in _YEARS for m in moment) else None
+    return parsed if parsed and all(m is None or m.year in _YEARS for m in parsed) else None
 
 
-def _parse(text: str) -> Moment | None:
+def _parse(text: str) -> ParsedDate | None:
     if _NUMBER.fullmatch(text) and not (len(text) in (8, 14) and text.isdigit()):
-        return Moment(*[_from_number(float(text))] * 2)
+        return ParsedDate(*[_from_number(float(text))] * 2)
     try:
-        return Moment(*[_in_utc(datetime.fromisoformat(text))] * 2)
+        return ParsedDate(*[_in_utc(datetime.fromisoformat(text))] * 2)
     except ValueError:
         return _spelt_out(text)
 
 
 def _from_number(number: float) -> datetime:
-    """Between 2000 and 2100, days of Excel and Unix times in any unit do not overlap."""
+    """An Excel day or a Unix time in any unit, which do not overlap between 2000 and 2100."""
     if number < 1e5:
         return _EXCEL_EPOCH + timedelta(seconds=round(number * 86400))
     while number > 1e10:
@@ -63,27 +63,24 @@ def _from_number(number: float) -> datetime:
     return _EPOCH + timedelta(seconds=number)
 
 
-def _spelt_out(text: str) -> Moment | None:
+def _spelt_out(text: str) -> ParsedDate | None:
     # A zone that the parser does not know is a warning there, and would be ignored.
     with warnings.catch_warnings(action="error"):
         month_first, again = (parser.parse(text, default=default) for default in _DEFAULTS)
         if month_first != again:
             return None
         if _YEAR_FIRST.match(text):
-            return Moment(*[_in_utc(month_first)] * 2)
+            return ParsedDate(*[_in_utc(month_first)] * 2)
         day_first = parser.parse(text, dayfirst=True)
     numbers = re.match(r"\D*?(\d\d?)([./-])(\d\d?)\2\d", text)
     if numbers is None:
-        return Moment(_in_utc(day_first), _in_utc(month_first))
+        return ParsedDate(_in_utc(day_first), _in_utc(month_first))
     # The parser swaps the two where it must, which would hide that only one order is possible.
     can_be_month = [int(numbers[place]) <= 12 for place in (3, 1)]
-    readings = zip((day_first, month_first), can_be_month, strict=True)
-    return (
-        Moment(*(_in_utc(m) if fits else None for m, fits in readings))
-        if any(can_be_month)
-        else None
-    )
+    orders = zip((day_first, month_first), can_be_month, strict=True)
+    dates = [_in_utc(date) if fits else None for date, fits in orders]
+    return ParsedDate(*dates) if any(dates) else None
 
 
-def _in_utc(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+def _in_utc(date: datetime) -> datetime:
+    return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date

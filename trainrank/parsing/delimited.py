@@ -1,4 +1,4 @@
-"""Text tables: any common separator, in any common encoding."""
+"""Reads CSV and other text tables, and finds out which separator they use."""
 
 import csv
 import re
@@ -24,7 +24,7 @@ def text_lines(path: Path, encoding: str) -> Iterator[str]:
                 raise BadFileError(f"a line has over {MAX_LINE_CHARACTERS:,} characters", number)
             if "\0" in line:
                 raise BadFileError(NOT_TEXT, number)
-            # Files that were joined have a mark at the start of each part.
+            # Files that were joined have a byte order mark at the start of each part.
             yield line.lstrip("\ufeff").replace("\x1a", "")
 
 
@@ -39,7 +39,9 @@ def read_delimited(path: Path, encoding: str, is_heading: IsHeading) -> Contents
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     filled = (line for line in text_lines(path, encoding) if line.strip())
     opening = list(islice(filled, HEADER_WITHIN_ROWS))
-    separator = max([*_SEPARATORS, _ALIGNED], key=lambda s: _fit(opening, s, is_heading))
+    separator = max(
+        [*_SEPARATORS, _ALIGNED], key=lambda s: _separator_score(opening, s, is_heading)
+    )
     contents = Contents(f"text separated by {_SEPARATORS[separator[0]]}")
     rows = _rows(text_lines(path, encoding), separator, contents)
     read_grid(contents, rows, is_heading, is_separated=True)
@@ -51,8 +53,10 @@ def read_delimited(path: Path, encoding: str, is_heading: IsHeading) -> Contents
     return contents
 
 
-def _fit(opening: list[str], separator: str, is_heading: IsHeading) -> tuple[bool, int, int]:
-    """Whether some header has rows of its width, its known headings, and the rows' regularity."""
+def _separator_score(
+    opening: list[str], separator: str, is_heading: IsHeading
+) -> tuple[bool, int, int]:
+    """Scores a separator: rows as wide as a header, known headings, and rows of equal width."""
     rows = [
         cells
         for line in opening

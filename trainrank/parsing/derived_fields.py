@@ -11,16 +11,16 @@ from trainrank.parsing.words import split_count
 from trainrank.schemas.columns import NUMBER, WHOLE
 from trainrank.validation import LARGEST_EXACT_WHOLE
 
-Filled = Iterator[tuple[str, str]]
+FieldSources = Iterator[tuple[str, str]]
 _DEGREES = ("tensor_parallel", "pipeline_parallel", "context_parallel")
 
 
 def complete(rows: pd.DataFrame, environments: list[Environment]) -> list[tuple[str, str]]:
-    """Changes `rows`, and returns each field that gained values, with where they came from."""
+    """Fills in `rows` in place. Returns each field that gained values, and their source."""
     in_name = _count_in_name(rows)
     filled = [pair for e in environments for pair in _fill_from(rows, e, len(environments) == 1)]
     filled += [*_count(rows, in_name), *_speed(rows)]
-    # The driver tells only the newest CUDA that it supports, so any other word comes first.
+    # The driver tells only the newest CUDA that it supports, so any other source comes first.
     filled += _fill(rows, "cuda_version", _get(rows, "cuda_supported"), "cuda_supported")
     return list(dict.fromkeys(filled))
 
@@ -29,7 +29,7 @@ def _get(rows: pd.DataFrame, name: str) -> "pd.Series[Any]":
     return rows[name] if name in rows else pd.Series(None, rows.index, FIELDS[name].kind.dtype)
 
 
-def _fill(rows: pd.DataFrame, name: str, values: "pd.Series[Any]", source: str) -> Filled:
+def _fill(rows: pd.DataFrame, name: str, values: "pd.Series[Any]", source: str) -> FieldSources:
     before = _get(rows, name)
     if (before.isna() & values.notna()).any():
         rows[name] = before.fillna(values)
@@ -44,13 +44,13 @@ def _count_in_name(rows: pd.DataFrame) -> "pd.Series[Any]":
     return names.map({name: count for name, (_, count) in parts.items()}).astype("Int64")
 
 
-def _fill_from(rows: pd.DataFrame, environment: Environment, is_only: bool) -> Filled:
-    """Only runs on the same chip: the file describes one machine, a table may hold many."""
-    names, chip = _get(rows, "accelerator"), environment.get("accelerator")
-    fitting = [name for name in names.dropna().unique() if not chip or is_same_chip(name, chip)]
+def _fill_from(rows: pd.DataFrame, environment: Environment, is_only: bool) -> FieldSources:
+    """Fills in the runs on the environment's accelerator, since a table may span many machines."""
+    names, stated = _get(rows, "accelerator"), environment.get("accelerator")
+    fitting = [name for name in names.dropna().unique() if not stated or is_same_chip(name, stated)]
     applies = names.isin(fitting) | (names.isna() & is_only)
-    if chip and (vague := [name for name in fitting if not names_its_form(name)]):
-        rows["accelerator"] = names.mask(names.isin(vague), chip)
+    if stated and (vague := [name for name in fitting if not names_its_form(name)]):
+        rows["accelerator"] = names.mask(names.isin(vague), stated)
     framework = _get(rows, "framework").fillna("pytorch")
     for name, text in environment.items():
         kind = FIELDS[name].kind
@@ -61,7 +61,7 @@ def _fill_from(rows: pd.DataFrame, environment: Environment, is_only: bool) -> F
         yield from _fill(rows, name, values, "the environment")
 
 
-def _count(rows: pd.DataFrame, in_name: "pd.Series[Any]") -> Filled:
+def _count(rows: pd.DataFrame, in_name: "pd.Series[Any]") -> FieldSources:
     nodes, per_node = _get(rows, "node_count"), _get(rows, "accelerators_per_node")
     degrees = _get(rows, "data_parallel").astype("Float64")
     for name in _DEGREES:
@@ -77,7 +77,7 @@ def _count(rows: pd.DataFrame, in_name: "pd.Series[Any]") -> Filled:
         yield from _fill(rows, "accelerator_count", counts, source)
 
 
-def _speed(rows: pd.DataFrame) -> Filled:
+def _speed(rows: pd.DataFrame) -> FieldSources:
     elapsed = (_get(rows, "ended_at") - _get(rows, "started_at")).dt.total_seconds() / 60
     # Two dates without a time of day say nothing about how long it took.
     is_timed = _get(rows, "ended_at") != _get(rows, "ended_at").dt.normalize()

@@ -1,4 +1,4 @@
-"""One file or folder of a team's, with the options and environment files that go with it."""
+"""Lists an inbox entry: a team's file or folder, with its options and environment files."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def options_file(path: Path) -> Path:
 
 
 class Entry(Folder):
-    """Paths start with the entry's name. Links to files are followed; to folders, only its own."""
+    """An entry's files, by paths that start with its name. Links to other folders are refused."""
 
     def __init__(self, path: Path, companions: Sequence[Path] = ()) -> None:
         super().__init__(path.parent)
@@ -40,7 +40,7 @@ class Entry(Folder):
         return self.companions.get(path) or super().locate(path)
 
     def stamp(self) -> str:
-        """Changes with any file or the options, at the cost of no reading."""
+        """A hash that changes with any file or the options, and needs no file to be read."""
         options = self.options_file.stat().st_ctime_ns if self.options_file.exists() else None
         return hash_json([self.listing_hash(), options])
 

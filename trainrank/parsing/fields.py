@@ -12,7 +12,7 @@ from trainrank.schemas.inhouse import STATED_RUNS
 # The fields that an environment file states, as text, by name.
 Environment = dict[str, str]
 
-_CHIP = "(?:gpu|accelerator|device|chip|tpu)"
+_GPU = "(?:gpu|accelerator|device|chip|tpu)"
 _COUNT_OF = "(?:#|n|no|num|nr|number|total)(?:of)?"
 _TRAINING = "(?:(?:total|train|training|wall|wallclock|elapsed|run)){0,2}"
 _PER_SECOND = "(?:per)?(?:s|sec|second)"
@@ -20,7 +20,7 @@ _SAMPLES = f"(?:train|throughput|speed)?(?:samples?|images?|imgs?|examples|seqs?
 _TOKENS = f"(?:train|throughput|speed)?(?:tokens?|toks?){_PER_SECOND}"
 _MEAN = "(?:mean|avg|average|median)?"
 _STEP = "(?:step|iter|iteration)"
-_EACH = f"(?:per)?{_CHIP}"
+_EACH = f"(?:per)?{_GPU}"
 _MONEY = f"(?:{CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
 _HOUR = "(?:per)?(?:h|hr|hour)"
 _DEGREE = "(?:size|degree)?"
@@ -30,16 +30,16 @@ def _parallel(name: str, short: str) -> str:
     return f"{name}(?:model)?parallel(?:ism)?{_DEGREE} {short}{_DEGREE}"
 
 
-# Patterns for a heading in lower case without its gaps; an earlier one wins over a later one.
+# Patterns for a heading in lower case without spaces or punctuation; an earlier one wins.
 # A field's own name always comes first.
 HEADINGS = {
     "run_id": "runuuid jobid id runname name run jobname job",
     "workload": "benchmark modelname model modelnameorpath network arch modeltype task",
-    "accelerator": f"{_CHIP}(?:name|type|model) gpu {_CHIP} hardware card",
-    "accelerator_count": f"worldsize {_COUNT_OF}{_CHIP}s? {_CHIP}s?(?:count|num|#)"
+    "accelerator": f"{_GPU}(?:name|type|model) gpu {_GPU} hardware card",
+    "accelerator_count": f"worldsize {_COUNT_OF}{_GPU}s? {_GPU}s?(?:count|num|#)"
     " gpus|accelerators|chips|tpus numprocesses",
     # Lightning's "devices" are those of one node.
-    "accelerators_per_node": f"(?:{_COUNT_OF})?{_CHIP}s?per(?:node|host) nprocpernode devices",
+    "accelerators_per_node": f"(?:{_COUNT_OF})?{_GPU}s?per(?:node|host) nprocpernode devices",
     "node_count": f"(?:{_COUNT_OF})?nodes nummachines",
     "system": "cluster instance(?:type|name)? machinetype sku",
     "status": "state outcome",
@@ -61,7 +61,7 @@ HEADINGS = {
     "final_loss": "(?:final)?(?:eval|val|valid|validation)(?:per)?loss loss (?:final)?trainloss",
     "global_batch_size": "globalbatch gbs (?:total|effective)(?:train)?batch(?:size)?"
     " batchsize batch",
-    "micro_batch_size": f"microbatch mbs per{_CHIP}(?:train)?batch(?:size)? batch(?:size)?{_EACH}",
+    "micro_batch_size": f"microbatch mbs per{_GPU}(?:train)?batch(?:size)? batch(?:size)?{_EACH}",
     "sequence_length": "(?:max)?seq(?:uence)?len(?:gth)? contextlength blocksize",
     "epochs": "num(?:train)?epochs",
     "steps": "globalstep (?:num|total|train)steps maxsteps",
@@ -86,12 +86,12 @@ HEADINGS = {
     "expert_parallel": _parallel("expert", "ep"),
     "data_parallel": _parallel("data", "dp"),
     "sharding": "shardingstrategy zero(?:stage)? fsdp",
-    "power_cap_w": f"{_CHIP}?power(?:cap|limit)",
+    "power_cap_w": f"{_GPU}?power(?:cap|limit)",
     "clock_mhz": "(?:gpu|sm|graphics)?clock(?:speed)? (?:gpu|sm|clock)?freq(?:uency)?",
-    "average_power_w": f"(?:average|avg|mean){_CHIP}?power(?:draw)? {_CHIP}?power(?:draw)?",
+    "average_power_w": f"(?:average|avg|mean){_GPU}?power(?:draw)? {_GPU}?power(?:draw)?",
     "energy_kj": "(?:total)?energy(?:consumed|used)?",
-    "price_per_accelerator_hour": f"{_MONEY}per{_CHIP}(?:{_HOUR})?{_MONEY}"
-    f" {_MONEY}{_HOUR}per{_CHIP}{_MONEY} (?:price|cost|usd|eur){_CHIP}{_HOUR}{_MONEY}",
+    "price_per_accelerator_hour": f"{_MONEY}per{_GPU}(?:{_HOUR})?{_MONEY}"
+    f" {_MONEY}{_HOUR}per{_GPU}{_MONEY} (?:price|cost|usd|eur){_GPU}{_HOUR}{_MONEY}",
     "price_per_instance_hour": f"{_MONEY}per(?:instance|node)(?:{_HOUR})?{_MONEY}"
     f" (?:instance|node)(?:price|cost){_MONEY}(?:{_HOUR})?{_MONEY}",
     "billing": "(?:price|billing)?(?:unit|period|basis) per",
@@ -143,7 +143,7 @@ IN_UNIT = {
     "energy_kwh": ("energy_kj", "kwh"),
 }
 # Read only to complete other fields.
-HELPERS = {
+AUXILIARY_FIELDS = {
     "accelerators_per_node": WHOLE,
     "cuda_supported": TEXT,
     "exit_code": TEXT,
@@ -166,7 +166,7 @@ class Field:
 
 
 _KINDS = {name: kind_of(declared) for name, declared in STATED_RUNS.columns.items()}
-_KINDS |= HELPERS | PRICE_FIELDS
+_KINDS |= AUXILIARY_FIELDS | PRICE_FIELDS
 FIELDS = {
     name: Field(name, kind, *_UNITS.get(name, ({}, None)))
     for name, kind in _KINDS.items()

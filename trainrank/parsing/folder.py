@@ -30,7 +30,7 @@ class Rejection:
 
 
 class Folder:
-    """Paths are relative to the root, with forward slashes."""
+    """Input files and their rejections, by paths relative to the root, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -42,7 +42,7 @@ class Folder:
         return self._root / path
 
     def listing_hash(self) -> str:
-        """Changes whenever a file does, at the cost of no reading."""
+        """A hash that changes whenever a file does, and needs no file to be read."""
         stats = [(path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in self.files.items()]
         return hash_json([stats, [rejection.path for rejection in self.rejections]])
 

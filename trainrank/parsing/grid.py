@@ -7,17 +7,10 @@ from itertools import chain, islice, zip_longest
 
 import pyarrow
 
-from trainrank.parsing.sheet import (
-    BATCH_ROWS,
-    EXACT,
-    Contents,
-    Sheet,
-    as_cells,
-    check_size,
-)
+from trainrank.parsing.sheet import BATCH_ROWS, EXACT, Contents, Sheet, as_cells, check_size
 from trainrank.text import counted
 
-# Its number in the file, and its cells.
+# A row's line number in the file, and its cells.
 Line = tuple[int, list[str]]
 IsHeading = Callable[[str], bool]
 
@@ -99,7 +92,7 @@ def read_grid(
 
 
 def _header_place(opening: list[Line], is_heading: IsHeading) -> int:
-    """The first row with two known headings, else the first of the fullest rows."""
+    """The header's index: the first row with two known headings, else the first fullest row."""
     for place, (_, cells) in enumerate(opening):
         if heading_count(cells, is_heading) >= 2:
             return place

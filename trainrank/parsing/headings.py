@@ -1,4 +1,4 @@
-"""What a column's heading says: its field and its unit."""
+"""Recognises the field and the unit that a column's heading names."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from trainrank.parsing.quantities import unit_key
 from trainrank.schemas.inhouse import LOGGED
 
 _LONGEST = 200
-# Groups that say nothing about the quantity. "eval" does: eval/runtime is not the run's time.
+# Prefixes that say nothing about the quantity. "eval" does: eval/runtime is not the run's time.
 _GROUP = re.compile(
     r"(?:params|metrics|tags|mlflow|attributes|config|summary|summary_metrics|info|data|args"
     r"|hparams|train|training|trainer|run|results?|env|hardware|perf|parallel|parallelism"
@@ -31,7 +31,7 @@ _NEVER_BY_HEADING = {*LOGGED, "architecture", "vendor", "failure"}
 
 
 class Heading(NamedTuple):
-    """Of two columns for one field, that of the lower rank is taken."""
+    """A recognised heading. Of two columns for one field, that of the lower rank is taken."""
 
     rank: int
     field: Field
@@ -55,7 +55,7 @@ def recognise(heading: str) -> Heading | None:
 
 
 def heading_test(mapped: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a cell is a known heading, or one that --map names."""
+    """A function that tells whether a cell is a known heading, or one that --map names."""
     names = {tuple(words_of(name)) for typed in mapped for name in (typed, *typed.split("+"))}
     # The two columns of W&B's export through its API.
     names |= {("summary",), ("config",)}
@@ -63,7 +63,7 @@ def heading_test(mapped: Iterable[str]) -> Callable[[str], bool]:
 
 
 def unit_in(heading: str, field: Field) -> str | None:
-    """For a column that the user mapped: only a unit in brackets is beyond doubt."""
+    """The unit in brackets in a mapped column's heading; any other unit would be a guess."""
     bracket = re.search(r"[(\[]([^()\[\]]{1,30})[)\]]\s*$", heading)
     return unit_key(bracket[1]) if bracket and unit_key(bracket[1]) in field.units else None
 

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, in the shapes that scripts and pandas write."""
+"""Reads tables from JSON and JSON Lines, in the shapes that scripts and pandas write."""
 
 import json
 import re
@@ -7,36 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from trainrank.parsing import sheet
 from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.grid import IsHeading, read_grid
-from trainrank.parsing.sheet import (
-    EXACT,
-    MAX_NESTING,
-    MAX_ROWS,
-    Contents,
-    Record,
-    cell_of,
-    check_size,
-    flatten,
-    sheet_of_records,
-)
+from trainrank.parsing.sheet import EXACT, MAX_NESTING, MAX_ROWS, Contents, Record, check_size
 
-Placed = tuple[int | None, Any]
+LineValue = tuple[int | None, Any]
 
 _SPACE = re.compile(r"\s*")
 _SPACE_OR_COMMA = re.compile(r"\s*,?\s*")
-_NO_MARK = bytes(set(range(256)) - set(b'"[]{}'))
+_NOT_BRACKET_OR_QUOTE = bytes(set(range(256)) - set(b'"[]{}'))
 _LINE = re.compile(r"^.*$", re.M)
 
 
-class _Twice(dict[str, Any]):
+class _DuplicateKeys(dict[str, object]):
     """An object that gives one name two values."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     has_clash = len(fields) < len(pairs) and any(fields[name] != value for name, value in pairs)
-    return _Twice(fields) if has_clash else fields
+    return _DuplicateKeys(fields) if has_clash else fields
 
 
 # Numbers keep their digits, so that version 2.10 does not become 2.1.
@@ -64,8 +55,8 @@ def read_json(text: str, is_heading: IsHeading) -> Contents:
         values = _elements(text, start, is_whole_text=True)
     else:
         values = _within_object(text, is_heading)
-    sheet = sheet_of_records(_records(values, contents))
-    contents.sheets += [sheet] if sheet.lines else []
+    table = sheet.sheet_of_records(_records(values, contents))
+    contents.sheets += [table] if table.lines else []
     return contents
 
 
@@ -74,7 +65,7 @@ def _is_json_lines(text: str) -> bool:
     return len(opening) == 2 and opening[0].endswith("}") and opening[1].startswith("{")
 
 
-def _lines(text: str, contents: Contents) -> Iterator[Placed]:
+def _lines(text: str, contents: Contents) -> Iterator[LineValue]:
     for line, match in enumerate(_LINE.finditer(text), start=1):
         if match[0].strip():
             try:
@@ -83,8 +74,8 @@ def _lines(text: str, contents: Contents) -> Iterator[Placed]:
                 contents.rejected.append((line, str(error)))
 
 
-def _elements(text: str, bracket: int, *, is_whole_text: bool) -> Iterator[Placed]:
-    """One at a time, which gives each its line and keeps the memory small."""
+def _elements(text: str, bracket: int, *, is_whole_text: bool) -> Iterator[LineValue]:
+    """A list's elements with their lines, parsed one at a time to keep memory small."""
     _check_length(text, bracket)
     line, counted_to = 1, 0
     position = _skip(_SPACE, text, bracket + 1)
@@ -98,11 +89,11 @@ def _elements(text: str, bracket: int, *, is_whole_text: bool) -> Iterator[Place
 
 
 def _check_length(text: str, bracket: int) -> None:
-    """Counts a list that may be too long by its brackets, a tenth of the work of reading it."""
+    """Refuses a list that is too long by counting brackets, a tenth of the work of parsing it."""
     if text.count("{", bracket) + text.count("[", bracket) <= MAX_ROWS:
         return
     unescaped = text[bracket:].encode().replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _NO_MARK), np.uint8)
+    marks = np.frombuffer(unescaped.translate(None, _NOT_BRACKET_OR_QUOTE), np.uint8)
     is_quote = marks == ord('"')
     brackets = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)]
     opens = (brackets == ord("[")) | (brackets == ord("{"))
@@ -112,16 +103,16 @@ def _check_length(text: str, bracket: int) -> None:
 
 
 def _read_rows(contents: Contents, text: str, start: int, is_heading: IsHeading) -> Contents:
-    """A list of lists, with a header among them."""
+    """Reads a list of lists that has a header among them."""
     rows = (
-        (line or 1, [cell_of(cell) or "" for cell in (row if isinstance(row, list) else [row])])
+        (line or 1, [sheet.cell_of(c) or "" for c in (row if isinstance(row, list) else [row])])
         for line, row in _elements(text, start, is_whole_text=True)
     )
     read_grid(contents, rows, is_heading, is_separated=True)
     return contents
 
 
-def _within_object(text: str, is_heading: IsHeading) -> Iterator[Placed]:
+def _within_object(text: str, is_heading: IsHeading) -> Iterator[LineValue]:
     document = parse_document(text)
     if isinstance(document.get("columns"), list) and _is_list_of(document.get("data"), list):
         return ((None, _named(document["columns"], row)) for row in document["data"])
@@ -135,7 +126,7 @@ def _within_object(text: str, is_heading: IsHeading) -> Iterator[Placed]:
         return iter([(1, document)])
     if sum(map(is_heading, document)) >= 2 and all(p.keys() == parts[0].keys() for p in parts):
         return ((None, _named(list(document), [p[row] for p in parts])) for row in parts[0])
-    if all(sum(map(is_heading, flatten(part))) >= 2 for part in parts) and (
+    if all(sum(map(is_heading, sheet.flatten(part))) >= 2 for part in parts) and (
         len(parts) == 1 or set.intersection(*map(set, parts))
     ):
         return ((None, {"name": name, **run}) for name, run in zip(document, parts, strict=True))
@@ -144,19 +135,19 @@ def _within_object(text: str, is_heading: IsHeading) -> Iterator[Placed]:
 
 def _listed(
     text: str, document: dict[str, Any], name: str, is_heading: IsHeading
-) -> Iterator[Placed]:
-    """Known fields beside the list hold for all of its runs."""
+) -> Iterator[LineValue]:
+    """The runs of the document's list `name`, each with the known fields that stand beside it."""
     shared = {k: v for k, v in document.items() if isinstance(v, str) and is_heading(k)}
     found = list(re.finditer(rf"{re.escape(json.dumps(name))}\s*:\s*\[", text))
-    placed: Iterator[Placed] = (
+    runs: Iterator[LineValue] = (
         _elements(text, found[0].end() - 1, is_whole_text=False)
         if len(found) == 1
         else ((None, run) for run in document[name])
     )
-    return ((line, run if isinstance(run, _Twice) else shared | run) for line, run in placed)
+    return ((line, r if isinstance(r, _DuplicateKeys) else shared | r) for line, r in runs)
 
 
-def _named(names: list[Any], values: list[Any]) -> dict[str, Any] | None:
+def _named(names: list[Any], values: list[Any]) -> dict[str, object] | None:
     return dict(zip(map(str, names), values, strict=True)) if len(names) == len(values) else None
 
 
@@ -164,14 +155,16 @@ def _is_list_of(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
 
 
-def _records(values: Iterator[Placed], contents: Contents) -> Iterator[tuple[int | None, Record]]:
+def _records(
+    values: Iterator[LineValue], contents: Contents
+) -> Iterator[tuple[int | None, Record]]:
     for line, value in values:
-        if isinstance(value, _Twice):
+        if isinstance(value, _DuplicateKeys):
             contents.rejected.append((line, "gives one name two values"))
         elif not isinstance(value, dict):
             contents.rejected.append((line, "is not an object of names and values"))
         elif value:
-            yield line, flatten(value)
+            yield line, sheet.flatten(value)
 
 
 def _decode(text: str, position: int) -> tuple[Any, int]:

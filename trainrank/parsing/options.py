@@ -1,4 +1,4 @@
-"""A file's --set and --map, on the command line and beside the file in the inbox."""
+"""Parses a file's --set and --map options, and stores them beside the file in the inbox."""
 
 import json
 import re
@@ -13,9 +13,9 @@ from trainrank.parsing.fields import field_named
 # These say how to read a file, and are no fields.
 STYLES = {"decimal": (".", ","), "dates": ("dmy", "mdy")}
 # Only telemetry has these: values for --set, and columns for --map.
-_OF_A_LOG = ("host", "interval_s")
-_SENSORS = ("timestamp", "gpu", "temp_c", "power_w", "utilization")
-_NO_FIELDS = {*STYLES, *_OF_A_LOG, *_SENSORS}
+_TELEMETRY_VALUES = ("host", "interval_s")
+_TELEMETRY_COLUMNS = ("timestamp", "gpu", "temp_c", "power_w", "utilization")
+_NOT_FIELDS = {*STYLES, *_TELEMETRY_VALUES, *_TELEMETRY_COLUMNS}
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,9 @@ class Options:
             if self.values.get(name, choices[0]) not in choices:
                 quoted = " or ".join(f'"{choice}"' for choice in choices)
                 raise UserError(f'{name} is "{self.values[name]}"; expected {quoted}.')
-        if not re.fullmatch(r"(?=.*[1-9])\d{0,6}\.?\d{1,6}", self.values.get("interval_s", "1")):
-            raise UserError(
-                f'interval_s is "{self.values["interval_s"]}"; expected seconds, as 0.5.'
-            )
+        interval = self.values.get("interval_s", "1")
+        if not re.fullmatch(r"(?=.*[1-9])\d{0,6}\.?\d{1,6}", interval):
+            raise UserError(f'interval_s is "{interval}"; expected seconds, as 0.5.')
         named = [field_named(name)[0].name for name in (*self.constants, *self.run_columns)]
         for name in named:
             if named.count(name) > 1:
@@ -41,20 +40,19 @@ class Options:
 
     @property
     def constants(self) -> dict[str, str]:
-        return {
-            name: value for name, value in self.values.items() if name not in (*STYLES, *_OF_A_LOG)
-        }
+        skipped = (*STYLES, *_TELEMETRY_VALUES)
+        return {name: value for name, value in self.values.items() if name not in skipped}
 
     @property
     def run_columns(self) -> dict[str, str]:
-        return {name: column for name, column in self.columns.items() if name not in _SENSORS}
+        return {name: text for name, text in self.columns.items() if name not in _TELEMETRY_COLUMNS}
 
     @property
     def sensor_columns(self) -> dict[str, str]:
-        return {name: column for name, column in self.columns.items() if name in _SENSORS}
+        return {name: text for name, text in self.columns.items() if name in _TELEMETRY_COLUMNS}
 
     def over(self, earlier: "Options") -> "Options":
-        """These, and the earlier ones for other fields and columns."""
+        """These options, plus the earlier ones that concern other fields and columns."""
         given = {_subject(name) for name in (*self.values, *self.columns)}
         values, columns = (
             {name: text for name, text in pairs.items() if _subject(name) not in given}
@@ -91,7 +89,7 @@ def load_options(path: Path) -> Options:
 
 
 def _subject(name: str) -> str:
-    return name if name in _NO_FIELDS else field_named(name)[0].name
+    return name if name in _NOT_FIELDS else field_named(name)[0].name
 
 
 def _pairs(option: str, typed: list[str]) -> dict[str, str]:

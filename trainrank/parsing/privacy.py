@@ -19,7 +19,7 @@ _SECRET = re.compile(
     r"|(?:^|[./]|(?:hub|hf|auth|access|api)[ _-]?)token$",
     re.I,
 )
-# For RE2 as well as for Python.
+# Written so that both Arrow's RE2 and Python's re can run them.
 _REDACTIONS = [
     (r"(?i)((?:_token|api[_-]?key|secret|password)[= ])[^\s\"',]+", r"\1[secret]"),
     (r"\bhf_[A-Za-z0-9]{30,}", "[secret]"),
@@ -35,7 +35,7 @@ def is_private(name: str) -> bool:
 
 
 def scrub_sheet(sheet: Sheet) -> tuple[Sheet, list[str]]:
-    """The sheet without them, and the names of the columns that were left out."""
+    """The sheet without personal details, and the names of the columns that were left out."""
     named = list(zip(sheet.header, sheet.columns, strict=True))
     people = (p for n, cells in named if _PERSON.search(n) for p in cells.unique().to_pylist())
     redactions = _redactions(people)
@@ -69,16 +69,15 @@ def _scrub_text(text: str, redactions: list[tuple[str, str]]) -> str:
 
 
 def _redactions(people: Iterable[str | None]) -> list[tuple[str, str]]:
-    """Also a known user's name in paths outside the home folder, such as /scratch/NAME."""
+    """Patterns and their replacements, also for these users in paths such as /scratch/NAME."""
     names = sorted({name for name in people if name and re.fullmatch(r"[\w.-]{2,64}", name, re.A)})
     choices = "|".join(name.replace(".", r"\.") for name in names[:_MOST_NAMES])
     return [*_REDACTIONS, *([(rf"/(?:{choices})\b", "/[user]")] if names else [])]
 
 
 def _redact(cells: Cells, redactions: list[tuple[str, str]]) -> Cells:
-    if pc.any(
-        pc.match_substring_regex(cells, r"[@/\\=]|(?i)hf_|token|key|secret|password")
-    ).as_py():
+    suspects = pc.match_substring_regex(cells, r"[@/\\=]|(?i)hf_|token|key|secret|password")
+    if pc.any(suspects).as_py():
         for pattern, replacement in redactions:
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells

@@ -1,4 +1,4 @@
-"""Numbers as people type them: either decimal mark, grouped digits, units, durations."""
+"""Parses the numbers in cells, with either decimal mark, grouped digits and units."""
 
 import re
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ LONGEST = 64
 
 
 class Amount(NamedTuple):
-    """A number under each decimal mark that can read it, and its unit's worth if it has one."""
+    """A number as read with a decimal dot and with a decimal comma, and its unit's factor."""
 
     with_dot: float | None
     with_comma: float | None
@@ -58,7 +58,7 @@ class Amount(NamedTuple):
 
     @property
     def mark(self) -> str | None:
-        """The decimal mark that this number proves."""
+        """The decimal mark, if this number is valid with only that one."""
         return "." if self.with_comma is None else "," if self.with_dot is None else None
 
     @property
@@ -73,7 +73,7 @@ class Amount(NamedTuple):
 
 @dataclass(frozen=True)
 class ShortClock:
-    """12:30 is minutes and seconds, or hours and minutes; `larger` is 12.5 of the larger unit."""
+    """A time such as 12:30, which may be h:mm or m:ss; `larger` is 12.5 of the larger unit."""
 
     larger: float
 

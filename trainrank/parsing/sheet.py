@@ -1,4 +1,4 @@
-"""A table as text cells, whatever format it came in."""
+"""Sheet, the table of text cells that every file format is read into, and its size limits."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 60_000_000
 MAX_NESTING = 20
-# Starts a cell that the file itself typed as a number, so that its dot is beyond doubt.
+# Prefix of a cell that the file stores as a number, whose dot is therefore a decimal mark.
 EXACT = "\x02"
 BATCH_ROWS = 20_000
 
@@ -60,7 +60,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    """Python's strings take ten times the room of Arrow's, so only a batch is held as such."""
+    """The items in lists of BATCH_ROWS, as Python's strings take ten times the room of Arrow's."""
     remaining = iter(items)
     while batch := list(islice(remaining, BATCH_ROWS)):
         yield batch
@@ -89,7 +89,7 @@ def sheet_of_records(records: Iterable[tuple[int | None, Record]]) -> Sheet:
 
 
 def flatten(nested: dict[Any, Any]) -> Record:
-    """Nested names are joined by dots."""
+    """A nested object as one flat record, its names joined by dots."""
     record: Record = {}
     _flatten_into(record, nested, "", depth=0)
     return record
@@ -109,7 +109,7 @@ def _flatten_into(record: Record, nested: dict[Any, Any], prefix: str, depth: in
 
 
 def _are_named_values(items: list[Any]) -> bool:
-    """As MLflow's API lists parameters and metrics."""
+    """Whether these are pairs of key and value, as MLflow's API lists parameters and metrics."""
     return bool(items) and all(
         isinstance(item, dict) and isinstance(item.get("key"), str) and "value" in item
         for item in items

@@ -1,4 +1,4 @@
-"""Reads a table in whichever format its content shows."""
+"""Tells a table file's format from its content, and calls the reader for it."""
 
 import re
 from pathlib import Path

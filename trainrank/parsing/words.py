@@ -1,4 +1,4 @@
-"""Words that stand for a status, a yes or no, or a name with many spellings."""
+"""Interprets text cells: statuses, yes or no, names with many spellings, and 8xH100."""
 
 import re
 
@@ -46,7 +46,7 @@ def plain_text(field: str, text: str) -> str:
 
 
 def split_count(accelerator: str) -> tuple[str, int | None]:
-    """8xH100 is H100 and 8."""
+    """The accelerator's name and the count within it: 8xH100 gives H100 and 8."""
     if first := _COUNT_FIRST.fullmatch(accelerator):
         return first[2], int(first[1])
     if last := _COUNT_LAST.fullmatch(accelerator):

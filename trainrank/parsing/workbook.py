@@ -1,4 +1,4 @@
-"""Excel workbooks: each visible sheet, with its cells as they are shown."""
+"""Reads the visible sheets of an Excel workbook, with their cells as Excel shows them."""
 
 import re
 import warnings

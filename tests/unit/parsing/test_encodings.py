@@ -36,7 +36,7 @@ def test_wide_text_needs_no_byte_order_mark(cells, encoding, rows):
 
 @pytest.mark.parametrize("text", ["„groß“ ü", "8×\xa0H100 é", "payé\xa0€ à", "BM é", "CAFÉ’S é"])
 def test_windows_text_may_look_like_something_else(text):
-    assert decode(f"{text}\n".encode("cp1252")) == f"{text}\n"
+    assert decode(f"{text},8\n".encode("cp1252")) == f"{text},8\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

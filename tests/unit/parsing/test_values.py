@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.inhouse import ONE_GPU, read, write
 from trainrank.errors import UserError
-from trainrank.parsing.dates import parse_moment
+from trainrank.parsing.dates import parse_date
 from trainrank.parsing.headings import recognise
 from trainrank.parsing.options import Options, load_options, parse_options
 from trainrank.parsing.quantities import TIME, parse_amount
@@ -180,8 +180,8 @@ def test_durations_agree(h, m, s):
 def test_a_date_reads_back_in_its_own_order(date, mark):
     date = date.replace(year=2000 + date.year % 25 * 4)
     for order, parts in (("dmy", "%d %m %Y"), ("mdy", "%m %d %Y")):
-        moment = parse_moment(date.strftime(parts.replace(" ", mark)))
-        assert (moment.value(order).date(), moment.order in (None, order)) == (date, True)
+        parsed = parse_date(date.strftime(parts.replace(" ", mark)))
+        assert (parsed.value(order).date(), parsed.order in (None, order)) == (date, True)
 
 
 def test_a_steps_time_gives_the_throughput_unless_a_speed_is_stated(tmp_path):

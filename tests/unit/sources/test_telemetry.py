@@ -135,7 +135,7 @@ def test_a_late_accent_is_read_and_a_second_encoding_is_refused(read, monkeypatc
     assert raised.value.line == 1000
 
 
-def test_without_times_turns_show_in_the_temperatures_and_energy_needs_an_interval(read):
+def test_without_times_the_gpus_show_in_the_temperatures_and_energy_needs_an_interval(read):
     bare = without_column(without_column(CLEAN, 0), 0)
     assert read(bare).gpus.energy_kj.isna().tolist() == [True] * 3
     assert figures(read(bare, "interval_s=1")) == pytest.approx(figures(read(CLEAN)))
@@ -143,13 +143,13 @@ def test_without_times_turns_show_in_the_temperatures_and_energy_needs_an_interv
     assert len(read(alone).gpus) == len(read(without_column(alone, 0)).gpus) == 1
 
 
-def test_a_lost_line_does_not_shift_the_turns(read):
+def test_a_lost_line_does_not_shift_the_gpus(read):
     lines = without_column(CLEAN, 1).splitlines(keepends=True)
     found = read("".join(lines[:30] + lines[31:])).gpus
     assert found.sample_count.tolist() == [400, 400, 399]
 
 
-def test_a_gpu_that_drops_out_of_the_turns_is_refused(read):
+def test_a_gpu_that_drops_out_of_the_cycle_is_refused(read):
     lines = [line for n, line in enumerate(CLEAN.splitlines()) if n < 400 or n % 3]
     with pytest.raises(BadFileError, match="which GPU is missing"):
         read(without_column("\n".join(lines), 1))

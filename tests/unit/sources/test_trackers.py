@@ -83,7 +83,7 @@ def test_a_trainer_folder_gives_its_last_loss_and_not_the_mean(tmp_path):
     assert problems == []
 
 
-def test_environments_fill_in_only_the_runs_on_their_chip(tmp_path):
+def test_environments_fill_in_only_the_runs_on_their_accelerator(tmp_path):
     table = write(
         tmp_path / "r.csv", "gpu,gpus,minutes,cuda\nh100,8,1,\nA100,8,2,\nH100,8,3,11.8\n"
     )

@@ -1,4 +1,4 @@
-"""The output of torch.utils.collect_env and of nvidia-smi -q, as fields for the runs beside it."""
+"""Reads the output of torch.utils.collect_env and nvidia-smi -q into fields of runs."""
 
 import re
 from collections.abc import Iterable
@@ -61,7 +61,7 @@ def read_environment_files(paths: list[Path]) -> list[Environment]:
             environments.append(read_environment(decode(path.read_bytes())))
         except BadFileError as error:
             raise UserError(f"{path}, line {error.line}: {error}.") from error
-    return by_chip(environments)
+    return by_accelerator(environments)
 
 
 def read_environment(text: str) -> Environment:
@@ -85,8 +85,8 @@ def read_environment(text: str) -> Environment:
     return fields
 
 
-def by_chip(environments: list[Environment]) -> list[Environment]:
-    """One for each kind of accelerator, with what all its files agree on."""
+def by_accelerator(environments: list[Environment]) -> list[Environment]:
+    """One environment for each kind of accelerator, with the fields that its files agree on."""
     groups: list[list[Environment]] = []
     for environment in environments:
         for group in groups:

@@ -1,8 +1,7 @@
-"""A round's JSON documents: system files and scaling factors, both typed by people."""
+"""Reads an MLPerf round's hand-written JSON files: system descriptions and scaling factors."""
 
 import json
 import re
-from typing import Any
 
 from trainrank.files import decode
 from trainrank.parsing.folder import BadFileError
@@ -16,7 +15,7 @@ _UNKNOWN = {"", "-", "n/a", "na", "none", "null", "tbd", "todo", "cpuname", "cor
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
 
 
-def read_system(data: bytes) -> dict[str, Any]:
+def read_system(data: bytes) -> dict[str, object]:
     """A row of mlperf_systems. Counts stay as typed; validation judges them."""
     fields = _read_object(data)
 
@@ -49,11 +48,11 @@ def read_system(data: bytes) -> dict[str, Any]:
     }
 
 
-def read_scaling_factor(data: bytes) -> Any:
+def read_scaling_factor(data: bytes) -> object:
     return _read_object(data).get("scaling_factor")
 
 
-def _read_object(data: bytes) -> dict[str, Any]:
+def _read_object(data: bytes) -> dict[str, object]:
     text = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", decode(data))
     try:
         # Numbers stay text, so that version 2.10 does not become 2.1.

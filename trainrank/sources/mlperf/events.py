@@ -1,4 +1,4 @@
-"""Finds events in a log without parsing the rest: a run needs ten of its thousands of lines."""
+"""Finds :::MLLOG events in a log without parsing the rest: a run needs ten of its many lines."""
 
 import json
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ class EventLog:
                 yield _event(fields)
 
     def positions(self, needle: bytes, *, backwards: bool = False) -> Iterator[int]:
-        """StringZilla scans four times as fast as `bytes.find`, and scans are most of reading."""
+        """Each offset of `needle`, found by StringZilla, four times as fast as `bytes.find`."""
         data = self.data
         position = rfind(data, needle) if backwards else find(data, needle)
         while position >= 0:
@@ -58,7 +58,7 @@ class EventLog:
                 rfind(data, needle, 0, position) if backwards else find(data, needle, position + 1)
             )
 
-    def holds(self, needle: bytes) -> bool:
+    def contains(self, needle: bytes) -> bool:
         return next(self.positions(needle), None) is not None
 
     def _event_text(self, position: int) -> str | None:

@@ -36,13 +36,13 @@ _AVAILABILITY = {
 
 
 def host_memory_gb(text: str) -> float | None:
-    """Modules add up: `24 x 32GB` is 768."""
+    """A host's total memory: `24 x 32GB` is 768."""
     size = _one_size(text)
     return size[0] * size[1] if size else None
 
 
 def accelerator_memory_gb(text: str) -> float | None:
-    """`2x 24 GB` is two accelerators of 24."""
+    """The memory of one accelerator: `2x 24 GB` is two accelerators of 24."""
     size = _one_size(text)
     return size[1] if size else None
 
@@ -65,7 +65,7 @@ def _one_size(text: str) -> tuple[int, float] | None:
 
 
 def stated_power_w(*texts: str) -> float | None:
-    """The first text's watts that names exactly one figure."""
+    """The watts in the first of the texts that names exactly one figure."""
     for text in texts:
         if len(watts := set(_WATTS.findall(text))) == 1:
             return float(watts.pop())

@@ -1,11 +1,11 @@
-"""Mean power from the logs of a node or a switch, by the official method."""
+"""Computes mean power from the MLPerf power log of a node or a switch, by the official method."""
 
 from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
 
 
 def node_power_w(log: EventLog) -> float:
-    """Each reading holds for the time since the one before."""
+    """A node's mean power. Each meter reading holds for the time since the one before."""
     start, stop = log.first("power_measurement_start"), log.first("power_measurement_stop")
     if start is None or start.time_ms is None:
         raise BadFileError("no power_measurement_start event")
@@ -26,7 +26,7 @@ def node_power_w(log: EventLog) -> float:
 
 
 def switch_power_w(log: EventLog) -> float:
-    """The submitter's estimate; a switch without one adds nothing."""
+    """A switch's power as its submitter estimated it; 0 without an estimate."""
     estimate = log.first("interconnect_power_est")
     return _conversion(log) * _amount(estimate, "interconnect_power_est") if estimate else 0.0
 

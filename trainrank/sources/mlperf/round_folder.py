@@ -1,4 +1,4 @@
-"""Lists the data files in a round's folder."""
+"""Lists the data files in an MLPerf round's folder."""
 
 import os
 from pathlib import Path

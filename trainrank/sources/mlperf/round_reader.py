@@ -1,4 +1,4 @@
-"""Reads a round's folder into rows for the store."""
+"""Reads an MLPerf round's folder into raw rows of systems, results, runs and rejections."""
 
 import re
 from collections import defaultdict
@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import reduce
 from operator import add
-from typing import Any
 
 from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.folder import BadFileError, Folder
-from trainrank.rows import Row
 from trainrank.sources.mlperf.documents import read_scaling_factor, read_system
 from trainrank.sources.mlperf.events import MAX_LOG_BYTES, EventLog
 from trainrank.sources.mlperf.power_log import node_power_w, switch_power_w
 from trainrank.sources.mlperf.run_log import logged_benchmark, read_run
+
+# Values as read, by column; the table's schema gives them their types.
+RawRow = dict[str, object]
+PowerLogs = dict[str, dict[str, str]]
 
 _SYSTEM_FILE = re.compile(r"([^/]+)/systems/([^/]+)\.json", re.I)
 _RUN_LOG = re.compile(r"([^/]+/results(?:/[^/]+)*)/result_[^/]*\.txt", re.I)
@@ -22,12 +24,12 @@ _POWER_LOG = re.compile(r"(.+)/power/(result_[^/]*)/(node|sw)_[^/]*\.txt", re.I)
 _BENCHMARK_FOLDER = re.compile(r"([^/]+/results/[^/]+/[^/]+)/.+")
 
 
-def read_rows(folder: Folder) -> dict[str, list[Row]]:
+def read_rows(folder: Folder) -> dict[str, list[RawRow]]:
     """Rows by table. What cannot be read becomes a rejection, and the rest goes on."""
     systems = list(_systems(folder))
     power_logs = find_power_logs(folder)
-    results: list[Row] = []
-    runs: list[Row] = []
+    results: list[RawRow] = []
+    runs: list[RawRow] = []
     for path, logs in _run_logs(folder).items():
         runs += _runs(folder, logs, power_logs)
         with folder.rejecting(path):
@@ -40,7 +42,7 @@ def read_rows(folder: Folder) -> dict[str, list[Row]]:
     }
 
 
-def _systems(folder: Folder) -> Iterator[Row]:
+def _systems(folder: Folder) -> Iterator[RawRow]:
     for path in folder.files:
         if match := _SYSTEM_FILE.fullmatch(path):
             with folder.rejecting(path):
@@ -61,16 +63,16 @@ def _run_logs(folder: Folder) -> dict[str, list[str]]:
     return logs
 
 
-def find_power_logs(folder: Folder) -> dict[str, dict[str, str]]:
+def find_power_logs(folder: Folder) -> PowerLogs:
     """The kind of each power log, by the path of its run's log without the extension."""
-    logs: dict[str, dict[str, str]] = defaultdict(dict)
+    logs: PowerLogs = defaultdict(dict)
     for path in folder.files:
         if match := _POWER_LOG.fullmatch(path):
             logs[f"{match[1]}/{match[2]}"][path] = match[3].lower()
     return logs
 
 
-def _result(folder: Folder, path: str, logs: list[str]) -> Row:
+def _result(folder: Folder, path: str, logs: list[str]) -> RawRow:
     submitter, _, *below = path.split("/")
     if not below:
         raise BadFileError("the logs are not in a system's folder")
@@ -84,13 +86,13 @@ def _result(folder: Folder, path: str, logs: list[str]) -> Row:
     }
 
 
-def _benchmark_in_logs(folder: Folder, logs: list[str]) -> Any:
-    """For a folder out of its usual place, whose name cannot be trusted to be a benchmark's."""
+def _benchmark_in_logs(folder: Folder, logs: list[str]) -> object:
+    """The benchmark that the logs name, for a misplaced folder whose own name may be another's."""
     names = (logged_benchmark(EventLog(folder.read(path, MAX_LOG_BYTES))) for path in logs)
     return next(filter(None, names), None)
 
 
-def scaling_factor(folder: Folder, path: str) -> Any:
+def scaling_factor(folder: Folder, path: str) -> object:
     if path in folder.files:
         with folder.rejecting(path):
             return read_scaling_factor(folder.read(path, MAX_DOCUMENT_BYTES))
@@ -99,7 +101,7 @@ def scaling_factor(folder: Folder, path: str) -> Any:
     return 1
 
 
-def _runs(folder: Folder, logs: list[str], power_logs: dict[str, dict[str, str]]) -> Iterator[Row]:
+def _runs(folder: Folder, logs: list[str], power_logs: PowerLogs) -> Iterator[RawRow]:
     for path in logs:
         with folder.rejecting(path):
             log = EventLog(folder.read(path, MAX_LOG_BYTES))
@@ -115,7 +117,7 @@ def reject_garbled(folder: Folder, path: str, log: EventLog) -> None:
 
 
 def system_power_w(folder: Folder, logs: dict[str, str]) -> float | None:
-    """All nodes and switches together; unknown unless every one of them can be read."""
+    """The power of all nodes and switches together; None unless every log can be read."""
     watts = []
     for path, kind in logs.items():
         with folder.rejecting(path):

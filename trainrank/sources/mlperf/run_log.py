@@ -1,7 +1,6 @@
-"""One run's log as a row of mlperf_runs. Values stay as logged; validation judges them."""
+"""Reads one run's log into a row of mlperf_runs, with its values as logged, not yet validated."""
 
 import re
-from typing import Any
 
 from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
@@ -22,7 +21,7 @@ _PRINTED_DEGREE = re.compile(
 _STOP_SLACK_MS = 1000
 
 
-def read_run(log: EventLog) -> dict[str, Any]:
+def read_run(log: EventLog) -> dict[str, object]:
     start, stop = log.first("run_start"), log.first("run_stop")
     if start is None:
         raise BadFileError("no run_start event; counted as a failed run")
@@ -38,11 +37,11 @@ def read_run(log: EventLog) -> dict[str, Any]:
     }
 
 
-def logged_benchmark(log: EventLog) -> Any:
+def logged_benchmark(log: EventLog) -> object:
     return _value(log.first("submission_benchmark"))
 
 
-def _value(event: Event | None) -> Any:
+def _value(event: Event | None) -> object:
     value = event.value if event else None
     # Some loggers write a number as an array of one.
     return value[0] if isinstance(value, list) and len(value) == 1 else value
@@ -69,7 +68,7 @@ def _final_evaluation(log: EventLog, stop_ms: float | None) -> Event | None:
     return None if "eval_accuracy" in log.garbled else final
 
 
-def _progress(evaluation: Event | None) -> dict[str, Any]:
+def _progress(evaluation: Event | None) -> dict[str, object]:
     if evaluation is None:
         return {}
     metric, quality = evaluation.metadata.get("metric"), evaluation.value
@@ -83,9 +82,9 @@ def _progress(evaluation: Event | None) -> dict[str, Any]:
     return {"final_quality": quality, "quality_metric": metric, **counters}
 
 
-def _logged_degrees(log: EventLog) -> dict[str, Any]:
+def _logged_degrees(log: EventLog) -> dict[str, object]:
     # One scan rules out all four keys in the logs that have none.
-    if not log.holds(b'_parallelism"'):
+    if not log.contains(b'_parallelism"'):
         return {}
     events = {f"{name}_parallel": log.first(f"{name}_parallelism") for name in _DEGREES}
     return {column: event.value for column, event in events.items() if event}

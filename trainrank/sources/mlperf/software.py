@@ -43,7 +43,7 @@ _OPERATING_SYSTEMS = {
 
 
 def software_versions(framework: str, stack: str, system: str) -> dict[str, str | None]:
-    """Where a field lists several versions, which one a benchmark used is unknown."""
+    """A system's software columns. Where a field lists several versions, the column is null."""
     frameworks = [name for name, words in _FRAMEWORKS.items() if re.search(words, framework, re.I)]
     versions = {
         column: _version_of(names, stack) or _version_of(names, framework)

@@ -1,4 +1,4 @@
-"""Reads an entry into validated runs, and keeps an account of how."""
+"""Reads an inbox entry into validated runs and telemetry, and records how it was read."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,14 +10,13 @@ import pandas as pd
 from trainrank.errors import UserError
 from trainrank.files import hash_file, hash_json
 from trainrank.parsing.entry import Entry
-from trainrank.parsing.fields import Environment
 from trainrank.parsing.folder import BadFileError, Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Record, Sheet, sheet_of_records
 from trainrank.parsing.tables import read_tables
 from trainrank.sources.runs import tracker_folders as trackers
-from trainrank.sources.runs.inventory import Survey, survey_entry
+from trainrank.sources.runs.inventory import Inventory, take_inventory
 from trainrank.sources.runs.mlperf_logs import LOG, log_record, share_settings, side_files
 from trainrank.sources.runs.sheet_runs import ColumnUse, read_runs
 from trainrank.sources.telemetry.summary import Telemetry, read_telemetry
@@ -26,7 +25,7 @@ from trainrank.text import counted, storable
 
 @dataclass
 class FileState:
-    """A file or run folder, and the signs by which to tell that it is half written."""
+    """A file's or run folder's format and size, and the signs that it is half written."""
 
     format: str
     size_bytes: int = 0
@@ -72,42 +71,42 @@ class EntryContents:
 
 
 def read_entry(entry: Entry, options: Options | None = None) -> EntryContents:
-    """Without options, those beside the entry apply. Nothing in a file makes this raise."""
-    reading = EntryContents(entry.name, entry.stamp())
+    """Reads an entry, by default with its stored options. Nothing in a file makes this raise."""
+    contents = EntryContents(entry.name, entry.stamp())
     try:
         options = options or stored_options(entry)
     except UserError as error:
         entry.reject(entry.name, str(error).replace(f"{entry.path.parent}/", "").rstrip("."))
     else:
-        _Reader(entry, options, survey_entry(entry), reading).read()
-    reading.rejections = [
+        _Reader(entry, options, take_inventory(entry), contents).read()
+    contents.rejections = [
         Rejection(storable(r.path), r.line, storable(r.reason)) for r in entry.rejections
     ]
-    return reading
+    return contents
 
 
 @dataclass
 class _Reader:
     entry: Entry
     options: Options
-    survey: Survey
-    reading: EntryContents
+    inventory: Inventory
+    contents: EntryContents
     hashes: dict[str, str] = field(default_factory=dict)
 
     def read(self) -> None:
-        entry, survey = self.entry, self.survey
-        for path in survey.tables:
+        entry, inventory = self.entry, self.inventory
+        for path in inventory.tables:
             with self._guarding(path):
                 self._table(path)
         self._records()
-        self.reading.needed |= dict.fromkeys(survey.environment_files)
-        if not (survey.tables or survey.logs or survey.run_folders):
+        self.contents.needed |= dict.fromkeys(inventory.environment_files)
+        if not (inventory.tables or inventory.logs or inventory.run_folders):
             self._without_runs()
-        if survey.unread:
-            count, example = counted(len(survey.unread), "file"), storable(survey.unread[0])
-            self.reading.notes.append(f"Not opened: {count} of other kinds, such as {example}.")
+        if inventory.unread:
+            count, example = counted(len(inventory.unread), "file"), storable(inventory.unread[0])
+            self.contents.notes.append(f"Not opened: {count} of other kinds, such as {example}.")
         settings = [self.options.values, self.options.columns]
-        self.reading.revision = hash_json([self.hashes, entry.content_hash(), settings])
+        self.contents.revision = hash_json([self.hashes, entry.content_hash(), settings])
 
     @contextmanager
     def _guarding(self, path: str) -> Iterator[None]:
@@ -120,48 +119,47 @@ class _Reader:
 
     def _table(self, path: str) -> None:
         file = self.entry.locate(path)
-        self.reading.needed[path] = None
+        self.contents.needed[path] = None
         if log := read_telemetry(file, storable(path), self.options):
             self._telemetry(path, log)
             return
-        contents = read_tables(file, heading_test(self.options.columns.values()))
+        tables = read_tables(file, heading_test(self.options.columns.values()))
         self.hashes[path] = hash_file(file)
-        self.reading.notes += [f"{storable(path)}: {note}" for note in contents.notes]
+        self.contents.notes += [f"{storable(path)}: {note}" for note in tables.notes]
         before = len(self.entry.rejections)
-        for line, reason in contents.rejected:
+        for line, reason in tables.rejected:
             self.entry.reject(path, reason, line)
-        if not contents.sheets:
+        if not tables.sheets:
             raise BadFileError("has no table with rows in it")
-        source = FileState(contents.format, self.entry.files[path].st_size, contents.ends_cleanly)
-        last_line = max(line or 0 for sheet in contents.sheets for line in sheet.lines)
-        while contents.sheets:
-            sheet = trackers.expand_wandb_export(contents.sheets.pop(0))
-            was_read = self._sheet(
-                sheet, contents.format, [path], self.survey.environments_for(path)
-            )
-            source.has_lost_part |= not was_read
+        source = FileState(tables.format, self.entry.files[path].st_size, tables.ends_cleanly)
+        last_line = max(line or 0 for sheet in tables.sheets for line in sheet.lines)
+        while tables.sheets:
+            sheet = trackers.expand_wandb_export(tables.sheets.pop(0))
+            source.has_lost_part |= not self._sheet(sheet, tables.format, [path], path)
         if not source.ends_cleanly:
             lines = (rejection.line or 0 for rejection in self.entry.rejections[before:])
             source.has_lost_part |= max(lines, default=0) >= last_line
-        self.reading.sources[storable(path)] = source
+        self.contents.sources[storable(path)] = source
 
     def _telemetry(self, path: str, log: Telemetry) -> None:
         name = storable(path)
-        self.hashes[path], self.reading.logs[name] = log.sha256, log
-        self.reading.sources[name] = FileState(log.layout.format, self.entry.files[path].st_size)
-        self.reading.notes += [f"{name}: {note}" for note in log.notes]
+        self.hashes[path], self.contents.logs[name] = log.sha256, log
+        self.contents.sources[name] = FileState(log.layout.format, self.entry.files[path].st_size)
+        self.contents.notes += [f"{name}: {note}" for note in log.notes]
         for line, reason in log.problems:
             self.entry.reject(path, reason, line)
 
     def _records(self) -> None:
-        """Runs of one shape are read as one sheet, which spares each the cost of validation."""
+        """Reads logs and run folders; those of one shape share a sheet, which is validated once."""
         alike: dict[str, dict[str, Record]] = defaultdict(dict)
-        kinds = self.survey.run_folders | dict.fromkeys(self.survey.logs, LOG)
+        kinds = self.inventory.run_folders | dict.fromkeys(self.inventory.logs, LOG)
         for path, kind in kinds.items():
             with self._guarding(path):
                 record = self._log(path) if kind == LOG else self._run_folder(path, kind)
                 shape = [] if kind == LOG else sorted(record)
-                alike[hash_json([kind, shape, self.survey.environments_for(path)])][path] = record
+                alike[hash_json([kind, shape, self.inventory.environments_for(path)])][path] = (
+                    record
+                )
         for records in alike.values():
             first = next(iter(records))
             with self._guarding(first):
@@ -169,33 +167,33 @@ class _Reader:
                     share_settings(records)
                 sheet = sheet_of_records((None, record) for record in records.values())
                 sheet.names_fields = kinds[first] == LOG
-                self._sheet(sheet, kinds[first], list(records), self.survey.environments_for(first))
+                self._sheet(sheet, kinds[first], list(records), first)
 
     def _log(self, path: str) -> Record:
-        power_logs = self.survey.power_logs.get(path.rpartition(".")[0], {})
-        self.reading.needed |= dict.fromkeys([path, *power_logs, *side_files(self.entry, path)])
+        power_logs = self.inventory.power_logs.get(path.rpartition(".")[0], {})
+        self.contents.needed |= dict.fromkeys([path, *power_logs, *side_files(self.entry, path)])
         record = log_record(self.entry, path, power_logs)
         size, has_stop = self.entry.files[path].st_size, record.get("minutes") is not None
-        self.reading.sources[storable(path)] = FileState(LOG, size, ends_cleanly=has_stop)
+        self.contents.sources[storable(path)] = FileState(LOG, size, ends_cleanly=has_stop)
         return record
 
     def _run_folder(self, path: str, kind: str) -> Record:
         documents = trackers.read_documents(self.entry, path, kind)
-        self.reading.needed |= {file: trackers.document_text(d) for file, d in documents.items()}
-        self.reading.sources[storable(path)] = FileState(kind)
+        self.contents.needed |= {file: trackers.document_text(d) for file, d in documents.items()}
+        self.contents.sources[storable(path)] = FileState(kind)
         return trackers.record_of(path, kind, documents)
 
     def _without_runs(self) -> None:
-        """An environment by itself describes a run only if --set gives the rest."""
-        name, kinds = self.entry.path.name, self.survey.environment_files
+        """Reads an entry with no table or log: an environment is a run if --set gives the rest."""
+        name, kinds = self.entry.path.name, self.inventory.environment_files
         if not kinds:
             if not self.entry.rejections:
                 self.entry.reject(name, "has no table, log or run folder in it")
             return
         first = next(iter(kinds))
-        self.reading.sources[self.entry.name] = FileState(kinds[first])
+        self.contents.sources[self.entry.name] = FileState(kinds[first])
         sheet = Sheet([], [], [None])
-        if not self._sheet(sheet, kinds[first], [name], self.survey.environments_for(first)):
+        if not self._sheet(sheet, kinds[first], [name], first):
             self.entry.rejections[-1] = Rejection(
                 name,
                 None,
@@ -203,15 +201,19 @@ class _Reader:
                 f" trainrank add runs.csv {name}, or put both in one folder",
             )
 
-    def _sheet(self, sheet: Sheet, kind: str, paths: list[str], around: list[Environment]) -> bool:
-        """`paths` has the file of each row, or one for all. Returns whether it could be read."""
+    def _sheet(self, sheet: Sheet, kind: str, paths: list[str], near: str) -> bool:
+        """Adds a sheet's runs, and returns whether it could be read.
+
+        `paths` has each row's file, or one for all. The environments nearest to `near` apply.
+        """
         others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
         title = ", ".join(filter(None, [storable(paths[0]) + others, sheet.title]))
         part = RunTable(title, kind, ColumnUse())
-        self.reading.parts.append(part)
+        self.contents.parts.append(part)
         where = f"{sheet.title}: " if sheet.title else ""
+        environments = self.inventory.environments_for(near)
         try:
-            found = read_runs(sheet, self.options, around, part.account)
+            found = read_runs(sheet, self.options, environments, part.account)
         except BadFileError as error:
             for path in paths:
                 self.entry.reject(path, f"{where}{error}", error.line)
@@ -222,8 +224,7 @@ class _Reader:
         files = pd.array([storable(path) for path in paths], dtype="string")
         rows = found.runs.index.to_numpy()
         lines = pd.array(sheet.lines, dtype="Int64").take(rows)
-        self.reading.frames.append(
-            found.runs.assign(file=files.take(rows % len(files)), line=lines)
-        )
+        runs = found.runs.assign(file=files.take(rows % len(files)), line=lines)
+        self.contents.frames.append(runs)
         part.run_count = len(rows)
         return True

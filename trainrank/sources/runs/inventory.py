@@ -22,7 +22,7 @@ _LOG_STARTS_WITHIN_BYTES = 64 * 2**20
 
 
 @dataclass
-class Survey:
+class Inventory:
     run_folders: dict[str, str]
     power_logs: dict[str, dict[str, str]]
     tables: list[str] = field(default_factory=list)
@@ -33,9 +33,9 @@ class Survey:
     _by_folder: dict[str, list[Environment]] = field(default_factory=lambda: defaultdict(list))
 
     def environments_for(self, path: str) -> list[Environment]:
-        """Those in the nearest folder that has any."""
+        """The environments of the nearest folder at or above `path` that has any."""
         nearest = next((f for f in _self_and_above(path) if f in self._by_folder), None)
-        return environment.by_chip(self._by_folder[nearest]) if nearest else []
+        return environment.by_accelerator(self._by_folder[nearest]) if nearest else []
 
     def add_environment(self, path: str, kind: str, text: str) -> None:
         self.environment_files[path] = kind
@@ -44,33 +44,33 @@ class Survey:
         self._by_folder[folder].append(environment.read_environment(text))
 
 
-def survey_entry(entry: Entry) -> Survey:
-    survey = Survey(run_folders(entry), find_power_logs(entry))
-    spoken_for = {path for logs in survey.power_logs.values() for path in logs}
+def take_inventory(entry: Entry) -> Inventory:
+    inventory = Inventory(run_folders(entry), find_power_logs(entry))
+    claimed = {path for logs in inventory.power_logs.values() for path in logs}
     rest = []
     for path in entry.files:
-        if path not in spoken_for:
+        if path not in claimed:
             with entry.rejecting(path):
-                rest += [] if _sort(entry, path, survey) else [path]
-    spoken_for |= {file for log in survey.logs for file in side_files(entry, log)}
-    closed = {*survey.run_folders, *filter(None, map(submission_root, survey.logs))}
+                rest += [] if _classify(entry, path, inventory) else [path]
+    claimed |= {file for log in inventory.logs for file in side_files(entry, log)}
+    closed = {*inventory.run_folders, *filter(None, map(submission_root, inventory.logs))}
     for path in rest:
         if path in entry.companions:
             entry.reject(path, "not the output of collect_env or of nvidia-smi -q")
-        elif path not in spoken_for and closed.isdisjoint(_self_and_above(path)):
+        elif path not in claimed and closed.isdisjoint(_self_and_above(path)):
             is_table = "/" not in path or PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES
-            (survey.tables if is_table else survey.unread).append(path)
+            (inventory.tables if is_table else inventory.unread).append(path)
     # Trackers leave links to their logs, which break when a folder is copied.
     entry.rejections = [
         rejection
         for rejection in entry.rejections
-        if not (survey.run_folders and rejection.path.endswith((".log", "/latest-run")))
+        if not (inventory.run_folders and rejection.path.endswith((".log", "/latest-run")))
     ]
-    return survey
+    return inventory
 
 
-def _sort(entry: Entry, path: str, survey: Survey) -> bool:
-    """Whether the file is a log or an environment."""
+def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
+    """Adds the file to the inventory if it is a log or an environment, and returns whether so."""
     if "/" in path and PurePosixPath(path).suffix.lower() not in _TEXT_SUFFIXES:
         return False
     with entry.locate(path).open("rb") as file:
@@ -79,11 +79,11 @@ def _sort(entry: Entry, path: str, survey: Survey) -> bool:
     is_log = ":::MLLOG " in head or b":::MLLOG " in data
     # A run that crashed before its first event still counts, as a failed one.
     is_log = is_log or submission_root(path) is not None
-    if is_log and survey.run_folders.keys().isdisjoint(_self_and_above(path)):
-        survey.logs.append(path)
+    if is_log and inventory.run_folders.keys().isdisjoint(_self_and_above(path)):
+        inventory.logs.append(path)
         return True
     if kind := environment.environment_kind(head):
-        survey.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
+        inventory.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
     return kind is not None
 
 

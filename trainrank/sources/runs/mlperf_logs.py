@@ -1,9 +1,8 @@
-"""A team's own MLPerf-style logs, loose or in a submission's layout, as one record each."""
+"""Reads a team's own MLPerf-style logs, loose or in a submission's layout, into records."""
 
 import re
 from collections import defaultdict
 from pathlib import PurePosixPath
-from typing import Any
 
 from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.folder import BadFileError, Folder
@@ -43,7 +42,7 @@ def log_record(folder: Folder, path: str, power_logs: dict[str, str]) -> Record:
     log = EventLog(folder.read(path, MAX_LOG_BYTES))
     events = {name: log.first(key) for name, key in _LOGGED_KEYS.items()}
     logged = {name: event.value for name, event in events.items() if event}
-    run = _run(folder, path, log, power_logs)
+    run = _run(folder, log, power_logs)
     reject_garbled(folder, path, log)
     factor = scaling_factor(folder, str(PurePosixPath(path).with_name("scaling.json")))
     fields = logged | _from_layout(folder, path) | run
@@ -51,7 +50,7 @@ def log_record(folder: Folder, path: str, power_logs: dict[str, str]) -> Record:
 
 
 def share_settings(records: dict[str, Record]) -> None:
-    """A log that ends early lacks settings. It takes those on which its folder's logs agree."""
+    """Gives a log that ended early the settings on which all logs of its folder agree."""
     by_folder = defaultdict(list)
     for path, record in records.items():
         by_folder[PurePosixPath(path).parent].append(record)
@@ -65,11 +64,11 @@ def share_settings(records: dict[str, Record]) -> None:
                 record |= {name: min(values) for name, values in known.items() if values}
 
 
-def _from_layout(folder: Folder, path: str) -> dict[str, Any]:
+def _from_layout(folder: Folder, path: str) -> dict[str, object]:
     layout = _LAYOUT.fullmatch(path)
     if layout is None:
         return {}
-    fields = {"system": layout[2], "workload": layout[3]}
+    fields: dict[str, object] = {"system": layout[2], "workload": layout[3]}
     for file in side_files(folder, path):
         if "/systems/" in file:
             try:
@@ -81,11 +80,11 @@ def _from_layout(folder: Folder, path: str) -> dict[str, Any]:
     return fields
 
 
-def _run(folder: Folder, path: str, log: EventLog, power_logs: dict[str, str]) -> dict[str, Any]:
+def _run(folder: Folder, log: EventLog, power_logs: dict[str, str]) -> dict[str, object]:
     if log.first("run_start") is None:
         return {"status": "failed"}
     run = read_run(log)
-    start_ms, stop_ms = run.pop("start_ms"), run.pop("stop_ms")
+    start_ms, stop_ms = finite_number(run.pop("start_ms")), finite_number(run.pop("stop_ms"))
     seconds = None if start_ms is None or stop_ms is None else (stop_ms - start_ms) / 1000
     power_w = system_power_w(folder, power_logs)
     return run | {

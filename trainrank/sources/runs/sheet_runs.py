@@ -1,4 +1,4 @@
-"""From a sheet to validated runs, with an account of how it was read."""
+"""Turns a sheet into validated runs, and records which column became which field."""
 
 import json
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
 from trainrank.parsing.derived_fields import complete
-from trainrank.parsing.fields import HELPERS, PRICE_COLUMNS, SPEEDS, Environment
+from trainrank.parsing.fields import AUXILIARY_FIELDS, PRICE_COLUMNS, SPEEDS, Environment
 from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.headings import recognise
 from trainrank.parsing.options import Options
@@ -35,7 +35,7 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 @dataclass
 class ColumnUse:
-    """`fields` has each field with where it came from and the unit of its bare numbers."""
+    """What became of a sheet's columns. `fields` has each field, its source and its unit."""
 
     fields: list[tuple[str, str, str | None]] = field(default_factory=list)
     other: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class ColumnUse:
 
 @dataclass(frozen=True)
 class SheetRuns:
-    """Rows are numbered as in the sheet. A problem of the whole sheet has no row."""
+    """A sheet's runs and problems, by row number; a problem of the whole sheet has None."""
 
     runs: pd.DataFrame
     problems: list[tuple[int | None, str]]
@@ -53,7 +53,7 @@ class SheetRuns:
 def read_runs(
     sheet: Sheet, options: Options, environments: list[Environment], account: ColumnUse
 ) -> SheetRuns:
-    """Fills in `account` on the way, so that it is there to show if the sheet is refused."""
+    """Reads a sheet's runs. `account` is filled on the way, to be shown even if this raises."""
     sheet, account.private = scrub_sheet(sheet)
     sheet = tidy(sheet)
     account.other = sheet.header
@@ -74,7 +74,9 @@ def read_runs(
         for name, column in columns.items()
         for row, reason in column.faults.items()
     ]
-    runs, problems = _validated(rows.drop(columns=list(HELPERS), errors="ignore"), problems)
+    runs, problems = _validated(
+        rows.drop(columns=list(AUXILIARY_FIELDS), errors="ignore"), problems
+    )
     _refuse_if_set_wrong(columns, problems)
     return SheetRuns(runs, [*((None, doubt) for doubt in doubts.values()), *_one_per_row(problems)])
 
@@ -102,7 +104,7 @@ def _mark_failures(rows: pd.DataFrame, columns: dict[str, Column]) -> None:
 def _refuse_if_lacking(
     rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], other: list[str]
 ) -> None:
-    """One message for the file, with the options that help, in place of one for each row."""
+    """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
     known = {*columns, *(name for name in rows if rows[name].notna().any())}
     any_succeeded = (rows.status == "success").any()
     advice = [

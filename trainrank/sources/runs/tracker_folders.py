@@ -1,4 +1,4 @@
-"""The run folders of Weights & Biases and of Hugging Face's Trainer, as one record each."""
+"""Reads the run folders of Weights & Biases and of Hugging Face's Trainer into records."""
 
 import ast
 import json
@@ -29,7 +29,7 @@ _FILES = {
         "README.md",
     ),
 }
-_MARKS = {
+_MARKER_FILES = {
     WANDB: re.compile(r"(.+?)/(?:(?:files/)?wandb-(?:metadata|summary)\.json|run-\w+\.wandb)"),
     TRAINER: re.compile(
         r"(.+?)/(?:(?:checkpoint-\d+/)?trainer_state|(?:train|all)_results)\.json",
@@ -45,17 +45,17 @@ _METADATA_KEPT = {"startedAt", "os", "gpu", "gpu_count", "gpu_nvidia", "cudaVers
 
 
 def run_folders(folder: Folder) -> dict[str, str]:
-    """The kind of each, by its path."""
+    """The tracker that wrote each run folder, by the folder's path."""
     return {
         match[1]: kind
         for path in folder.files
-        for kind, mark in _MARKS.items()
+        for kind, mark in _MARKER_FILES.items()
         if (match := mark.fullmatch(path))
     }
 
 
 def read_documents(folder: Folder, path: str, kind: str) -> Documents:
-    """By file, and without personal details. These are all that a run needs of its folder."""
+    """The parsed files that a run needs of its folder, by path, without personal details."""
     files = (f"{path}{below}/{name}" for below in ("", "/files") for name in _FILES[kind])
     documents = {file: _document(folder, file) for file in files if file in folder.files}
     people = [name for d in documents.values() if isinstance(d, dict) for name in people_in(d)]
@@ -66,7 +66,7 @@ def read_documents(folder: Folder, path: str, kind: str) -> Documents:
 
 
 def document_text(document: Any) -> str:
-    """JSON is YAML too, so this serves for every document."""
+    """A document as the text to file in the inbox. JSON is valid YAML, so it serves for both."""
     if isinstance(document, str):
         return document
     return re.sub(r'"\\u0002([^"]*)"', r"\1", json.dumps(document, indent=1)) + "\n"
@@ -113,7 +113,7 @@ def _needed(file: str, document: Any) -> Any:
     return document
 
 
-def _wandb(folder_name: str, documents: Documents) -> dict[str, Any]:
+def _wandb(folder_name: str, documents: Documents) -> dict[str, object]:
     if "wandb-summary.json" not in documents:
         raise BadFileError(
             "has no wandb-summary.json, as with offline and unfinished runs;"
@@ -126,7 +126,7 @@ def _wandb(folder_name: str, documents: Documents) -> dict[str, Any]:
     return {
         "run_id": run_id[1] if run_id else folder_name,
         "startedAt": metadata.get("startedAt"),
-        "gpu_name": _only_chip(metadata),
+        "gpu_name": _accelerator(metadata),
         "gpus_per_node": metadata.get("gpu_count"),
         "cuda_supported": metadata.get("cudaVersion"),
         "kernel_version": kernel and kernel[1],
@@ -135,16 +135,16 @@ def _wandb(folder_name: str, documents: Documents) -> dict[str, Any]:
     }
 
 
-def _only_chip(metadata: dict[str, Any]) -> str | None:
-    """Some versions write one name, and some a list of them as text."""
+def _accelerator(metadata: dict[str, Any]) -> str | None:
+    """The accelerator's name, if there is just one. Some versions of W&B write a list as text."""
     names = set(str(metadata.get("gpu") or "").strip("[]").split(", "))
     return names.pop() if len(names) == 1 else None
 
 
-def _trainer(folder_name: str, documents: Documents) -> dict[str, Any]:
+def _trainer(folder_name: str, documents: Documents) -> dict[str, object]:
     state, config = documents.get("trainer_state.json", {}), documents.get("config.json", {})
     history = state.get("log_history")
-    figures: dict[str, Any] = {}
+    figures: dict[str, object] = {}
     for logged in history if isinstance(history, list) else []:
         figures |= logged if isinstance(logged, dict) else {}
     figures |= documents.get("train_results.json", {}) | documents.get("all_results.json", {})
@@ -168,7 +168,7 @@ def _trainer(folder_name: str, documents: Documents) -> dict[str, Any]:
 
 
 def expand_wandb_export(sheet: Sheet) -> Sheet:
-    """W&B's export through its API keeps summary and config as one Python dict each."""
+    """Spreads the summary and config of W&B's API export, a Python dict each, over columns."""
     if not {"summary", "config"} <= set(sheet.header):
         return sheet
     return sheet_of_records(_expanded(sheet))

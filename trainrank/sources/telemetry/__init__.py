@@ -1,1 +1,1 @@
-"""Logs of GPU sensors, summarised as they stream by."""
+"""Reads logs of GPU sensors, and summarises them in one pass."""

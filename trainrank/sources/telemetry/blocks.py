@@ -1,4 +1,4 @@
-"""Reads a log in blocks of lines, side by side, so that memory does not grow with its length."""
+"""Parses a telemetry log in blocks of lines, in parallel and in constant memory."""
 
 import hashlib
 import re
@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow
-import pyarrow.csv
 from numpy.typing import NDArray
+from pyarrow import csv
 
 from trainrank.arrays import Flags, Floats
 from trainrank.files import BadFileError, Decoder, read_blocks
@@ -29,7 +29,7 @@ _COMMENT = re.compile(rb"^ *(?:#|(?i:id)\b).*", re.M)
 
 @dataclass
 class Block:
-    """One element for each line that is neither blank nor a header, also if it is of no use."""
+    """Parsed lines as arrays, with an element for each that is neither blank nor a header."""
 
     lines: NDArray[np.int64]
     is_usable: Flags
@@ -49,13 +49,13 @@ class LogFile:
     def blocks(self) -> Iterator[Block]:
         waiting: deque[Future[Block]] = deque()
         with ThreadPoolExecutor(_WORKERS) as pool:
-            for data, first_line in self._texts():
+            for data, first_line in self._line_blocks():
                 waiting.append(pool.submit(self._parse, data, first_line))
                 if len(waiting) > _WORKERS:
                     yield waiting.popleft().result()
             yield from (future.result() for future in waiting)
 
-    def _texts(self) -> Iterator[tuple[bytes, int]]:
+    def _line_blocks(self) -> Iterator[tuple[bytes, int]]:
         """Blocks of whole lines below the header, in UTF-8, each with its first line's number."""
         rest, before, line, skip, decoder = b"", b"", 1, self.layout.header_line, Decoder()
         for raw in read_blocks(self.path, _BLOCK_BYTES):
@@ -79,7 +79,7 @@ class LogFile:
             self.cut_line = line
 
     def _ends_like(self, last: bytes, before: bytes) -> bool:
-        """Without its line break, 38 may be what is left of 387.26."""
+        """Whether a last line without a line break looks whole: 38 may be the start of 387.26."""
         shapes = {
             re.sub(rb"\d", b"0", re.sub(rb"^\d+(?=\D)", b"", cell.strip()))
             for line in (last, before or last)
@@ -91,30 +91,28 @@ class LogFile:
         for character, plain in () if data.isascii() else _INVISIBLE.items():
             data = data.replace(character.encode(), plain)
         data = self._without_comments(data, first_line)
-        table, misfits = self._table(data)
+        table, bad_rows = self._table(data)
         count = data.count(b"\n")
-        if table.num_rows + len(misfits) != count:
+        if table.num_rows + len(bad_rows) != count:
             raise BadFileError("a stray quote joins lines, from about here on", first_line)
         fits = np.ones(count, dtype=bool)
-        fits[misfits] = False
-        if misfits:
+        fits[bad_rows] = False
+        if bad_rows:
             table = table.take(pyarrow.array(fits.cumsum() - 1, mask=~fits))
         block = Block(first_line + np.arange(count), fits)
-        faults = dict.fromkeys(
-            misfits, f"does not have the header's {len(self.layout.header)} cells"
-        )
+        width = len(self.layout.header)
+        faults = dict.fromkeys(bad_rows, f"does not have the header's {width} cells")
         is_filled = ~fits
         for name in self.layout.places:
             texts = table[name].combine_chunks()
             is_filled = is_filled | texts.is_valid().to_numpy(zero_copy_only=False)
             faults = self._read_column(block, name, texts) | faults
-        self._note_faults(
-            block, {p: why for p, why in faults.items() if is_filled[p]}, data, is_filled
-        )
+        faults = {row: reason for row, reason in faults.items() if is_filled[row]}
+        self._note_faults(block, faults, data, is_filled)
         return block if is_filled.all() else _only(block, is_filled)
 
     def _without_comments(self, data: bytes, first_line: int) -> bytes:
-        """Blank lines stay in their place, so that every other keeps its number."""
+        """The data without dmon's padding, and with comments blanked to keep the line numbers."""
         if self.layout.is_dmon or b"#" in data:
             for comment in dict.fromkeys(_COMMENT.findall(data)):
                 if comment.startswith(b"#"):
@@ -138,67 +136,47 @@ class LogFile:
         names = [str(place) for place in range(len(self.layout.header))]
         for name, place in self.layout.places.items():
             names[place] = name
-        misfits: list[int] = []
+        bad_rows: list[int] = []
 
-        def skip(row: pyarrow.csv.InvalidRow) -> str:
-            misfits.append(row.number - 1)
-            return "skip" if len(misfits) <= _MOST_BAD_LINES else "error"
+        def skip(row: csv.InvalidRow) -> str:
+            bad_rows.append(row.number - 1)
+            return "skip" if len(bad_rows) <= _MOST_BAD_LINES else "error"
 
         coded = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
         kinds = {name: pyarrow.string() if name in _TIMES else coded for name in self.layout.places}
+        read = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
+        parse = csv.ParseOptions(
+            delimiter=self.layout.separator, ignore_empty_lines=False, invalid_row_handler=skip
+        )
+        convert = csv.ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
+        convert.column_types, convert.include_columns = kinds, list(kinds)
         try:
-            table = pyarrow.csv.read_csv(
-                pyarrow.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.layout.separator,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=skip,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=kinds,
-                    include_columns=list(kinds),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
+            return csv.read_csv(pyarrow.BufferReader(data), read, parse, convert), bad_rows
         except pyarrow.ArrowInvalid as error:
             raise BadFileError("most of its lines do not have the header's cells") from error
-        return table, misfits
 
     def _read_column(self, block: Block, name: str, texts: pyarrow.Array) -> dict[int, str]:
-        """Returns why each cell that is neither a value nor a word for unknown is wrong."""
-        heading, conversion = (
-            self.layout.header[self.layout.places[name]],
-            self.layout.conversion(name),
-        )
+        """Adds a column to the block. Returns the reason for each bad cell, by its row."""
+        heading = self.layout.header[self.layout.places[name]]
+        conversion = self.layout.conversion(name)
         if name in _TIMES:
             block.numbers[name] = values.read_seconds(texts, conversion[0], self.date_order)
             is_bad = np.isnan(block.numbers[name])
             block.is_usable &= ~is_bad
             return dict.fromkeys(np.flatnonzero(is_bad).tolist(), f"{heading} is not a time")
         distinct = pyarrow.concat_arrays([texts.dictionary, pyarrow.array([""])])
-        codes, is_unknown = (
-            texts.indices.fill_null(len(distinct) - 1).to_numpy(),
-            values.says_unknown(distinct),
-        )
+        codes = texts.indices.fill_null(len(distinct) - 1).to_numpy()
+        is_unknown = values.says_unknown(distinct)
         if name in LABELS:
             labels = zip(distinct.to_pylist(), is_unknown, strict=True)
-            block.labels[name] = (
-                codes,
-                ["" if unknown else text.strip() for text, unknown in labels],
-            )
+            block.labels[name] = codes, ["" if unknown else t.strip() for t, unknown in labels]
             if name != "gpu":
                 return {}
-            block.is_usable &= ~is_unknown[codes]
-            return dict.fromkeys(
-                np.flatnonzero(is_unknown[codes]).tolist(), f"{heading} is missing"
-            )
-        if name in values.SWITCHES:
-            numbers, expected = values.read_switches(name, distinct), "a throttle state"
+            is_missing = is_unknown[codes]
+            block.is_usable &= ~is_missing
+            return dict.fromkeys(np.flatnonzero(is_missing).tolist(), f"{heading} is missing")
+        if name in values.THROTTLES:
+            numbers, expected = values.read_throttle_states(name, distinct), "a throttle state"
         else:
             numbers = values.read_numbers(name, distinct, conversion)
             expected = "{:,} to {:,}".format(*values.RANGES[name])
@@ -212,7 +190,7 @@ class LogFile:
     def _note_faults(
         self, block: Block, faults: dict[int, str], data: bytes, is_filled: Flags
     ) -> None:
-        """A repeated header is no fault, and is struck from `is_filled`."""
+        """Adds the faults to the block. A repeated header is none, and leaves `is_filled`."""
         lines, headers = data.split(b"\n") if faults else [], {}
         for place, reason in sorted(faults.items()):
             line, number = lines[place], int(block.lines[place])

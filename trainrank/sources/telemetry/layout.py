@@ -48,8 +48,8 @@ _UNIT = re.compile(
 # For each unit that is not the usual one: what to multiply by, and then to add.
 _CONVERSIONS = {"mw": (0.001, 0), "kw": (1000, 0), "f": (5 / 9, -160 / 9), "ghz": (1000, 0)}
 _CONVERSIONS |= {"ms": (0.001, 0), "min": (60, 0), "h": (3600, 0)}
-_TOOLS_OWN = re.compile(r"dcgm_fi_|temperature\.gpu|power\.draw|utilization\.gpu", re.I)
-_OF_RUNS = re.compile(
+_NVIDIA_HEADING = re.compile(r"dcgm_fi_|temperature\.gpu|power\.draw|utilization\.gpu", re.I)
+_RUN_HEADING = re.compile(
     r"model|workload|benchmark|network|dataset|minutes|hours|duration|runtime|throughput|batch"
     r"|(?:tokens?|samples?|images?)\W*(?:per|s)|gpus",
     re.I,
@@ -84,11 +84,11 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def find_layout(lines: list[str], mapped: dict[str, str]) -> Layout | None:
-    """`mapped` names columns for fields, and says by that alone that this is telemetry."""
+    """The layout, or None for another kind of file. A --map of a sensor declares it telemetry."""
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         for separator in (",", ";", "\t", "|", *ALIGNED * line.startswith("#")):
             layout = Layout(separator, cells_of(line, separator), number)
-            if len(layout.header) < 2 and not _TOOLS_OWN.match(line):
+            if len(layout.header) < 2 and not _NVIDIA_HEADING.match(line):
                 continue
             layout.places = _places(layout.header, mapped)
             if mapped and mapped.keys() <= layout.places.keys():
@@ -130,13 +130,13 @@ def _places(header: list[str], mapped: dict[str, str]) -> dict[str, int]:
 
 
 def _is_telemetry(layout: Layout, below: list[str]) -> bool:
-    """A table of runs can have a power and a time too, but there the time is how long each took."""
+    """Whether this is a sensor log, and not a table of runs with their power and duration."""
     sensors = SENSORS & layout.places.keys()
-    if not sensors or any(map(_TOOLS_OWN.match, layout.header)):
+    if not sensors or any(map(_NVIDIA_HEADING.match, layout.header)):
         return bool(sensors)
     if layout.is_dmon:
         return "gpu" in layout.places and len(sensors) > 1
-    if any(_OF_RUNS.match(heading) for heading in layout.header):
+    if any(_RUN_HEADING.match(heading) for heading in layout.header):
         return False
     rows = [r for line in below if len(r := cells_of(line, layout.separator)) == len(layout.header)]
     columns = {name: [row[place] for row in rows[:3]] for name, place in layout.places.items()}

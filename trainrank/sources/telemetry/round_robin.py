@@ -1,4 +1,4 @@
-"""Tells GPUs apart where a log has them take turns, and names none."""
+"""Assigns lines to GPUs in a log that has no GPU column and lists them in a fixed order."""
 
 from dataclasses import dataclass
 
@@ -14,8 +14,8 @@ _REGULAR = 0.8
 
 
 @dataclass
-class Turns:
-    """`pause_s` is the wait that ends a round of samples, where rounds show in the times."""
+class RoundRobin:
+    """The cycle in which a log lists its GPUs; `pause_s` is the wait that ends a round, if any."""
 
     gpu_count: int
     pause_s: float | None
@@ -23,7 +23,7 @@ class Turns:
     _next_place: int = 0
 
     def assign(self, rows: int, seconds: Floats | None) -> NDArray[np.int64]:
-        """Counting anew after each pause keeps a lost line from shifting all that follow."""
+        """Each row's GPU. A pause restarts the count, so a lost line shifts no later round."""
         places = np.arange(rows)
         starts = np.full(rows, -self._next_place)
         if self.pause_s is not None and seconds is not None:
@@ -33,9 +33,9 @@ class Turns:
             starts = np.maximum.accumulate(np.where(is_first, places, starts))
             self._last_time = times[known[-1]]
             self._check_rounds(np.diff(np.flatnonzero(is_first)))
-        turns: NDArray[np.int64] = places - starts
-        self._next_place = int(turns[-1]) + 1
-        return turns % self.gpu_count
+        positions: NDArray[np.int64] = places - starts
+        self._next_place = int(positions[-1]) + 1
+        return positions % self.gpu_count
 
     def _check_rounds(self, sizes: Codes) -> None:
         odd = np.flatnonzero(sizes != self.gpu_count)
@@ -47,14 +47,16 @@ class Turns:
             )
 
 
-def find_turns(numbers: dict[str, Floats], seconds: Floats | None, stated: int | None) -> Turns:
+def find_round_robin(
+    numbers: dict[str, Floats], seconds: Floats | None, stated: int | None
+) -> RoundRobin:
     counts = numbers.get("gpu_count", np.zeros(0))
     stated = stated or int(np.nanmax(counts, initial=0))
     by_pattern, (by_time, pause_s) = _period(numbers), _rounds(seconds)
     # Whole seconds also bunch the samples of a single GPU that is read faster than that.
     is_precise = seconds is not None and bool(np.nansum(seconds % 1))
     count = stated or (by_time if by_time > 1 and (is_precise or by_pattern > 1) else by_pattern)
-    return Turns(count, pause_s if by_time == count > 1 else None)
+    return RoundRobin(count, pause_s if by_time == count > 1 else None)
 
 
 def _rounds(seconds: Floats | None) -> tuple[int, float | None]:
@@ -63,15 +65,15 @@ def _rounds(seconds: Floats | None) -> tuple[int, float | None]:
     steps = np.abs(np.diff(seconds[np.isfinite(seconds)]))
     pause_s = float(np.quantile(steps, 1 - 0.5 / _MOST_GPUS, method="lower")) / 3
     sizes = np.diff(np.flatnonzero(steps > pause_s), prepend=-1)
-    tally = np.bincount(sizes, minlength=1)
+    frequency = np.bincount(sizes, minlength=1)
     # Two sizes are regular too: that is a GPU that dropped out, which must not go unseen.
-    usual = np.sort(tally[2:])[-2:].sum()
+    usual = np.sort(frequency[2:])[-2:].sum()
     is_regular = len(sizes) >= _LEAST_ROUNDS - 1 and usual >= _REGULAR * len(sizes)
-    return (int(tally.argmax()), pause_s) if is_regular else (1, None)
+    return (int(frequency.argmax()), pause_s) if is_regular else (1, None)
 
 
 def _period(numbers: dict[str, Floats]) -> int:
-    """A GPU's temperature is much nearer to its own last one than to its neighbour's."""
+    """The GPU count by temperature, which is nearer to a GPU's last one than to its neighbour's."""
     temperatures = numbers.get("temp_c", np.zeros(0))[:10_000]
     lags = range(1, min(_MOST_GPUS, int(np.isfinite(temperatures).sum()) // _LEAST_ROUNDS) + 1)
     steps = [np.abs(temperatures[lag:] - temperatures[:-lag]) for lag in lags]

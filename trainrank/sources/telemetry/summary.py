@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,8 @@ from trainrank.parsing.words import split_count
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
 from trainrank.sources.telemetry.blocks import LABELS, Block, LogFile
 from trainrank.sources.telemetry.layout import SENSORS, Layout, find_layout
-from trainrank.sources.telemetry.round_robin import Turns, find_turns
-from trainrank.sources.telemetry.tally import Tally
+from trainrank.sources.telemetry.round_robin import RoundRobin, find_round_robin
+from trainrank.sources.telemetry.tally import GpuStatistics
 from trainrank.text import counted
 from trainrank.validation import conform_rows
 
@@ -44,7 +43,7 @@ class Telemetry:
 
 
 def read_telemetry(path: Path, name: str, options: Options) -> Telemetry | None:
-    """None for a file of another kind. `name` is the file's, within its entry."""
+    """A log's summary, or None for another kind of file. `name` is its path within its entry."""
     with path.open("rb") as file:
         text = preview(file.read(_HEAD_BYTES))
     if "\0" in text[:40] or text.lstrip().startswith(("{", "[", "PK\x03")):
@@ -69,11 +68,11 @@ class _Summary:
     layout: Layout
     options: Options
     file: str
-    tallies: dict[Key, Tally] = field(default_factory=dict)
+    statistics: dict[Key, GpuStatistics] = field(default_factory=dict)
     labels: dict[Key, dict[str, str]] = field(default_factory=dict)
     problems: list[tuple[int | None, str]] = field(default_factory=list)
     problem_count: int = 0
-    turns: Turns | None = None
+    cycle: RoundRobin | None = None
     # The last time of day, with the days that have passed added.
     last_clock: float = np.nan
 
@@ -86,33 +85,32 @@ class _Summary:
         if (seconds := self._seconds(block)) is not None:
             samples["seconds"] = seconds
         if not any(name in block.labels for name in ("gpu", "device_id")):
-            self.turns = self.turns or find_turns(samples, seconds, self._stated_count())
-            numbers = self.turns.assign(len(block.lines), seconds).astype(np.int32)
-            block.labels["gpu"] = numbers, [str(n) for n in range(self.turns.gpu_count)]
+            self.cycle = self.cycle or find_round_robin(samples, seconds, self._stated_count())
+            numbers = self.cycle.assign(len(block.lines), seconds).astype(np.int32)
+            block.labels["gpu"] = numbers, [str(n) for n in range(self.cycle.gpu_count)]
         # A GPU that is lost goes on printing lines, with no reading in them.
-        readings = [np.isfinite(samples[name]) for name in SENSORS & samples.keys()]
-        block.is_usable &= np.logical_or.reduce(readings) if readings else False
+        has_values = [np.isfinite(samples[name]) for name in SENSORS & samples.keys()]
+        block.is_usable &= np.logical_or.reduce(has_values) if has_values else False
         for places in _by_gpu(block) if block.is_usable.any() else []:
-            labels = {
-                name: texts[codes[places[0]]] for name, (codes, texts) in block.labels.items()
-            }
+            first = places[0]
+            labels = {name: texts[codes[first]] for name, (codes, texts) in block.labels.items()}
             key = tuple(labels.get(name, "") for name in LABELS[:-1])
-            if key not in self.tallies:
-                if len(self.tallies) == MAX_GPUS:
+            if key not in self.statistics:
+                if len(self.statistics) == MAX_GPUS:
                     raise BadFileError(f"has more than the limit of {MAX_GPUS:,} GPUs; split it")
-                self.tallies[key], self.labels[key] = Tally(self._interval_s), labels
-            self.tallies[key].add({name: column[places] for name, column in samples.items()})
+                self.statistics[key], self.labels[key] = GpuStatistics(self._interval_s), labels
+            self.statistics[key].add({name: column[places] for name, column in samples.items()})
 
     def finish(self, sha256: str) -> Telemetry:
-        if not self.tallies:
+        if not self.statistics:
             line, reason = next(iter(self.problems), (None, "no line has a reading"))
             raise BadFileError(f"has no usable sample: {reason}", line)
         if (more := self.problem_count - _MOST_PROBLEMS) > 0:
             self.problems.append((None, f"has {counted(more, 'more bad line')} than are listed"))
         seen: Counter[Key] = Counter()
         rows = []
-        for key, tally in self.tallies.items():
-            rows.append(self._identity(self.labels[key], seen[key[:2]]) | tally.summary())
+        for key, statistics in self.statistics.items():
+            rows.append(self._identity(self.labels[key], seen[key[:2]]) | statistics.summary())
             seen[key[:2]] += 1
         gpus = conform_rows(TELEMETRY_GPUS, rows)
         return Telemetry(self.layout, gpus, self.problems, self._notes(), sha256)
@@ -136,11 +134,8 @@ class _Summary:
         if (seconds := block.numbers.get("timestamp")) is None:
             return None
         known = seconds[block.is_usable]
-        if (
-            not self.tallies
-            and known.max() < 1e5
-            and 0 < np.ptp(known) < _FASTEST_S * len(known) / 100
-        ):
+        is_dense = 0 < np.ptp(known) < _FASTEST_S * len(known) / 100
+        if not self.statistics and known.max() < 1e5 and is_dense:
             raise BadFileError(
                 "its times are too close together to be seconds; write them as dates"
             )
@@ -148,30 +143,29 @@ class _Summary:
             return seconds
         if "date" in block.numbers:
             return seconds + block.numbers["date"]
-        unwrapped = np.unwrap(
-            [known[0] if np.isnan(self.last_clock) else self.last_clock, *known], period=_DAY_S
-        )
+        previous = known[0] if np.isnan(self.last_clock) else self.last_clock
+        unwrapped = np.unwrap([previous, *known], period=_DAY_S)
         self.last_clock, seconds[block.is_usable] = unwrapped[-1], unwrapped[1:]
         return seconds
 
-    def _identity(self, labels: dict[str, str], place: int) -> dict[str, Any]:
+    def _identity(self, labels: dict[str, str], place: int) -> dict[str, object]:
         given = self.options.values
         index = _INDEX.fullmatch(labels.get("gpu", ""))
+        accelerator = given.get("accelerator") or labels.get("accelerator", "")
         return {
             "file": self.file,
             "run_id": given.get("run_id") or labels.get("run_id") or self.file,
             "host": given.get("host") or labels.get("host") or None,
             "gpu": int(index[1]) if index else place,
             "device_id": labels.get("device_id") or (None if index else labels.get("gpu")),
-            "accelerator": split_count(given.get("accelerator") or labels.get("accelerator", ""))[0]
-            or None,
+            "accelerator": split_count(accelerator)[0] or None,
             "is_interval_assumed": self._is_interval_assumed,
         }
 
     def _notes(self) -> list[str]:
         notes = []
-        if self.turns and not self._stated_count():
-            count = counted(self.turns.gpu_count, "GPU")
+        if self.cycle and not self._stated_count():
+            count = counted(self.cycle.gpu_count, "GPU")
             notes.append(
                 f"No column names the GPU. Taken for {count}; else --set accelerator_count=N."
             )
@@ -189,7 +183,7 @@ class _Summary:
 
 
 def _by_gpu(block: Block) -> list[Codes]:
-    """The places of each GPU's usable lines, in the order in which the GPUs first appear."""
+    """The row indexes of each GPU's usable lines, in the order in which the GPUs first appear."""
     usable, keys = np.flatnonzero(block.is_usable), np.zeros(len(block.lines), dtype=np.int64)
     for name in LABELS[:-1]:
         if name in block.labels:

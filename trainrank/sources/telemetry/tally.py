@@ -1,9 +1,8 @@
-"""Sums up one GPU's samples as they arrive, and keeps one stretch for its thermal model."""
+"""Accumulates one GPU's statistics, and keeps one window of samples for its thermal model."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -26,8 +25,8 @@ _MOST_PER_POINT = 20
 
 
 @dataclass
-class Tally:
-    """`interval_s` stands in for a clock that the log lacks."""
+class GpuStatistics:
+    """One GPU's running statistics. `interval_s` spaces the samples of a log without times."""
 
     interval_s: float | None
     sample_count: int = 0
@@ -44,9 +43,8 @@ class Tally:
     def add(self, samples: Samples) -> None:
         count = len(next(iter(samples.values())))
         if "seconds" not in samples and self.interval_s:
-            samples["seconds"] = (
-                self.sample_count + np.arange(count, dtype=float)
-            ) * self.interval_s
+            numbers = self.sample_count + np.arange(count, dtype=float)
+            samples["seconds"] = numbers * self.interval_s
         self.sample_count += count
         weights = np.ones(count)
         if "seconds" in samples:
@@ -59,11 +57,8 @@ class Tally:
         for name in ("seconds", "temp_c", "memory_temp_c", "power_w", "power_cap_w"):
             if name in samples:
                 low, high = self._extremes.get(name, (np.nan, np.nan))
-                column = samples[name]
-                self._extremes[name] = (
-                    np.fmin.reduce(column, initial=low),
-                    np.fmax.reduce(column, initial=high),
-                )
+                low = np.fmin.reduce(samples[name], initial=low)
+                self._extremes[name] = low, np.fmax.reduce(samples[name], initial=high)
         states = _states(samples)
         each, is_busy = np.ones(count), _is_busy(samples, states)
         # Power is averaged over time, so that it agrees with the energy.
@@ -74,8 +69,8 @@ class Tally:
         for name, column in states.items():
             self._average(name, column, weights)
 
-    def summary(self) -> dict[str, Any]:
-        self._offer(self._pending, is_remainder=True)
+    def summary(self) -> dict[str, object]:
+        self._keep_if_best(self._pending, is_remainder=True)
         (start, end), (_, max_temp), (_, max_memory), (_, max_power), (_, cap) = (
             self._extremes.get(name, (np.nan, np.nan))
             for name in ("seconds", "temp_c", "memory_temp_c", "power_w", "power_cap_w")
@@ -105,11 +100,10 @@ class Tally:
         self._weights[name] += float(weights.sum())
 
     def _add_times(self, samples: Samples) -> Floats:
-        """Returns the time that each sample stands for."""
+        """Updates gaps, energy and the trace. Returns the seconds that each sample stands for."""
         times, is_first = samples["seconds"], self._last_time is None
-        steps = np.abs(
-            np.diff(times, prepend=times[0] if self._last_time is None else self._last_time)
-        )
+        previous = times[0] if self._last_time is None else self._last_time
+        steps = np.abs(np.diff(times, prepend=previous))
         self._last_time = float(times[-1])
         moving = steps[steps > 0]
         interval = float(np.median(moving[:: len(moving) // 1000 + 1])) if len(moving) else 1.0
@@ -119,12 +113,12 @@ class Tally:
             self._integrate(np.stack([times, samples["power_w"]]), longest)
         if "power_w" in samples and "temp_c" in samples:
             self._per_point = self._per_point or min(max(round(1 / interval), 1), _MOST_PER_POINT)
-            self._keep(np.stack([times, samples["power_w"], samples["temp_c"]]))
+            self._add_to_trace(np.stack([times, samples["power_w"], samples["temp_c"]]))
         steps[0] = interval if is_first else steps[0]
         return np.where(steps > longest, interval, steps) if len(moving) else np.ones(len(steps))
 
     def _integrate(self, points: Floats, longest: float) -> None:
-        """By trapezoids, between the samples that have a power."""
+        """Adds energy by the trapezoid rule, between the samples that have a power."""
         times, watts = points = np.hstack([self._last_power, _complete(points)])
         steps = np.abs(np.diff(times))
         steps[steps > longest] = 0
@@ -132,22 +126,20 @@ class Tally:
         self._sums["integrated_s"] += float(steps.sum())
         self._last_power = points[:, -1:].copy()
 
-    def _keep(self, points: Floats) -> None:
-        pending, size = (
-            np.hstack([self._pending, _complete(points)]),
-            _TRACE_POINTS * self._per_point,
-        )
+    def _add_to_trace(self, points: Floats) -> None:
+        pending = np.hstack([self._pending, _complete(points)])
+        size = _TRACE_POINTS * self._per_point
         whole = pending.shape[1] // size * size
         for start in range(0, whole, size):
-            self._offer(pending[:, start : start + size])
+            self._keep_if_best(pending[:, start : start + size])
         self._pending = pending[:, whole:].copy()
 
-    def _offer(self, stretch: Floats, *, is_remainder: bool = False) -> None:
-        """The stretch in which power varies most says most of how temperature follows it."""
-        count = stretch.shape[1] // (self._per_point or 1)
+    def _keep_if_best(self, window: Floats, *, is_remainder: bool = False) -> None:
+        """Keeps the window in which power varies most, as it best shows how temperature follows."""
+        count = window.shape[1] // (self._per_point or 1)
         if not count or (is_remainder and 4 * count < self._trace.shape[1]):
             return
-        means = stretch[:, : count * self._per_point].reshape(3, count, -1).mean(axis=2)
+        means = window[:, : count * self._per_point].reshape(3, count, -1).mean(axis=2)
         if (spread := float(means[1].std())) > self._trace_spread:
             means = means[:, np.argsort(means[0], kind="stable")]
             means[0] -= means[0, 0]
@@ -159,7 +151,7 @@ def _complete(points: Floats) -> Floats:
 
 
 def _states(samples: Samples) -> Samples:
-    """For each state, 1, 0 or unknown. Any of its columns may say that it holds."""
+    """Each throttle state per sample: 1 if any of its columns says so, else 0 or NaN."""
     states: Samples = {}
     reasons, used = samples.get("reasons"), samples.get("utilization")
     mask = None if reasons is None else np.nan_to_num(reasons).astype(np.int64)
@@ -177,7 +169,7 @@ def _states(samples: Samples) -> Samples:
 
 
 def _is_busy(samples: Samples, states: Samples) -> Floats | bool:
-    """Where nothing says, every sample counts."""
+    """Whether the GPU works at each sample; always, where no column says."""
     if "utilization" in samples:
         return (~(samples["utilization"] < _BUSY_FROM)).astype(float)
     return (states["idle_share"] != 1).astype(float) if "idle_share" in states else True

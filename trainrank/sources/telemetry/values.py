@@ -1,4 +1,4 @@
-"""Turns a column of texts into numbers, with NaN for unknown. Each distinct text is parsed once."""
+"""Parses the columns of a telemetry log into numbers, with NaN for unknown."""
 
 import re
 from datetime import UTC, datetime
@@ -8,11 +8,11 @@ import pyarrow
 from pyarrow import compute
 
 from trainrank.arrays import Flags, Floats
-from trainrank.parsing.dates import Moment, parse_moment
+from trainrank.parsing.dates import ParsedDate, parse_date
 from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.words import FLAGS
 
-# As NVML numbers them.
+# The bits of NVML's mask of throttle reasons.
 IDLE, POWER_CAP, THERMAL, BRAKE = 0x1, 0x4, 0x20 | 0x40, 0x8 | 0x80
 RANGES = {
     "temp_c": (-50, 150, "°?c"),
@@ -24,15 +24,10 @@ RANGES = {
     "clock_mhz": (0, 10_000, "mhz"),
     "gpu_count": (1, 4096, ""),
 }
-SWITCHES = ("is_idle", "is_capped", "is_hot", "is_too_hot", "is_slowed", "is_braked", "reasons")
+THROTTLES = ("is_idle", "is_capped", "is_hot", "is_too_hot", "is_slowed", "is_braked", "reasons")
 _UNKNOWN = r"(?i)^\s*(\[.*\]|n/?a|nan|null|none|not supported|err!|unknown|-+)?\s*$"
-_WORDS = {
-    "idle": IDLE,
-    "powercap": POWER_CAP,
-    "thermal": THERMAL,
-    "hwslowdown": BRAKE,
-    "brake": BRAKE,
-}
+_WORDS = {"idle": IDLE, "powercap": POWER_CAP, "thermal": THERMAL}
+_WORDS |= {"hwslowdown": BRAKE, "brake": BRAKE}
 _OTHER_WORDS = re.compile("notactive|none|slowdown|clocks?setting|syncboost")
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 UNIX_2001 = 1e9
@@ -47,7 +42,7 @@ def read_numbers(name: str, texts: pyarrow.Array, conversion: tuple[float, float
     return np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
 
 
-def read_switches(name: str, texts: pyarrow.Array) -> Floats:
+def read_throttle_states(name: str, texts: pyarrow.Array) -> Floats:
     parse = _mask if name == "reasons" else _flag
     return np.array([parse(text.strip().lower()) for text in texts.to_pylist()], dtype=float)
 
@@ -58,7 +53,7 @@ def says_unknown(texts: pyarrow.Array) -> Flags:
 
 
 def read_seconds(texts: pyarrow.Array, factor: float, order: str | None) -> Floats:
-    """Since 1970, or else since midnight or the log's start."""
+    """Times as seconds since 1970, or else since midnight or the log's start."""
     trimmed = compute.ascii_trim_whitespace(texts)
     iso = compute.replace_substring(trimmed, "/", "-")
     sample = next((text for text in trimmed[:100].to_pylist() if text), "")
@@ -81,7 +76,7 @@ def _floats(values: pyarrow.Array) -> Floats:
 
 
 def _from_numbers(numbers: Floats, factor: float) -> Floats:
-    """Unix times tell their unit by their size."""
+    """Numeric times as seconds. A Unix time shows its unit by its size; others use `factor`."""
     seconds = np.where(np.isfinite(numbers), numbers, np.nan)
     is_unix = seconds >= UNIX_2001
     for _ in range(3):
@@ -90,29 +85,28 @@ def _from_numbers(numbers: Floats, factor: float) -> Floats:
 
 
 def _one_by_one(texts: list[str], factor: float, order: str | None) -> Floats:
-    read = [_moment(text) for text in texts]
-    moments = [moment for moment in read if isinstance(moment, Moment)]
-    order = order or next(filter(None, (moment.order for moment in moments)), None)
-    if any(moment.value(order) is None for moment in moments):
+    read = [_parse_time(text) for text in texts]
+    dates = [parsed for parsed in read if isinstance(parsed, ParsedDate)]
+    order = order or next(filter(None, (parsed.order for parsed in dates)), None)
+    if any(parsed.value(order) is None for parsed in dates):
         raise BadFileError(
             "its dates may have the day or the month first; add --set dates=dmy or mdy"
         )
-    numbers = _from_numbers(
-        np.array([np.nan if isinstance(m, Moment) else m for m in read]), factor
-    )
-    for place, moment in enumerate(read):
-        if isinstance(moment, Moment) and (value := moment.value(order)):
+    plain = [np.nan if isinstance(parsed, ParsedDate) else parsed for parsed in read]
+    numbers = _from_numbers(np.array(plain), factor)
+    for place, parsed in enumerate(read):
+        if isinstance(parsed, ParsedDate) and (value := parsed.value(order)):
             numbers[place] = value.replace(tzinfo=UTC).timestamp()
     return numbers
 
 
-def _moment(text: str) -> Moment | float:
+def _parse_time(text: str) -> ParsedDate | float:
     if clock := _TIME_OF_DAY.fullmatch(text):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
     if re.fullmatch(r"(?!20\d{6}$)\d+(?:[.,]\d+)?", text):
         return float(text.replace(",", "."))
     year_first = re.match(r"\d{4}/", text)
-    return parse_moment(text.replace("/", "-") if year_first else text) or np.nan
+    return parse_date(text.replace("/", "-") if year_first else text) or np.nan
 
 
 def as_datetime(seconds: float) -> datetime | None:
