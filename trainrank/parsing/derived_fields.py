@@ -30,8 +30,8 @@ def _get(rows: pd.DataFrame, name: str) -> "pd.Series[Any]":
 
 
 def _fill(rows: pd.DataFrame, name: str, values: "pd.Series[Any]", source: str) -> FieldSources:
-    before = _get(rows, name)
-    if (before.isna() & values.notna()).any():
+    # The first test is only for speed: most sources are absent from most tables.
+    if values.count() and ((before := _get(rows, name)).isna() & values.notna()).any():
         rows[name] = before.fillna(values)
         yield name, source
 
@@ -78,11 +78,11 @@ def _count(rows: pd.DataFrame, in_name: "pd.Series[Any]") -> FieldSources:
 
 
 def _speed(rows: pd.DataFrame) -> FieldSources:
-    elapsed = (_get(rows, "ended_at") - _get(rows, "started_at")).dt.total_seconds() / 60
-    # Two dates without a time of day say nothing about how long it took.
-    is_timed = _get(rows, "ended_at") != _get(rows, "ended_at").dt.normalize()
-    minutes = elapsed.where(is_timed).astype("Float64")
-    yield from _fill(rows, "minutes", minutes, "from start to end")
+    if "ended_at" in rows:
+        elapsed = (rows.ended_at - _get(rows, "started_at")).dt.total_seconds() / 60
+        # Two dates without a time of day say nothing about how long it took.
+        minutes = elapsed.where(rows.ended_at != rows.ended_at.dt.normalize()).astype("Float64")
+        yield from _fill(rows, "minutes", minutes, "from start to end")
     for name in ("samples_per_second", "tokens_per_second"):
         total = _get(rows, f"{name}_per_accelerator") * _get(rows, "accelerator_count")
         yield from _fill(rows, name, total, "the rate per accelerator × their count")

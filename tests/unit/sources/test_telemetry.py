@@ -35,6 +35,12 @@ def figures(log):
     return log.gpus[FIGURES].to_numpy(float, na_value=np.nan)
 
 
+@pytest.fixture(scope="module")
+def clean_figures(tmp_path_factory):
+    path = write(tmp_path_factory.mktemp("clean") / "log", CLEAN)
+    return figures(read_telemetry(path, "log", parse_options([], [])))
+
+
 def test_figures_match_a_plain_calculation(read):
     samples = np.array(list(simulate(RISES, 400)))
     heat, power, used, clock, mask = samples.transpose(2, 0, 1)
@@ -100,11 +106,10 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("block_bytes", [5000, 2**20])
-def test_a_log_as_it_is_really_saved(read, monkeypatch, variant, block_bytes):
-    expected = figures(read(CLEAN))
+def test_a_log_as_it_is_really_saved(read, clean_figures, monkeypatch, variant, block_bytes):
     monkeypatch.setattr(blocks, "_BLOCK_BYTES", block_bytes)
     log = read(VARIANTS[variant](CLEAN))
-    assert (figures(log), log.problems) == (pytest.approx(expected, rel=1e-6), [])
+    assert (figures(log), log.problems) == (pytest.approx(clean_figures, rel=1e-6), [])
 
 
 def with_host(text, host):
