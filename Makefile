@@ -30,7 +30,7 @@ bundle: .venv/.run
 	$(BIN)/python -m trainrank.sources.mlperf.build_bundle "$(SOURCE)"
 
 dictionary: .venv/.run
-	$(BIN)/python -m trainrank.schemas.dictionary > docs/data-dictionary.md
+	$(BIN)/python -m trainrank.warehouse.dictionary > docs/data-dictionary.md
 
 promises: .venv/.dev
 	$(BIN)/python -m tests.releases.names

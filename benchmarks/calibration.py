@@ -1,23 +1,22 @@
 """How often the regressions' intervals hold a planted truth, on a publication's own design.
 
-The chips, workloads and counts are the real ones; only the throughput is simulated.
+The accelerators, workloads and counts are the real ones; only the throughput is simulated.
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from trainrank.home import Home
+from trainrank.answers.own_terms import published_observations
+from trainrank.answers.reader import OpenHome, reading
 from trainrank.models.regression.fitting import Question, fit_regressions
+from trainrank.models.regression.observations import with_terms
 from trainrank.models.regression.terms import AS_ASKED, BEST_SUPPORTED, Specification
-from trainrank.warehouse.observations import build_observations, read_observations
-from trainrank.warehouse.publications import require_publication
 
 TRIALS = 400
-# Near the real residuals: a fifth of their variance lies between chips.
-CHIP_NOISE, ROW_NOISE = 0.13, 0.26
+# Near the real residuals: a fifth of their variance lies between accelerators.
+ACCELERATOR_NOISE, ROW_NOISE = 0.13, 0.26
 CASES = [
     (BEST_SUPPORTED, None, {"peak_tflops": 0.5, "memory_bandwidth_gb_s": 0.4}),
     (BEST_SUPPORTED, "resnet", {"peak_tflops": 0.5, "memory_bandwidth_gb_s": 0.4}),
@@ -28,8 +27,8 @@ CASES = [
 def trial(
     rows: pd.DataFrame, one: Specification, workload: str | None, truth: dict[str, float], seed: int
 ) -> pd.DataFrame:
-    random, chips = np.random.default_rng(seed), pd.factorize(rows.chip)[0]
-    noise = random.normal(0, CHIP_NOISE, chips.max() + 1)[chips]
+    random, accelerators = np.random.default_rng(seed), pd.factorize(rows.chip)[0]
+    noise = random.normal(0, ACCELERATOR_NOISE, accelerators.max() + 1)[accelerators]
     noise += random.normal(0, ROW_NOISE, len(rows))
     planted = sum(size * np.log(rows[name]) for name, size in truth.items())
     simulated = rows.assign(throughput=np.exp(planted + noise).where(rows.throughput.notna()))
@@ -43,9 +42,8 @@ def trial(
 
 
 def main(home: str) -> None:
-    with require_publication(Home.locate(Path(home))).connect() as database:
-        build_observations(database)
-        rows = read_observations(database, [BEST_SUPPORTED, AS_ASKED])
+    with reading(OpenHome.open(home).publication) as data:
+        rows = with_terms(*published_observations(data), [BEST_SUPPORTED, AS_ASKED])
     for one, workload, truth in CASES:
         terms = pd.concat(trial(rows, one, workload, truth, seed) for seed in range(TRIALS))
         rates = terms.groupby("term")[["covered", "falsely_supported"]].mean().astype(float)

@@ -12,16 +12,22 @@ from benchmarks.measure import measure, report
 
 # Timed after the imports, which would flatter the ratio.
 STORE = """
-import sys, time
+import logging, sys, time
 from pathlib import Path
 import trainrank.sources.runs.entry_reader
 from trainrank.home import Home
-from trainrank.warehouse.inbox_sync import sync_inbox
+from trainrank.progress import PROGRESS
+from trainrank.settings import load_settings
+from trainrank.sources.declaration import Request
+from trainrank.sources.runs.source import INHOUSE
+from trainrank.warehouse.ingest import sync_source
 from trainrank.warehouse.store import open_store
 
-home, started = Home(Path(sys.argv[1])), time.perf_counter()
+PROGRESS.addHandler(logging.StreamHandler())
+home = Home(Path(sys.argv[1]))
+request, started = Request(home, load_settings(home)), time.perf_counter()
 with home.exclusive(print), open_store(home) as store:
-    sync_inbox(store, home, print, print)
+    sync_source(store, INHOUSE, request)
     (count,) = store.execute(sys.argv[2]).fetchone()
 print(count, time.perf_counter() - started)
 """
@@ -34,9 +40,9 @@ def write_runs(file, count):
     with file.open("w") as output:
         output.write(HEADER)
         for n in range(count):
-            chip, hours = pick.choice(["H100 SXM", "A100 80GB", "T4"]), pick.uniform(1, 50)
+            gpu, hours = pick.choice(["H100 SXM", "A100 80GB", "T4"]), pick.uniform(1, 50)
             output.write(
-                f"run-{n:08},{1_700_000_000 + 30 * n},model{n % 20},{chip},{2 ** (n % 7)},"
+                f"run-{n:08},{1_700_000_000 + 30 * n},model{n % 20},{gpu},{2 ** (n % 7)},"
                 f"{2 ** (n % 3 + 6)},{hours:.6f},{1e6 / hours:.4f},{pick.uniform(1, 4):.6f},"
                 f"finished,{pick.random():.6f},trial {n}\n"
             )

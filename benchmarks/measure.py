@@ -45,7 +45,7 @@ def embedded_server(home):
         "TRAINRANK_HOME": str(home),
         "PREFECT_HOME": str(home / "prefect"),
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
-        # The empty flow does not import trainrank, which would switch these off.
+        # trainrank switches these off for its own flows, but not for the empty one.
         "DO_NOT_TRACK": "1",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",

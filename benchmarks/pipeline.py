@@ -57,12 +57,8 @@ def full_run(home, variables):
         forget(home, "store.duckdb")
         pairs.append((measure(RUN, **variables).wall_s, measure(EMPTY_FLOW, **variables).wall_s))
     full, empty = map(median, zip(*pairs, strict=True))
-    report(
-        "A full run",
-        f"{full:.1f} s against {empty:.1f} s, {full / empty:.1f}×",
-        "4×",
-        full <= 4 * empty,
-    )
+    figure = f"{full:.1f} s against {empty:.1f} s, {full / empty:.1f}×"
+    report("A full run", figure, "4×", full <= 4 * empty)
     return full
 
 
@@ -71,22 +67,18 @@ def commands(variables):
         return min(measure(command, **variables).wall_s for _ in range(7))
 
     for command in COMMANDS:
-        bare, took = (
-            fastest([sys.executable, "-c", "import duckdb"]),
-            fastest([*TRAINRANK, *command.split()]),
-        )
-        report(
-            command,
-            f"{took:.2f} s against {bare:.2f} s, {took / bare:.1f}×",
-            "5×",
-            took <= 5 * bare,
-        )
+        bare = fastest([sys.executable, "-c", "import duckdb"])
+        took = fastest([*TRAINRANK, *command.split()])
+        figure = f"{took:.2f} s against {bare:.2f} s, {took / bare:.1f}×"
+        report(command, figure, "5×", took <= 5 * bare)
 
 
 def one_file(full_s, variables):
     measure([*TRAINRANK, "add", PROJECT / "examples/made_up_sweep.csv"], **variables)
     cost = measure(RUN, **variables)
-    is_partial = "Ranked 1 workload," in cost.output and "Backtested" not in cost.output
+    # The prediction model has two parts, mlperf and inhouse, and only the first is costly.
+    refits = ("ranking model for 1 of ", "prediction model for 1 of 2 ")
+    is_partial = all(refit in cost.output for refit in refits)
     figure = f"{cost.wall_s:.1f} s, {cost.wall_s / full_s:.2f}× a full run"
     report("One added file", figure, "its workload alone is refitted", is_partial)
 

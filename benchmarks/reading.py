@@ -14,12 +14,12 @@ from benchmarks.measure import TRAINRANK, measure, report
 # A process of its own, as the scorer is, so that both sides pay for their start and imports.
 READ = """
 import sys, time
+from trainrank.schemas.mlperf import ROUND_TABLES
 from trainrank.sources.mlperf.discovery import look_for
-from trainrank.sources.mlperf.fetch import read_folder
-from trainrank.sources.mlperf.round_data import validate
+from trainrank.sources.mlperf.fetch import read_round
 
 started = time.process_time()
-data = validate(read_folder(look_for(sys.argv[1], "5.0", 5)))
+data = read_round(look_for(sys.argv[1], 5, None, "5.0")).validated(ROUND_TABLES)
 print(len(data.tables["mlperf_results"]), time.process_time() - started)
 """
 

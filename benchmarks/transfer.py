@@ -9,28 +9,36 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from trainrank.cli.training import load_predictor
-from trainrank.home import Home
-from trainrank.warehouse.publications import Publication, require_publication
+from trainrank.answers.reader import OpenHome, Reader, reading
+from trainrank.answers.training import load_predictor
+from trainrank.models.prediction.cells import Cell, Traits
 
 A100, H100 = "A100-SXM4-80GB", "H100-SXM5-80GB"
-CHIP = "select *, bf16_tflops as peak_tflops from accelerators where accelerator = $name"
 
 
-def trials(publication: Publication, table: Path) -> pd.DataFrame:
+def own_run(traits: Traits, minutes: float) -> Cell:
+    """A team's only result of a workload, on eight accelerators."""
+    return Cell(
+        **vars(traits),
+        **dict.fromkeys(["round", "run_spread", "global_batch_size"]),
+        **{"workload": "own", "source": "inhouse", "result_id": "own"},
+        **{"measured_as": traits.accelerator, "accelerator_count": 8, "job_minutes": minutes},
+        **{"years": 0, "workload_years": 0, "lowest_precision": "fp16"},
+    )
+
+
+def trials(data: Reader, table: Path) -> pd.DataFrame:
     """Per H100 BF16 row whose model and sequence length ran on 8 × A100-80GB."""
     rows = pd.read_csv(table).rename(columns={"# GPUs": "count", "Throughput (T/s)": "speed"})
-    a100, h100 = (publication.rows(CHIP, {"name": name})[0] for name in (A100, H100))
+    a100, h100 = (data.table(Traits, "accelerators", accelerator=name)[0] for name in (A100, H100))
     known = rows[(rows.GPU == "a100_80gb") & (rows["count"] == 8)]
     wanted = rows[(rows.GPU == "h100_80gb") & (rows.Precision == "amp_bf16")]
     found = []
     for row in wanted.merge(known, on=["Model", "SeqLen (T)"], suffixes=("", "_a100")).itertuples():
-        cell = a100 | {"accelerator_count": 8, "job_minutes": 1e9 / 60 / row.speed_a100}
-        cell |= dict.fromkeys(["run_spread", "global_batch_size"])
-        cell |= {"round": None, "years": 0, "workload_years": 0, "lowest_precision": "fp16"}
-        predictor = load_predictor(publication, "throughput", [cell | {"result_count": 1}])
-        (guess,), actual = predictor.predict([(H100, row.count)]), 1e9 / 60 / row.speed
-        by_peak = cell["job_minutes"] * a100["peak_tflops"] / h100["peak_tflops"] * 8 / row.count
+        cell = own_run(a100, 1e9 / 60 / row.speed_a100)
+        predictor = load_predictor(data, "throughput", [cell])
+        (guess,), actual = predictor.predict(h100, [row.count]), 1e9 / 60 / row.speed
+        by_peak = cell.job_minutes * a100.peak_tflops / h100.peak_tflops * 8 / row.count
         found.append(
             {
                 "count": row.count,
@@ -43,9 +51,8 @@ def trials(publication: Publication, table: Path) -> pd.DataFrame:
 
 
 def main(home: str, table: str) -> None:
-    publication = require_publication(Home.locate(Path(home)))
-    with publication.connect():
-        found = trials(publication, Path(table))
+    with reading(OpenHome.open(home).publication) as data:
+        found = trials(data, Path(table))
     for title, rows in found.groupby(np.where(found["count"] == 8, "8 H100s", "more H100s")):
         errors = [
             f"{rows[n].median():.1%} / {rows[n].quantile(0.9):.1%}" for n in ("error", "by_peak")

@@ -1,33 +1,32 @@
-"""Finds the spreads of trainrank/models/prediction/prior.py, on the tuning rounds alone."""
+"""Finds the hyperparameters of trainrank/models/prediction/prior.py, on the tuning rounds alone."""
 
 import sys
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from trainrank.home import Home
-from trainrank.models.prediction.prior import TUNED_THROUGH, Spreads
+from trainrank.answers.reader import OpenHome, reading
+from trainrank.models.prediction.backtest import by_workload
+from trainrank.models.prediction.cells import Cell
+from trainrank.models.prediction.prior import TUNED_THROUGH, Hyperparameters
 from trainrank.models.prediction.process import TAIL_DEGREES, Block, Effects, fit
 from trainrank.rounds import round_number
-from trainrank.rows import Row, grouped
-from trainrank.warehouse.publications import require_publication
 
 # Where the search starts, and what each is expected to be within a factor of e.
-GUESSES = dict.fromkeys(asdict(Spreads()), 0.08) | {
-    **{"bend": 0.3, "bend_reach": 2, "speed_as_scale": 0.5, "drift_years": 2},
-    **{"chip_bend_reach": 1.5, "round_noise": 0.03, "shared_vendor": 0.3},
+GUESSES = dict.fromkeys(asdict(Hyperparameters()), 0.08) | {
+    **{"bend": 0.3, "bend_length": 2, "speed_as_scale": 0.5, "drift_years": 2},
+    **{"accelerator_bend_length": 1.5, "round_noise": 0.03, "shared_vendor": 0.3},
 }
 START = np.log(list(GUESSES.values()))
 
 
-def surprise(logs: np.ndarray, cells: dict[str, list[Row]]) -> float:
-    """The negative log marginal likelihood, with outliers weighted down, and that of the guess."""
-    spreads = Spreads(*np.exp(logs))
-    effects, blocks = fit({w: Block.of(rows, "job_minutes", spreads) for w, rows in cells.items()})
-    prior = Effects().including(effects.names, spreads)
+def loss(logs: np.ndarray, cells: dict[str, list[Cell]]) -> float:
+    """The negative log marginal likelihood, with outliers weighted down, plus a prior."""
+    tuning = Hyperparameters(*np.exp(logs))
+    effects, blocks = fit({w: Block.of(rows, tuning) for w, rows in cells.items()})
+    prior = Effects().including(effects.names, tuning)
     total = ((effects.mean - prior.mean) ** 2 / np.diag(prior.covariance)).sum()
     total += np.linalg.slogdet(prior.covariance)[1] - np.linalg.slogdet(effects.covariance)[1]
     for block in blocks.values():
@@ -39,17 +38,13 @@ def surprise(logs: np.ndarray, cells: dict[str, list[Row]]) -> float:
 
 
 def main(home: str) -> None:
-    publication = require_publication(Home.locate(Path(home)))
-    rows = publication.rows("select * exclude (weight) from prediction_cells where round not null")
-    early = (row for row in rows if round_number(row["round"]) <= round_number(TUNED_THROUGH))
+    with reading(OpenHome.open(home).publication) as data:
+        cells = data.table(Cell, "prediction_cells", source="mlperf")
+    last = round_number(TUNED_THROUGH)
+    early = [replace(cell, weight=None) for cell in cells if round_number(cell.round) <= last]
     with threadpool_limits(1):
-        found = minimize(
-            surprise,
-            START,
-            (grouped(early, "workload"),),
-            "L-BFGS-B",
-            options={"eps": 1e-4, "ftol": 1e-6},
-        )
+        options = {"eps": 1e-4, "ftol": 1e-6}
+        found = minimize(loss, START, (by_workload(early),), "L-BFGS-B", options=options)
     for name, value in zip(GUESSES, np.exp(found.x), strict=True):
         print(f"{name}: float = {value:.3f}")
 

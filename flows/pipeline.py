@@ -1,24 +1,21 @@
 """The one flow behind `trainrank run` and both deployments."""
 
-from typing import Any
-
 from prefect import flow
 from prefect.runtime import deployment, flow_run
 
 from trainrank import journal
-from trainrank.errors import GateError
-from trainrank.flows.ingest import ingest
+from trainrank.garbage import collecting_rarely
 from trainrank.home import Home
-from trainrank.report.summaries import changes_in_brief
+from trainrank.progress import say
 from trainrank.rounds import parse_rounds
-from trainrank.settings import Settings, load_settings
+from trainrank.settings import load_settings
+from trainrank.sources.declaration import Request, registered_sources
+from trainrank.sources.mlperf.source import MLPERF, require_rounds
 from trainrank.tasks.artifacts import leave_artifacts, mark_crashed
-from trainrank.tasks.build import build_features, plan_refits
-from trainrank.tasks.inbox import read_inbox
-from trainrank.tasks.models import forecast, judge_health, match, rank, regress, scale, weigh
-from trainrank.tasks.progress import say
-from trainrank.tasks.publish import judge_draft, list_inputs, publish, write_draft
-from trainrank.warehouse.publications import Publication, latest_publication
+from trainrank.tasks.progress import logging_progress
+from trainrank.tasks.sources import read_source
+from trainrank.warehouse.manifest import describe_inputs
+from trainrank.warehouse.publications import latest_publication, prune
 
 
 def _run_name() -> str:
@@ -45,48 +42,35 @@ def pipeline(
         offline: Do not contact a source on the network.
     """
     home = Home.locate()
-    with home.exclusive(say):
+    with collecting_rarely(), logging_progress(), home.exclusive(say):
         if killed := journal.read_journal(home).flow_run_id:
             mark_crashed(killed)
         with journal.watching(home, flow_run.id):
-            settings, again = load_settings(home), parse_rounds(rounds)
-            held, problems = ingest(home, settings, again, offline=offline)
-            entries = read_inbox(home, again=reread_inbox)
-            inputs = list_inputs(home, settings, held, entries, again, problems)
-            publication = latest_publication(home)
-            is_current = (
-                publication and publication.manifest["fingerprint"] == inputs["fingerprint"]
+            request = Request(
+                home, load_settings(home), parse_rounds(rounds), reread_inbox, offline
             )
-            if publication and is_current and not (again or reread_inbox):
-                outcome = f"Nothing has changed since {publication.folder.name}; nothing published."
-                leave_artifacts(publication, [outcome, *problems], is_new=False)
-            else:
-                outcome = _publish(home, settings, inputs, publication, accept=accept_changes)
+            outcome, problems = _run(request, accept=accept_changes)
+            prune(home, request.settings.keep_publications)
             say(outcome)
             journal.record_success(home, outcome, problems)
 
 
-def _publish(
-    home: Home,
-    settings: Settings,
-    inputs: dict[str, Any],
-    previous: Publication | None,
-    *,
-    accept: bool,
-) -> str:
-    tables = build_features(home, settings)
-    refits = plan_refits(tables, inputs, previous)
-    tables |= weigh(tables, refits) | rank(tables, refits, settings) | scale(tables, settings)
-    tables |= regress(tables, refits, settings) | forecast(tables, refits)
-    tables |= match(tables) | judge_health(tables, refits)
-    draft, manifest = write_draft(home, inputs, tables)
-    judge_draft(draft, manifest, previous, accept=accept)
-    try:
-        publication = publish(home, settings, draft, previous)
-    except GateError:
-        refusal = "Not published: this is the draft that the gate stopped."
-        leave_artifacts(draft, [refusal, *inputs["source_problems"]], is_new=True)
-        raise
-    outcome = f"Published {manifest['id']}: {changes_in_brief(publication.manifest['changes'])}."
-    leave_artifacts(publication, [outcome, *inputs["source_problems"]], is_new=True)
-    return outcome
+def _run(request: Request, *, accept: bool) -> tuple[str, list[str]]:
+    """Returns the outcome in a sentence, and what was wrong with the sources."""
+    tasks, states = {}, {}
+    for source in registered_sources():
+        tasks[source.name] = read_source(source, request, return_state=True)
+        states[source] = tasks[source.name].result()
+    is_empty = not any(state.items for state in states.values())
+    require_rounds(request, states[MLPERF].items, is_store_empty=is_empty)
+    inputs = describe_inputs(request.home, request.settings, states)
+    latest, problems = latest_publication(request.home), inputs["source_problems"]
+    is_forced = request.rounds or request.reread_inbox
+    if latest and latest.manifest["fingerprint"] == inputs["fingerprint"] and not is_forced:
+        outcome = f"Nothing has changed since {latest.folder.name}; nothing published."
+        leave_artifacts(latest, [outcome, *problems], is_new=False)
+        return outcome, problems
+    # Here, so that a night without change never loads pandas and the statistics libraries.
+    from trainrank.flows.publishing import build_and_publish
+
+    return build_and_publish(request, tasks, inputs, latest, accept=accept), problems

@@ -1,4 +1,4 @@
-"""The vocabulary in which tables are declared.
+"""Column types, checks and helpers for declaring a table's pandera and Arrow schemas.
 
 A check's `error` completes the sentence "expected ...", which is what users read in quarantine.
 """
@@ -14,7 +14,7 @@ from pandera.pandas import Check, Column, DataFrameSchema
 
 @dataclass(frozen=True)
 class Kind:
-    """A type of value, as pandas, Arrow and a person name it."""
+    """A column type: its pandas dtype, its Arrow type and its name in error messages."""
 
     dtype: str
     arrow: pyarrow.DataType

@@ -1,4 +1,4 @@
-"""The published gaps between results on like hardware."""
+"""Schema of the published speed gaps between results on equal hardware."""
 
 from trainrank.schemas.columns import (
     FLAG,

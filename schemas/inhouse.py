@@ -1,4 +1,4 @@
-"""What is read from a team's own files and kept in the store."""
+"""Schemas of the stored tables that hold a team's own runs."""
 
 from pandera.pandas import Check
 
@@ -19,7 +19,6 @@ from trainrank.schemas.columns import (
 )
 from trainrank.schemas.mlperf import (
     HOST_AND_NETWORK,
-    MLPERF_REJECTIONS,
     MLPERF_RESULTS,
     MLPERF_RUNS,
     MLPERF_SYSTEMS,
@@ -71,7 +70,7 @@ STATED_RUNS = table(
     "One row per in-house run, as its file states it.",
     {
         "file": column(TEXT, "The file or run folder, within the inbox.", required=True),
-        **borrow(MLPERF_REJECTIONS, "line"),
+        "line": column(WHOLE, "Line in the file, from 1; null for a whole file.", POSITIVE),
         "run_id": column(TEXT, "The run's name in its file."),
         "workload": column(TEXT, "The workload's name in its file.", required=True),
         "is_benchmark": column(FLAG, "Declared as a run of the MLPerf benchmark of that name."),

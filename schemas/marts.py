@@ -1,4 +1,4 @@
-"""The published tables that SQL makes from the store."""
+"""Schemas of the core published tables, such as results, runs, workloads and quarantine."""
 
 from trainrank.schemas.catalog import ACCELERATOR_ENTRIES, SPECIFICATIONS, WORKLOAD_ENTRIES
 from trainrank.schemas.columns import (
@@ -18,13 +18,15 @@ from trainrank.schemas.columns import (
 from trainrank.schemas.inhouse import LOGGED, OWN_MEASURES, OWN_SETTINGS, STATED_RUNS
 from trainrank.schemas.mlperf import (
     HOST_AND_NETWORK,
-    MLPERF_REJECTIONS,
     MLPERF_RESULTS,
     MLPERF_RUNS,
     MLPERF_SYSTEMS,
     SOFTWARE,
     TRAINING_SETTINGS,
 )
+
+_SUITE = column(TEXT, "The MLPerf suite that its round belongs to: training.")
+_SITE = column(TEXT, "Where an in-house run ran: its provider, or else its system.")
 
 RESULTS = table(
     "results",
@@ -98,6 +100,8 @@ RESULTS = table(
         **HOST_AND_NETWORK,
         **SOFTWARE,
         "correction": column(TEXT, "Why the catalog corrects this result's system, if it does."),
+        "suite": _SUITE,
+        "site": _SITE,
     },
     key=["result_id"],
 )
@@ -117,6 +121,7 @@ RUNS = table(
         **borrow(RESULTS, "energy_kj"),
         **borrow(STATED_RUNS, "final_loss"),
         **borrow(MLPERF_RUNS, "final_quality", "quality_metric", "global_batch_size"),
+        **borrow(RESULTS, "source"),
     },
     key=["run_id"],
 )
@@ -131,6 +136,7 @@ INHOUSE_RUNS = table(
         **borrow(RESULTS, "final_quality", "stated_accelerator"),
         "stated_workload": STATED_RUNS.columns["workload"],
         "stated_run_id": STATED_RUNS.columns["run_id"],
+        "site": _SITE,
     },
     key=["run_id"],
 )
@@ -173,15 +179,18 @@ QUARANTINE = table(
     "quarantine",
     "One row per rejected file, line or value.",
     {
-        **optional(borrow(MLPERF_REJECTIONS, "round")),
+        **borrow(RESULTS, "round"),
         "file": column(TEXT, "The file or folder, within the source or the home.", required=True),
-        **borrow(MLPERF_REJECTIONS, "line", "reason"),
+        **borrow(STATED_RUNS, "line"),
+        "reason": column(TEXT, "What is wrong.", required=True),
+        "source": column(TEXT, "What read it, such as mlperf, inhouse or prices.", required=True),
+        "suite": _SUITE,
     },
 )
 
 ROUNDS = table(
     "rounds",
-    "One row per MLPerf Training round held.",
+    "One row per MLPerf round in the store.",
     {
         **borrow(RESULTS, "round"),
         "origin": column(
@@ -196,8 +205,9 @@ ROUNDS = table(
         "measured_at": column(MOMENT, "Median start of the round's runs.", unit="UTC"),
         "result_count": column(WHOLE, "Rows in results.", NOT_NEGATIVE, required=True),
         "quarantine_count": column(WHOLE, "Rows in quarantine.", NOT_NEGATIVE, required=True),
+        "suite": _SUITE,
     },
-    key=["round"],
+    key=["suite", "round"],
 )
 
 WORKLOADS = table(
@@ -216,6 +226,7 @@ WORKLOADS = table(
         "last_round": column(TEXT, "Latest round with a result."),
         **borrow(ROUNDS, "result_count"),
         "inhouse_count": column(WHOLE, "In-house results among them.", NOT_NEGATIVE, required=True),
+        "job_size": column(NUMBER, "Tokens or samples in the job that job_minutes is for."),
     },
     key=["workload"],
 )
@@ -229,6 +240,8 @@ ACCELERATORS = table(
         **borrow(ACCELERATOR_ENTRIES, "link_domain", "aliases"),
         "specification_source": ACCELERATOR_ENTRIES.columns["source"],
         **borrow(ACCELERATOR_ENTRIES, "note"),
+        "peak_tflops": column(NUMBER, "Dense BF16 peak, or else FP16.", POSITIVE, unit="TFLOPS"),
+        "link_is_bridge": column(FLAG, "Whether its link joins four cards at most.", required=True),
     },
     key=["accelerator"],
 )
@@ -248,11 +261,11 @@ MODEL_INPUTS = table(
     "model_inputs",
     "One row per model and part, by which the next run tells what it must fit anew.",
     {
-        "model": column(
-            TEXT, "importance, ranking, regression, prediction or health.", required=True
-        ),
+        "model": column(TEXT, "A model that is refitted in parts, such as ranking.", required=True),
         "part": column(TEXT, "A workload, or a source.", required=True),
-        "digest": column(TEXT, "Of the rows that it was fitted to.", required=True),
+        "digest": column(
+            TEXT, "Of the rows, settings and code that it was fitted with.", required=True
+        ),
     },
     key=["model", "part"],
 )

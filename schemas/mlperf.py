@@ -1,4 +1,4 @@
-"""What is read from a round and kept in the store."""
+"""Schemas of the stored tables that hold the systems, results and runs of MLPerf rounds."""
 
 from pandera.pandas import Check
 
@@ -156,15 +156,4 @@ MLPERF_RUNS = table(
     ],
 )
 
-MLPERF_REJECTIONS = table(
-    "mlperf_rejections",
-    "One row per file, line or value of a round that could not be used.",
-    {
-        "round": ROUND,
-        "path": column(TEXT, "The file or folder, within the round.", required=True),
-        "line": column(WHOLE, "Line in the file, from 1; null for a whole file.", POSITIVE),
-        "reason": column(TEXT, "What is wrong.", required=True),
-    },
-)
-
-ROUND_TABLES = (MLPERF_SYSTEMS, MLPERF_RESULTS, MLPERF_RUNS, MLPERF_REJECTIONS)
+ROUND_TABLES = (MLPERF_SYSTEMS, MLPERF_RESULTS, MLPERF_RUNS)

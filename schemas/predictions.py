@@ -21,6 +21,7 @@ _MODEL = column(
     one_of("time", "throughput"),
     required=True,
 )
+_SOURCE = borrow(RESULTS, "source")
 _COUNT = column(WHOLE, "Results that were predicted.", NOT_NEGATIVE, required=True)
 
 PREDICTION_CELLS = table(
@@ -47,9 +48,11 @@ PREDICTION_CELLS = table(
         "lowest_precision": column(
             TEXT, "fp4, fp8 or fp16: the lowest that was open to it.", one_of("fp4", "fp8", "fp16")
         ),
-        "peak_tflops": column(NUMBER, "Dense BF16 peak, or else FP16.", POSITIVE, unit="TFLOPS"),
+        **borrow(ACCELERATORS, "peak_tflops"),
         **borrow(ACCELERATORS, "vendor", "architecture", "memory_gb", "memory_bandwidth_gb_s"),
         **borrow(ACCELERATORS, "fp8_tflops", "fp4_tflops", "link_gb_s", "link_domain", "tdp_w"),
+        **borrow(ACCELERATORS, "link_is_bridge"),
+        **_SOURCE,
     },
     key=["workload", "accelerator", "accelerator_count", "round"],
 )
@@ -60,10 +63,13 @@ PREDICTION_EFFECTS = table(
     {
         "model": _MODEL,
         "position": column(WHOLE, "Its place among the model's effects.", POSITIVE, required=True),
-        "effect_name": column(TEXT, "A slope, or the offset of a vendor or chip.", required=True),
+        "effect_name": column(
+            TEXT, "A slope, or the offset of a vendor or accelerator.", required=True
+        ),
         "estimate": column(NUMBER, "Change in log time per unit.", required=True),
         "std_error": column(NUMBER, "Its posterior standard deviation.", required=True),
         "covariances": column(NUMBERS, "With each effect, by position.", required=True),
+        **_SOURCE,
     },
     key=["model", "position"],
 )
@@ -76,6 +82,7 @@ PREDICTION_WIDTHS = table(
         "situation": column(TEXT, "seen_chip, new_chip or own_workload.", required=True),
         "width": column(NUMBER, "Multiple of the model's own deviation.", POSITIVE, required=True),
         "predictions": _COUNT,
+        **_SOURCE,
     },
     key=["model", "situation"],
 )
@@ -107,9 +114,10 @@ BACKTEST_PREDICTIONS = table(
                 "predicted_minutes": "As predicted.",
                 "minutes_low": "Lower end of the prediction's 90% interval.",
                 "minutes_high": "Upper end of that interval.",
-                "baseline_minutes": "Nearest chip and count, scaled by peak TFLOPS and count.",
+                "baseline_minutes": "Nearest configuration, scaled by peak TFLOPS and count.",
             }.items()
         },
+        **_SOURCE,
     },
     key=["test", "model", "result_id"],
 )
@@ -130,6 +138,7 @@ BACKTEST = table(
         "baseline": column(TEXT, "The simple rule to beat.", required=True),
         "baseline_median_error": column(NUMBER, "Its median error.", required=True),
         "baseline_p90_error": column(NUMBER, "Its error at the 90th percentile.", required=True),
+        **_SOURCE,
     },
     key=["test", "model", "situation", "workload", "round"],
 )

@@ -27,3 +27,10 @@ PRICES = table(
         "currency": column(TEXT, "As stated; all prices have the same."),
     },
 )
+
+# As the store keeps them, before the catalog has named their accelerators.
+STATED_PRICES = table(
+    "stated_prices",
+    "One row per price, as its file states it.",
+    PRICES.remove_columns(["variants", "price_per_accelerator_hour"]).columns,
+)

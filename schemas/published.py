@@ -1,18 +1,8 @@
-"""The tables of a publication. Their names and columns are a promise: add, never take away."""
+"""Lists the published tables that SQL makes. Models and sources declare theirs separately."""
 
-from trainrank.schemas import (
-    gaps,
-    levers,
-    marts,
-    predictions,
-    prices,
-    rankings,
-    regressions,
-    scaling,
-    telemetry,
-)
+from trainrank.schemas import layouts, marts, power, prices
 
-MARTS = (
+SQL_TABLES = (
     marts.RESULTS,
     marts.RUNS,
     marts.INHOUSE_RUNS,
@@ -24,20 +14,6 @@ MARTS = (
     marts.WORKLOADS,
     marts.ACCELERATORS,
     marts.UNKNOWN_NAMES,
-    marts.MODEL_INPUTS,
-    levers.POWER_SWEEPS,
-    levers.PARALLEL_LAYOUTS,
-)
-PUBLISHED_TABLES = (
-    *MARTS,
-    rankings.FEATURE_IMPORTANCE,
-    *rankings.RANKING_TABLES,
-    scaling.SCALING_CURVES,
-    scaling.SCALING_SUMMARIES,
-    *regressions.REGRESSION_TABLES,
-    *predictions.PREDICTION_TABLES,
-    gaps.STACK_GAPS,
-    telemetry.GPU_HEALTH,
-    levers.POWER_EFFECTS,
-    levers.LAYOUT_EFFECTS,
+    power.POWER_SWEEPS,
+    layouts.PARALLEL_LAYOUTS,
 )

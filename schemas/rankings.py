@@ -1,4 +1,4 @@
-"""The published tables of the three stages: what matters, clusters, and ranks."""
+"""The published tables of ranking: scores, ranks, clusters and importance."""
 
 from trainrank.schemas.columns import (
     FLAG,
@@ -47,6 +47,7 @@ RESULT_SCORES = table(
         "job_accelerator_minutes": column(
             NUMBER, "job_minutes times accelerator_count.", POSITIVE, unit="accelerator-min"
         ),
+        "position": column(WHOLE, "Its place among the workload's scores for the objective."),
     },
 )
 
@@ -63,7 +64,7 @@ RANKED_CONFIGURATIONS = table(
             FLAG, "No other result beats it on both time and accelerator-minutes.", required=True
         ),
         "cluster": column(TEXT, "Group of like results, by name; null on processors alone."),
-        **RESULT_SCORES.columns,
+        **RESULT_SCORES.remove_columns(["position"]).columns,
         **borrow(RESULTS, "accelerator", "accelerator_count", "minutes"),
         **borrow(RESULTS, "minutes_sd", "run_count", "accelerator_minutes"),
         **borrow(RESULTS, "round", "division", "availability", "submitter", "system"),

@@ -44,15 +44,19 @@ REGRESSION_SUMMARIES = table(
         "hardware_gain": column(
             NUMBER, "Share of the variance left without hardware terms that they explain.", SHARE
         ),
-        "held_out_rows": column(WHOLE, "Rows that a fit without their chip can predict.", POSITIVE),
+        "held_out_rows": column(
+            WHOLE, "Rows that a fit without their accelerator can predict.", POSITIVE
+        ),
         "held_out_error": column(NUMBER, "Its median absolute error on them, as a fraction."),
         "held_out_error_without_hardware": column(NUMBER, "The same without hardware terms."),
         "main_vendor": column(TEXT, "The vendor with the most rows."),
-        "main_vendor_error": column(NUMBER, "held_out_error on that vendor's chips."),
+        "main_vendor_error": column(NUMBER, "held_out_error on that vendor's accelerators."),
         "residual_sd": column(NUMBER, "Standard deviation of the residuals, in logs."),
         "residual_skew": column(NUMBER, "Their skewness."),
         "residual_kurtosis": column(NUMBER, "Their excess kurtosis; 0 if they are normal."),
-        "residual_chip_share": column(NUMBER, "Share of their variance between chips.", SHARE),
+        "residual_chip_share": column(
+            NUMBER, "Share of their variance between accelerators.", SHARE
+        ),
         "uneven_spread_p_value": column(
             NUMBER, "Breusch-Pagan test of their spread against scale and fitted effect.", SHARE
         ),
@@ -76,7 +80,9 @@ _FINDING = {
     "p_value": column(NUMBER, "Two-sided, for this estimate alone.", SHARE),
     "p_corrected": column(NUMBER, "After Bonferroni's correction for the model's tests.", SHARE),
     "evidence_unit": column(
-        TEXT, "chip, or run for what a team varied on one chip.", one_of("chip", "run")
+        TEXT,
+        "chip (an accelerator), or run for what a team varied on one accelerator.",
+        one_of("chip", "run"),
     ),
     "evidence_count": column(WHOLE, "How many of those there are.", POSITIVE),
     "verdict": column(
@@ -101,6 +107,7 @@ REGRESSION_COEFFICIENTS = table(
             NUMBER, "Its part of the variance that the hardware terms explain.", SHARE
         ),
         "warning": column(TEXT, "A matched pair that speaks against it."),
+        **borrow(RESULTS, "source"),
     },
     key=["model_id", "term"],
 )
@@ -113,6 +120,7 @@ REGRESSION_JOINT_EFFECTS = table(
         "terms": column(TEXT, "The terms, joined by +.", required=True),
         **_FINDING,
         "joint_p_value": column(NUMBER, "Wald test that none of them has an effect.", SHARE),
+        **borrow(RESULTS, "source"),
     },
     key=["model_id", "terms"],
 )
@@ -126,22 +134,24 @@ REGRESSION_INFLUENCES = table(
         **borrow(RESULTS, "result_id"),
         "cooks_distance": column(NUMBER, "How far the fit moves without it.", required=True),
         "residual": column(NUMBER, "Its outcome over the fitted one, less 1.", required=True),
+        **borrow(RESULTS, "source"),
     },
     key=["model_id", "observation"],
 )
 
 MATCHED_PAIRS = table(
     "matched_pairs",
-    "One row per model and pair of like chips: what matched systems show, and what it implies.",
+    "One row per model and pair of like accelerators: their matched effect, and the model's.",
     {
         **borrow(REGRESSION_SUMMARIES, "model_id"),
-        "base_accelerator": column(TEXT, "The chip that effect starts from.", required=True),
+        "base_accelerator": column(TEXT, "The accelerator that effect starts from.", required=True),
         **optional(borrow(RESULTS, "accelerator")),
         "differences": column(TEXT, "The specifications in which they differ."),
         **EFFECT,
         "matches": column(WHOLE, "Matched comparisons behind the effect.", POSITIVE),
         "model_effect": column(NUMBER, "The same change as the coefficients imply it."),
         "disagrees": column(FLAG, "Whether that is outside the interval, and off by over 10%."),
+        **borrow(RESULTS, "source"),
     },
     key=["model_id", "base_accelerator", "accelerator"],
 )

@@ -96,5 +96,6 @@ GPU_HEALTH = table(
         "fitted_points": column(WHOLE, "Points, of a second or more, behind the model."),
         "fitted_power_w": column(NUMBER, "Their mean power.", unit="W"),
         "thermal_reason": column(TEXT, "Why there is no model, if there is none."),
+        **borrow(RESULTS, "source"),
     },
 )

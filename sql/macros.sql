@@ -1,15 +1,40 @@
+-- Rules that several files share.
+
 -- Sorts rounds by number, so that 6.10 follows 6.9.
 create temp macro round_order(name) as string_split(name, '.')::integer[];
+
+-- A bare number is a round of training; any other suite's is named as in inference-5.1.
+create temp macro round_name(suite, name) as coalesce(nullif(suite, 'training') || '-', '') || name;
 
 create temp macro round_file(name, path) as 'training_results_v' || name || '/' || path;
 
 -- Whether two figures differ by more than the rounding of their arithmetic.
 create temp macro differs(a, b) as coalesce(abs(a / b - 1) > 1e-9, a is distinct from b);
 
--- Nulls are left out, so that a new column changes no id.
+-- Nulls are left out, so that an unknown field counts for nothing.
 create temp macro stable_hash(fields) as left(sha256(json_merge_patch('{}', to_json(fields))), 16);
 
 create temp macro inbox_file(path) as 'inbox/' || path;
 
 -- Names count as one if they differ only in their punctuation.
 create temp macro name_key(name) as regexp_replace(name, '[-_.]', '', 'g');
+
+-- A workload that is measured by throughput is compared on a job of this many tokens or samples.
+create temp macro job_size(measure) as case measure
+    when 'tokens_per_second' then 1e9
+    when 'samples_per_second' then 1e6
+end;
+
+create temp macro job_minutes(measure, minutes, tokens, samples) as case measure
+    when 'minutes' then minutes
+    else job_size(measure) / 60 / if(measure = 'tokens_per_second', tokens, samples)
+end;
+
+-- Accelerators from before BF16 trained in FP16.
+create temp macro peak_tflops(bf16, fp16) as coalesce(bf16, fp16);
+
+-- A card's link is as fast on paper as a module's, but joins only two or four.
+create temp macro is_bridge(link_domain) as coalesce(link_domain <= 4, false);
+
+-- Where a team ran a job: at a provider, or else on a system of its own.
+create temp macro site(provider, system_name) as coalesce(provider, lower(system_name));

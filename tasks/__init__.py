@@ -1,5 +1,5 @@
-"""Prefect tasks, one module per stage.
+"""Prefect tasks, made from the registered sources, the SQL files and the registered models."""
 
-Each imports pandas and the statistics libraries only when it runs, so that a night without
-change never pays for them.
-"""
+from trainrank.usage_reports import switch_off_usage_reports
+
+switch_off_usage_reports()

@@ -1,4 +1,4 @@
-"""What a run leaves in Prefect for people to look at."""
+"""Leaves a run's artifacts in Prefect, and marks the run before it as crashed if it was killed."""
 
 from uuid import UUID
 
@@ -8,13 +8,14 @@ from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed
 
-from trainrank.report.summaries import run_summaries
+from trainrank.answers.overview import overview
+from trainrank.report.artifacts import artifacts
 from trainrank.warehouse.publications import Publication
 
 
 @task(name="leave artifacts", task_run_name="leave artifacts", cache_policy=NO_CACHE)
 def leave_artifacts(publication: Publication, notes: list[str], *, is_new: bool) -> None:
-    for key, markdown in run_summaries(publication, notes, is_new=is_new).items():
+    for key, markdown in artifacts(overview(publication), notes, is_new=is_new).items():
         create_markdown_artifact(markdown, key=key)
 
 

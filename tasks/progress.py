@@ -1,15 +1,23 @@
-"""Messages for the operator. They go to the Prefect run's log, and `run` prints them too."""
+"""Sends a run's progress messages to its log in Prefect."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from prefect import get_run_logger
 
-from trainrank.text import printable
-
-PROGRESS_MARK = "trainrank_progress"
+from trainrank.progress import PROGRESS
 
 
-def say(message: str) -> None:
-    get_run_logger().info(printable(message), extra={PROGRESS_MARK: True})
+class _RunLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        get_run_logger().log(record.levelno, record.getMessage())
 
 
-def warn(message: str) -> None:
-    get_run_logger().warning(printable(message), extra={PROGRESS_MARK: True})
+@contextmanager
+def logging_progress() -> Iterator[None]:
+    PROGRESS.addHandler(handler := _RunLog())
+    try:
+        yield
+    finally:
+        PROGRESS.removeHandler(handler)

@@ -24,3 +24,8 @@ def answer(*arguments):
 def text_of(*arguments):
     """Without its line breaks."""
     return " ".join(ask(*arguments).stdout.split())
+
+
+def table_of(*arguments):
+    """The lines of the first table's rows."""
+    return ask(*arguments).stdout.partition("─\n")[2].partition("\n\n")[0].splitlines()

@@ -5,21 +5,22 @@ import logging
 import os
 import subprocess
 import sys
-from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.inhouse import write
-from tests.modelled import derived, with_models
+from tests.modelled import Derived
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
 from tests.remotes import GitServer, serving
 from tests.rounds import small_round
 from trainrank.home import Home
 from trainrank.server.process import BATCHING
-from trainrank.settings import Settings
+from trainrank.settings import load_settings
 from trainrank.sources.mlperf.build_bundle import build_bundle
 from trainrank.warehouse.export import export_tables
+from trainrank.warehouse.manifest import describe_inputs
+from trainrank.warehouse.store import scratch_store
 
 
 @pytest.fixture(scope="session")
@@ -78,11 +79,10 @@ def small_bundle(home, tmp_path, monkeypatch):
     bundle = tmp_path / "bundle"
     build_bundle(tmp_path / "bundled", bundle)
     monkeypatch.setenv("TRAINRANK_BUNDLED", "true")
-    for module in ("bundle", "fetch"):
-        monkeypatch.setattr(f"trainrank.sources.mlperf.{module}.BUNDLE", bundle)
+    monkeypatch.setattr("trainrank.sources.mlperf.bundle.BUNDLE", bundle)
     return (
-        "from pathlib import Path; from trainrank.sources.mlperf import bundle, fetch;"
-        f" bundle.BUNDLE = fetch.BUNDLE = Path({str(bundle)!r})"
+        "from pathlib import Path; from trainrank.sources.mlperf import bundle;"
+        f" bundle.BUNDLE = Path({str(bundle)!r})"
     )
 
 
@@ -101,8 +101,9 @@ def publish(home, tables):
     def publish_now():
         folder = home.published / str(len(list(home.published.iterdir())))
         folder.mkdir()
-        export_tables(folder, with_models(tables()))
-        manifest = {"settings": Settings().model_dump(), "notices": ["A notice."]}
+        derived = tables()
+        manifest = describe_inputs(home, load_settings(home), derived.states)
+        manifest |= {"files": export_tables(folder, derived.whole()), "notices": ["A notice."]}
         (folder / "manifest.json").write_text(json.dumps(manifest))
         home.latest.unlink(missing_ok=True)
         home.latest.symlink_to(folder)
@@ -112,7 +113,9 @@ def publish(home, tables):
 
 @pytest.fixture
 def tables(home, source):
-    return partial(derived, home, source)
+    """Reads the source and the home into a store in memory, and gives the derived tables."""
+    with scratch_store() as store:
+        yield lambda: Derived(home, store.cursor())
 
 
 @pytest.fixture(scope="session")

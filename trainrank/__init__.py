@@ -1,17 +1,18 @@
-"""Ranks accelerator configurations for training, from MLPerf Training results."""
+"""Tells which accelerators to train on, from MLPerf Training results and a team's own runs."""
 
-import gc
 import os
+from typing import TYPE_CHECKING
 
-# Importing Prefect and the statistics libraries makes a million objects that never die. Collecting
-# less often takes a quarter off that, in the command, its server, scheduled runs and workers alike.
-gc.set_threshold(100_000)
+from trainrank.errors import UserError
 
-# These libraries report usage unless told otherwise before they are imported.
-os.environ.update(
-    DO_NOT_TRACK="1",
-    GX_ANALYTICS_ENABLED="false",
-    PREFECT_SERVER_ANALYTICS_ENABLED="false",
-    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
-    PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
-)
+if TYPE_CHECKING:
+    from trainrank.answers.api import Data
+
+__all__ = ["UserError", "open"]
+
+
+def open(home: str | os.PathLike[str] | None = None) -> "Data":
+    """Opens the latest publication in `home`: by default TRAINRANK_HOME, else ./trainrank-data."""
+    from trainrank.answers.api import Data
+
+    return Data.open(home)

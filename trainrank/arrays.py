@@ -1,4 +1,4 @@
-"""Names for numpy's arrays."""
+"""Type aliases for numpy arrays."""
 
 import numpy as np
 from numpy.typing import NDArray

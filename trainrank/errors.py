@@ -13,7 +13,7 @@ class SourceError(Exception):
 
 
 class SourceTimeoutError(SourceError):
-    """The source hangs, so that every further try costs the full wait."""
+    """The source timed out, so every further try would cost the full wait."""
 
 
 class GateError(Exception):

@@ -34,7 +34,7 @@ class BadFileError(Exception):
 
 
 def _detect_encoding(data: bytes) -> str | None:
-    """The codec's name; None for binary data, and for ASCII, which settles nothing yet."""
+    """The name of the data's codec; None for binary data, and for ASCII, which settles nothing."""
     if data.isascii() and b"\0" not in data:
         return None
     # Imported here, because most commands read nothing but ASCII.
@@ -84,12 +84,12 @@ def decode(data: bytes) -> str:
 
 
 def preview(data: bytes) -> str:
-    """Text in which to look for keywords. It never raises, so `data` may be cut off or binary."""
+    """Decodes data for a keyword search. It never raises, so `data` may be cut off or binary."""
     return data.decode(_detect_encoding(data) or "utf-8", errors="replace")
 
 
 def read_blocks(path: Path, size: int) -> Iterator[bytes]:
-    """A file in blocks. One that ends in a non-ASCII byte runs on, so that its encoding shows."""
+    """Reads a file in blocks, each extended past a non-ASCII end so that its encoding shows."""
     with path.open("rb") as file:
         while block := file.read(size):
             while block[-1] > 127 and len(block) < size + 4 and (more := file.read(1)):

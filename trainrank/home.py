@@ -15,6 +15,8 @@ HOME_VARIABLE = "TRAINRANK_HOME"
 
 @dataclass(frozen=True)
 class Home:
+    """The paths within a home folder, which holds the inputs, the store and the publications."""
+
     root: Path
 
     @classmethod
@@ -43,7 +45,7 @@ class Home:
 
     @property
     def withdrawn(self) -> Path:
-        """Files taken out of the inbox on purpose."""
+        """The folder for files that were taken out of the inbox on purpose."""
         return self.root / "withdrawn"
 
     @property
@@ -68,7 +70,7 @@ class Home:
 
     @property
     def scratch(self) -> Path:
-        """Unfinished work of the current run, on the same disk so that it can be renamed."""
+        """The folder for a run's unfinished work, on the same disk so that it can be renamed."""
         return self.root / ".scratch"
 
     @property

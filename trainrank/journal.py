@@ -38,7 +38,7 @@ def read_journal(home: Home) -> LastRun:
 
 
 def last_run(home: Home) -> LastRun:
-    """The journal, except that a run which began and no longer holds the lock has failed."""
+    """The last run as recorded, or as failed if it began and no longer holds the lock."""
     was_locked = is_held(home.run_lock)
     recorded = read_journal(home)
     # Asked twice, because a run may begin or end between the question and the reading.

@@ -17,11 +17,6 @@ def round_number(name: str) -> int:
     return int(major) * 100 + int(minor)
 
 
-def round_order(column: str) -> str:
-    """The same for queries of a publication, which lacks the macros of sql/macros.sql."""
-    return f"string_split({column}, '.')::integer[]"
-
-
 def is_readable_round(name: str) -> bool:
     return bool(re.fullmatch(ROUND_PATTERN, name)) and (
         round_number(name) >= round_number(FIRST_ROUND)

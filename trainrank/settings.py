@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from trainrank.errors import UserError, near_matches
@@ -16,21 +16,13 @@ from trainrank.urls import is_url
 _PREFIX = "TRAINRANK_"
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+class ModelSettings(BaseModel):
+    """The settings that shape the published tables. Only a change of these makes a publication."""
 
-    mlperf_source: str = Field(default="https://github.com/mlcommons", min_length=1)
-    bundled: bool = True
     doubling_efficiency: float = Field(default=0.9, ge=0.5, le=1)
     knee_efficiency: float = Field(default=0.7, gt=0, le=1)
     clusters: Annotated[int, Field(ge=1, le=20)] | Literal["auto"] = 5
     regression_terms: Annotated[tuple[str, ...], NoDecode] = ()
-    keep_publications: int = Field(default=14, ge=1)
-    source_timeout_s: float = Field(default=5, gt=0, le=600)
-    dask_address: str = ""
-    cron: str = "0 2 * * *"
-    timezone: str = "UTC"
-    port: int = Field(default=4200, ge=1, le=65535)
 
     @field_validator("regression_terms", mode="before")
     @classmethod
@@ -42,6 +34,24 @@ class Settings(BaseSettings):
         except UserError as error:
             raise ValueError(str(error).rstrip(".")) from error
         return terms
+
+    def for_models(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ModelSettings.model_fields}
+
+
+class Settings(ModelSettings, BaseSettings):
+    """All settings: those of the models, and those of how the pipeline runs."""
+
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+
+    mlperf_source: str = Field(default="https://github.com/mlcommons", min_length=1)
+    bundled: bool = True
+    keep_publications: int = Field(default=14, ge=1)
+    source_timeout_s: float = Field(default=5, gt=0, le=600)
+    dask_address: str = ""
+    cron: str = "0 2 * * *"
+    timezone: str = "UTC"
+    port: int = Field(default=4200, ge=1, le=65535)
 
     @classmethod
     def settings_customise_sources(
@@ -78,7 +88,7 @@ def _variable_set_for(name: str) -> str | None:
 
 
 def _with_absolute_source(settings: Settings, home: Home) -> Settings:
-    """A relative folder starts where it was written: at the shell, or beside the file."""
+    """Resolves a relative source folder from where it was written: the shell, or the file."""
     if is_url(settings.mlperf_source):
         return settings
     base = Path.cwd() if _variable_set_for("mlperf_source") else home.root

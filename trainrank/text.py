@@ -1,20 +1,19 @@
-"""Keeps text that others wrote from acting as anything but text."""
+"""Writes numbers and lists as text, and escapes users' text for terminals and Markdown."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|&~!#$]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.|@")
 
 
 def printable(text: str) -> str:
-    """For terminals and logs: control characters are spelt out."""
+    """The text with its control characters spelt out, for terminals and logs."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def storable(text: str) -> str:
-    """Undecodable file names and JSON escapes can hold surrogates, which Arrow refuses."""
+    """The text without surrogates, which file names and JSON can hold and Arrow refuses."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -26,35 +25,48 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(lambda mark: f"&#{ord(mark[0])};", printable(text))
 
 
-def figure(value: float) -> str:
-    """Three significant digits at least, and no exponent for ordinary sizes."""
+def figure(value: float | None) -> str:
+    """A number with three significant digits at least, and no exponent for ordinary sizes."""
+    if value is None:
+        return ""
     size = abs(value)
     if size and not 0.001 <= size < 1e15:
         return f"{value:.3g}"
     return f"{value:,.0f}" if size >= 100 else f"{value:#.3g}".rstrip(".")
 
 
+def as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def if_known(value: float | None, style: str) -> str:
     return "" if value is None else format(value, style)
 
 
-def change(fraction: float) -> str:
-    """As a signed percentage, with a decimal where it is small; from tenfold on, as a factor."""
+def change(fraction: float | None) -> str:
+    """A change as a signed percentage, with a decimal if it is small; from tenfold, as a factor."""
+    if fraction is None:
+        return ""
     if fraction >= 9:
         return f"{figure(fraction + 1)}×" if fraction < 999 else ">1,000×"
     text = f"{fraction:+.1%}" if abs(fraction) < 0.0495 else f"{fraction:+.0%}"
     return "0%" if text[1:] == "0.0%" else text.replace("-", "−")
 
 
-def interval(row: Mapping[str, Any], name: str) -> str:
-    """Of a change whose ends are in the columns NAME_low and NAME_high."""
-    low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return "no interval" if low is None else f"{change(low)} to {change(high)}"
+def interval(low: float | None, high: float | None) -> str:
+    """An interval of changes as text, as in "+5% to +12%"."""
+    return "no interval" if low is None or high is None else f"{change(low)} to {change(high)}"
 
 
-def configuration(row: Mapping[str, Any]) -> str:
-    chip = row["accelerator"]
-    return f"{row['accelerator_count']:,} × {chip}" if chip else "processors only"
+def configuration(count: int, accelerator: str | None) -> str:
+    return f"{count:,} × {accelerator}" if accelerator else "processors only"
+
+
+def joined(*parts: object) -> str:
+    """The parts that are not empty, joined by commas."""
+    return ", ".join(map(str, filter(None, parts)))
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:
@@ -71,15 +83,16 @@ def duration(minutes: float) -> str:
 
 
 def duration_range(low: float, high: float) -> str:
-    """Both ends in the unit of their middle."""
+    """A range of minutes as text, with both ends in the unit that suits its middle."""
     size = _time_unit((low * high) ** 0.5)[0]
     return f"{figure(low / size)}–{figure(high / size)}"
 
 
 def abbreviated(number: float) -> str:
-    """As in 1.5k, 300B or 2T."""
-    power = sum(number >= 1000**n for n in range(1, 5))
-    return f"{float(f'{number / 1000**power:.3g}'):g}{['', *'kMBT'][power]}"
+    """A number with a suffix for its size, as in 1.5k, 300B or 2T."""
+    rounded = float(f"{number:.3g}")
+    power = sum(rounded >= 1000**n for n in range(1, 5))
+    return f"{rounded / 1000**power:g}{['', *'kMBT'][power]}"
 
 
 def _time_unit(minutes: float) -> tuple[int, str]:

@@ -1,9 +1,9 @@
-"""Addresses of sources, which may carry credentials."""
+"""Tells URLs from folders, and strips the credentials that they may carry."""
 
 import re
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:", re.I)
-_CREDENTIALS = re.compile(r"(https?://)[^/\s]+@", re.I)
+_CREDENTIALS = re.compile(r"(https?://|\w://(?=[^/\s@]*:))[^/\s]+@", re.I)
 
 
 def is_url(source: str) -> bool:

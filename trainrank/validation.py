@@ -1,7 +1,7 @@
-"""Holds rows to their schema: incoming ones are sorted into good and bad, outgoing must pass."""
+"""Checks rows against their pandera schema: bad input is set aside, and bad output raises."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 from pandera.errors import SchemaErrors
 from pandera.pandas import Column, DataFrameSchema
 
-from trainrank.rows import Row
+from trainrank.rows import Row, Values, field_names
 from trainrank.schemas.columns import FLAG, NAMES, NUMBER, TEXT, WHOLE, Kind, kind_of
 from trainrank.text import storable
 
@@ -46,25 +46,32 @@ def screen(
         problems += found
 
 
-def conform(schema: DataFrameSchema, computed: pd.DataFrame) -> pd.DataFrame:
-    """A table that the pipeline computed, typed, ordered and validated; any fault raises."""
+def as_table(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) -> pd.DataFrame:
+    """Computed rows with the schema's columns, types and order. A row may omit what is unknown."""
     dtypes = {name: kind_of(declared).dtype for name, declared in schema.columns.items()}
+    if not isinstance(computed, pd.DataFrame):
+        computed = pd.DataFrame(computed, columns=list(dtypes))
     rows = computed[list(dtypes)].astype(dtypes)
     order = list(schema.unique or (name for name in dtypes if dtypes[name] != "object"))
-    rows = rows.reset_index(drop=True) if rows.empty else rows.sort_values(order, ignore_index=True)
+    return rows.reset_index(drop=True) if rows.empty else rows.sort_values(order, ignore_index=True)
+
+
+def conform(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) -> pd.DataFrame:
+    """The same, validated: any fault raises."""
+    rows = as_table(schema, computed)
     _validate(schema, rows)
     return rows
 
 
-def conform_rows(schema: DataFrameSchema, rows: list[Row]) -> pd.DataFrame:
-    """The same for rows that may leave out what is unknown."""
-    return conform(schema, pd.DataFrame(rows, columns=list(schema.columns)))
-
-
-def records(frame: pd.DataFrame) -> list[Row]:
-    """Its rows as plain values, with None for unknown."""
+def records(frame: pd.DataFrame) -> list[Values]:
+    """The frame's rows as plain values, with None for unknown."""
     plain = frame.astype(object).where(frame.notna(), None)
     return [dict(zip(plain.columns, row, strict=True)) for row in plain.to_numpy().tolist()]
+
+
+def typed_rows(kind: type[Row], frame: pd.DataFrame) -> list[Row]:
+    """The frame's rows as a dataclass, whose fields say which columns are wanted."""
+    return [kind(**row) for row in records(frame[frame.columns.intersection(field_names(kind))])]
 
 
 def _coerce(schema: DataFrameSchema, raw: pd.DataFrame) -> tuple[pd.DataFrame, list[Problem]]:
@@ -155,7 +162,7 @@ def _failures(schema: DataFrameSchema, rows: pd.DataFrame) -> Iterator[Problem]:
         yield from dict.fromkeys(_problem(schema, case) for case in cases)
 
 
-def _problem(schema: DataFrameSchema, case: Row) -> Problem:
+def _problem(schema: DataFrameSchema, case: dict[Hashable, Any]) -> Problem:
     row, name, check = case["index"], case["column"], case["check"]
     if pd.isna(row):
         raise RuntimeError(f"{schema.name}: {check} failed on {name}: {case['failure_case']}")

@@ -1,7 +1,7 @@
 -- One row per round and key column: how much of what was known of its results still is.
 with pairs as (
     select
-        now.round,
+        round_name(now.suite, now.round) as round,
         unnest(['accelerator', 'memory_gb', 'samples_per_second', 'energy_kj']) as column_name,
         unnest([
             earlier.accelerator is not null,

@@ -3,7 +3,7 @@
 select
     format(
         'round {} has {} results, down from {}',
-        earlier.round,
+        round_name(earlier.suite, earlier.round),
         coalesce(now.result_count, 0),
         earlier.result_count
     ) as subject,
@@ -13,6 +13,8 @@ select
         earlier.result_count // 2 + 1
     ) as fewest_results
 from previous_rounds as earlier
-left join rounds as now on earlier.round = now.round
+-- Publications of format 1 name no suite, and hold only training.
+left join rounds as now
+    on coalesce(earlier.suite, 'training') = now.suite and earlier.round = now.round
 -- Only the setting bundled = false takes a whole bundled round away, and that is deliberate.
 where earlier.result_count > 0 and not (earlier.origin = 'bundle' and now.round is null)

@@ -1,4 +1,4 @@
 -- One row per result that the backtest may predict.
 select * from forecast_results
-where round is not null
+where source = 'mlperf'
 order by result_id

@@ -1,8 +1,7 @@
 -- One row per result that the models may compare: not open division, and each set of runs once.
 select
     results.*,
-    -- Chips from before BF16 trained in FP16.
-    coalesce(results.bf16_tflops, results.fp16_tflops) as peak_tflops,
+    peak_tflops(results.bf16_tflops, results.fp16_tflops) as peak_tflops,
     epoch(rounds.measured_at - timestamp '2020-01-01') / (365.25 * 86400) as years,
     case
         when regexp_matches(results.host_processor, 'amd|epyc|ryzen', 'i') then 'AMD'
@@ -10,12 +9,11 @@ select
         when regexp_matches(results.host_processor, 'grace|neoverse|graviton|kunpeng', 'i')
             then 'Arm'
     end as host_maker,
-    -- A card's link is as fast on paper as a module's, but joins only two or four.
-    coalesce(accelerators.link_domain <= 4, false) as link_is_bridge,
+    coalesce(accelerators.link_is_bridge, false) as link_is_bridge,
     -- One node trains without its network.
     case when results.node_count > 1 then results.network_gbit_s end as cluster_network_gbit_s
 from measured_results as results
 left join accelerators on results.accelerator = accelerators.accelerator
-left join rounds on results.round = rounds.round
+left join round_dates as rounds on results.suite = rounds.suite and results.round = rounds.round
 where (results.division = 'closed' or not results.is_benchmark) and results.refiled_of is null
 order by results.result_id

@@ -3,13 +3,14 @@
 with cells as (
     select
         * replace (
-            if(round is null, job_minutes, exp(median(ln(job_minutes)) over cell)) as job_minutes,
+            if(source = 'inhouse', job_minutes, exp(median(ln(job_minutes)) over cell))
+                as job_minutes,
             exp(median(ln(sample_minutes)) over cell) as sample_minutes,
             median(global_batch_size) over cell as global_batch_size
         ),
-        if(round is null, 1, count(*) over cell) as result_count
+        if(source = 'inhouse', 1, count(*) over cell) as result_count
     from forecast_results
-    window cell as (partition by workload, accelerator, accelerator_count, round)
+    window cell as (partition by workload, accelerator, accelerator_count, suite, round)
     qualify row_number() over (cell order by job_minutes, result_id) = 1
 )
 
@@ -19,4 +20,4 @@ qualify
     row_number() over (
         partition by workload order by years desc, hash(accelerator, accelerator_count) asc
     ) <= 500
-order by workload, accelerator, accelerator_count, round
+order by workload, accelerator, accelerator_count, suite, round

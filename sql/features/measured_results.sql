@@ -5,11 +5,10 @@ with jobs as (
         results.*,
         workloads.measure,
         workloads.is_benchmark,
-        case workloads.measure
-            when 'minutes' then results.minutes
-            when 'tokens_per_second' then 1e9 / 60 / results.tokens_per_second
-            when 'samples_per_second' then 1e6 / 60 / results.samples_per_second
-        end as job_minutes,
+        job_minutes(
+            workloads.measure, results.minutes, results.tokens_per_second,
+            results.samples_per_second
+        ) as job_minutes,
         if(
             workloads.measure = 'minutes',
             results.minutes_sd / results.minutes,

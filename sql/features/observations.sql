@@ -5,8 +5,8 @@ with own_runs as (
         runs.*,
         stated.workload,
         stated.other,
-        -- Where a team gives one chip's name with other specifications, it varied these on purpose.
-        min(stated.accelerator) over (partition by stated.stated_accelerator) as chip
+        -- Where a team gives one name with other specifications, it varied these on purpose.
+        min(stated.accelerator) over (partition by stated.stated_accelerator) as accelerator
     from runs
     inner join inhouse_runs as stated on runs.run_id = stated.run_id
     inner join comparable_results on runs.result_id = comparable_results.result_id
@@ -15,6 +15,7 @@ with own_runs as (
 
 select
     result_id as observation,
+    source,
     result_id,
     accelerator as chip,
     samples_per_second as throughput,
@@ -27,8 +28,9 @@ where is_verified
 union all
 select
     run_id as observation,
+    'inhouse' as source,
     result_id,
-    chip,
+    accelerator as chip,
     if(
         count(tokens_per_second) over alike >= count(samples_per_second) over alike,
         tokens_per_second,

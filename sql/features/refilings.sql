@@ -5,7 +5,7 @@ with timings as (
         result_id,
         list_sort(list(distinct [start_ms, stop_ms])) as run_times
     from stg_runs
-    where status = 'success' and round is not null
+    where status = 'success' and source = 'mlperf'
     group by result_id
 ),
 
@@ -13,7 +13,7 @@ filings as (
     select
         results.result_id,
         first_value(results.result_id) over (
-            partition by rules.workload, timings.run_times
+            partition by results.suite, rules.workload, timings.run_times
             order by round_order(results.round), scores.energy_kj is null, results.path
         ) as refiled_of
     from scores

@@ -11,8 +11,10 @@ with placed as (
                     printf('%g W', power_cap_w), printf('%g MHz', clock_mhz), optimizer, variant
                 )
         end as setup,
-        concat_ws('/', workload, accelerator, coalesce(round, 'inhouse'), nullif(setup, ''))
-            as curve_id
+        concat_ws(
+            '/', workload, accelerator, coalesce(round_name(suite, round), source),
+            nullif(setup, '')
+        ) as curve_id
     from comparable_results
     where accelerator_count > 0
 ),

@@ -9,6 +9,8 @@ with candidates as (
         submitter,
         job_minutes,
         is_verified,
+        source,
+        if(source = 'inhouse', 'training', suite) as suite,
         round_order(round) as age
     from comparable_results
     where accelerator_count > 0
@@ -20,13 +22,13 @@ with candidates as (
     ) = 1
 ),
 
--- In-house runs of a benchmark meet the last round that has their hardware.
+-- In-house runs of a benchmark meet the last round of training that has their hardware.
 dated as (
     select
         *,
-        coalesce(age, max(age) over (partition by workload, accelerator, accelerator_count), [0])
-            as cohort
+        coalesce(if(source = 'inhouse', max(age) over hardware, age), [0]) as cohort
     from candidates
+    window hardware as (partition by workload, accelerator, accelerator_count, suite)
 ),
 
 placed as (
@@ -35,7 +37,7 @@ placed as (
         count(*) over peers as size,
         row_number() over (peers order by job_minutes, result_id) as place
     from dated
-    window peers as (partition by workload, accelerator, accelerator_count, cohort)
+    window peers as (partition by workload, accelerator, accelerator_count, suite, cohort)
 ),
 
 best_of_round as (
@@ -44,7 +46,7 @@ best_of_round as (
         count(*) over filed as size
     from candidates
     where is_verified
-    window filed as (partition by workload, accelerator, accelerator_count, submitter, age)
+    window filed as (partition by workload, accelerator, accelerator_count, submitter, suite, age)
     qualify row_number() over (filed order by job_minutes, result_id) = 1
 )
 
@@ -59,6 +61,7 @@ inner join placed as middle
         slow.workload = middle.workload
         and slow.accelerator = middle.accelerator
         and slow.accelerator_count = middle.accelerator_count
+        and slow.suite is not distinct from middle.suite
         and slow.cohort = middle.cohort
         -- The median of the others.
         and middle.place = slow.size // 2
@@ -70,5 +73,6 @@ select
     lag(result_id) over rounds as reference_result_id,
     lag(size) over rounds as peer_count
 from best_of_round
-window rounds as (partition by workload, accelerator, accelerator_count, submitter order by age)
+window
+    rounds as (partition by workload, accelerator, accelerator_count, submitter, suite order by age)
 qualify reference_result_id is not null

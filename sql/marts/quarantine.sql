@@ -10,8 +10,10 @@ with successes as (
 
 unscored as (
     select
+        results.source,
+        results.suite,
         results.round,
-        results.path,
+        round_file(results.round, results.path) as file,
         case
             when not results.has_system
                 then format(
@@ -33,30 +35,21 @@ unscored as (
     anti join scores on results.result_id = scores.result_id
 )
 
+select  -- noqa: AM07
+    rejected.source,
+    rounds.suite,
+    rounds.round,
+    rejected.file,
+    rejected.line,
+    rejected.reason
+from source_rejections as rejected
+left join stg_rounds as rounds on rejected.source = rounds.source and rejected.item = rounds.item
+union all by name
+select * from unscored
+union all by name
 select
-    round,
-    round_file(round, path) as file,
-    line,
-    reason
-from mlperf_rejections
-union all
-select
-    round,
-    round_file(round, path) as file,
-    null as line,
-    reason
-from unscored
-union all
-select
-    null as round,
+    'inhouse' as source,
     inbox_file(file) as file,
     line,
     reason
 from inhouse_rejections
-union all
-select
-    null as round,
-    path as file,
-    line,
-    reason
-from price_rejections

@@ -1,25 +1,14 @@
--- One row per round held.
-with dates as (
-    -- The median, because some clocks are wrong and some logs come from earlier rounds.
-    select
-        round,
-        median(started_at) as measured_at
-    from stg_runs
-    group by round
-)
-
+-- One row per round in the store, with how many of its results were scored and refused.
 select
-    held.round,
-    held.origin,
-    held.revision,
+    rounds.*,
     dates.measured_at,
     (
         select count(*) from results
-        where results.round = held.round
+        where results.suite = rounds.suite and results.round = rounds.round
     ) as result_count,
     (
         select count(*) from quarantine
-        where quarantine.round = held.round
+        where quarantine.suite = rounds.suite and quarantine.round = rounds.round
     ) as quarantine_count
-from mlperf_rounds as held
-left join dates on held.round = dates.round
+from stg_rounds as rounds
+left join round_dates as dates on rounds.suite = dates.suite and rounds.round = dates.round

@@ -1,12 +1,12 @@
 -- One row per accelerator or benchmark that has results but no entry in the catalog.
 select
     'accelerator' as kind,
-    chips.accelerator as name,
+    matched.accelerator as name,
     count(*) as result_count
 from scores
-inner join result_accelerators as chips on scores.result_id = chips.result_id
-where chips.variant_count = 0
-group by chips.accelerator
+inner join result_accelerators as matched on scores.result_id = matched.result_id
+where matched.variant_count = 0
+group by matched.accelerator
 union all
 select
     'benchmark' as kind,

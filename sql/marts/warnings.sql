@@ -101,13 +101,13 @@ select distinct
     own.workload,
     format(
         '{} may be {}; only the specifications that they share are known.',
-        chips.accelerator,
-        array_to_string(chips.variants, ' or ')
+        matched.accelerator,
+        array_to_string(matched.variants, ' or ')
     ) as warning,
     'vague_accelerator' as kind
 from own
-inner join result_accelerators as chips on own.result_id = chips.result_id
-where chips.variant_count > 1
+inner join result_accelerators as matched on own.result_id = matched.result_id
+where matched.variant_count > 1
 union all
 select distinct
     workload,

@@ -1,7 +1,8 @@
--- One row per run of either source. In-house ones have no round.
+-- One row per run of either source.
 select * from stg_mlperf_runs
 union all by name
 select  -- noqa: AM07
+    'inhouse' as source,
     result_id,
     run_id,
     file,

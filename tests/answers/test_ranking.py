@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.commands import answer, ask
+from tests.commands import answer, ask, table_of, text_of
 from tests.inhouse import write
 from tests.rounds import Round
 from trainrank.errors import UserError
@@ -37,6 +37,7 @@ def test_filters(home, rounds, publish):
         "--vendor amd": ["mi8"],
         "--count 16-": ["h64", "h16"],
         "--round 5.1-": ["b8-again", "mi8", "h8-tuned"],
+        "--round v5.1-v6.0": ["b8-again", "mi8", "h8-tuned"],
         "--availability cloud": ["b8-again"],
         "--division open": ["trick"],
         "--division all --top 2": ["trick", "h64"],
@@ -65,7 +66,7 @@ def test_filters(home, rounds, publish):
 def test_cost_takes_whole_instances_and_the_most_exact_price(home, rounds, publish, tmp_path):
     prices = "cloud,gpu,gpus,$/h\na,H100,1,1\na,H100 SXM5 80GB,1,3\nb,H100,16,32\nb,Acme Z,1,1\n"
     added = ask("add", write(tmp_path / "offers.csv", prices))
-    assert (added.exit_code, '"Acme Z" is not in the catalog' in added.stderr) == (0, True)
+    assert (added.exit_code, '"Acme Z" is not in the catalog' in added.stdout) == (0, True)
     with pytest.raises(UserError, match="convert it"):
         ask("add", write(tmp_path / "a.csv", "gpu,price\nT4,1 €\n"))
     publish()
@@ -82,6 +83,10 @@ def test_cost_takes_whole_instances_and_the_most_exact_price(home, rounds, publi
         True,
         True,
     )
+    # B200 beats the two smaller ones, but is not on offer at b.
+    for options, unbeaten in (([], {"h64"}), (["--provider", "b"], {"h64", "h16", "h8-tuned"})):
+        rows = answer("rank", BENCHMARK, "--by", "cost", *options)
+        assert {row["system"] for row in rows if row["is_pareto"]} == unbeaten
 
 
 def test_energy_is_for_equal_work_and_of_one_scope(home, publish):
@@ -93,7 +98,7 @@ def test_energy_is_for_equal_work_and_of_one_scope(home, publish):
     publish()
     rows = answer("rank", "w", "--by", "energy", "--all")
     assert [row["score"] for row in rows] == pytest.approx([45 / 90 * 1e6, 60 / 100 * 1e6])
-    assert "50 W" in ask("rank", "w", "--by", "energy", "--all").stdout.splitlines()[4]
+    assert "50 W" in table_of("rank", "w", "--by", "energy", "--all")[0]
     assert [row["tokens_per_second"] for row in answer("scaling", "w", "--setup", "50 w")] == [90]
 
 
@@ -106,7 +111,7 @@ def test_every_answer_fits_80_columns_and_keeps_text_as_text(home, rounds, publi
             shown = ask(command, *workload).stdout
             assert 20 < max(map(len, shown.splitlines())) <= 80
             assert "\x1b" not in shown
-    assert "between 16 and 64" in ask("scaling", BENCHMARK).stdout
+    assert "between 16 and 64" in text_of("scaling", BENCHMARK)
     assert "one scale only" in ask("scaling", "one").stdout
     assert "needs 10 distinct" in ask("clusters", "one").stdout
     rebased = answer("scaling", BENCHMARK, "--from", 16)

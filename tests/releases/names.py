@@ -1,6 +1,7 @@
 """Every name that users' programs can rely on. `make promises` adds new ones to released.txt."""
 
 import csv
+import inspect
 import io
 import json
 import os
@@ -17,6 +18,7 @@ import typer
 
 from tests.commands import answer, ask
 from tests.releases.record import QUESTIONS, words_of
+from trainrank.answers.api import Data
 from trainrank.cli.app import app
 from trainrank.files import hash_file
 from trainrank.home import Home
@@ -79,6 +81,10 @@ def current_names(home):
     }
     for name, command in commands.items():
         names[f"command {name}"] = [o for p in command.params for o in p.opts if o[:2] == "--"]
+    for name, method in vars(Data).items():
+        if inspect.isfunction(method):
+            parameters = list(inspect.signature(method).parameters)[1:]
+            names[f"python {name}"] = parameters
     for name, table in tables.items():
         names[f"table {name}"] = [f"{f.name}:{f.type}".replace(" ", "") for f in table.schema]
     for question in QUESTIONS:

@@ -26,7 +26,7 @@ from tests.processes import (
 )
 from trainrank.home import Home
 from trainrank.sources.mlperf.bundle import BUNDLE
-from trainrank.warehouse.publications import require_publication
+from trainrank.warehouse.publications import latest_publication
 
 MPT = PROJECT.parent / "shared/inhouse/parallelism/mpt_fsdp_throughput.csv"
 
@@ -123,9 +123,7 @@ def test_resnet_from_8_to_3584_h100s(bundled):
 
 @pytest.mark.skipif(not MPT.is_file(), reason="the shared files are not here")
 def test_one_run_on_a100s_predicts_h100s(bundled):
-    publication = require_publication(bundled)
-    with publication.connect():
-        found = trials(publication, MPT)
+    found = trials(latest_publication(bundled), MPT)
     assert (len(found) > 20, found.held.mean() >= 0.8) == (True, True)
     assert found.error.median() < found.by_peak.median()
 
@@ -212,7 +210,7 @@ def test_ctrl_c_ends_a_run_and_its_embedded_server(bundled, tmp_path):
     log = tmp_path / "run.log"
     command = [*TRAINRANK, "run", "--round", "5.1", "--home", home.root]
     with background(command, log, env=variables | {"HOME": str(tmp_path)}) as run:
-        wait_until(lambda: "Scored" in log.read_text(), "the features")
+        wait_until(lambda: "Read round" in log.read_text(), "the reading")
         (server,) = psutil.Process(run.pid).children()
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(60) != 0

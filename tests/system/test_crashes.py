@@ -30,14 +30,14 @@ setattr(owner, name, sabotaged)
 STAGES = {
     "fetch": "trainrank.sources.mlperf.git._prepare",
     "read": "trainrank.sources.mlperf.round_reader.read_run",
-    "validate": "trainrank.sources.mlperf.round_data.screen",
-    "store, inside the transaction": "trainrank.warehouse.store.execute_on",
-    "store, before the checkpoint": "trainrank.tasks.ingest.replace_round",
-    "features": "trainrank.warehouse.features.build_table",
+    "validate": "trainrank.sources.batch.screen",
+    "store, inside the transaction": "trainrank.warehouse.ingest.execute_on",
+    "store, before the checkpoint": "trainrank.warehouse.ingest.replace_item",
+    "features": "trainrank.warehouse.sql_files.SqlFile.build",
     "model": "trainrank.models.ranking.scores.pareto_set",
     "write": "trainrank.warehouse.export.execute_on",
-    "gate": "trainrank.warehouse.audits.audit_draft",
-    "report": "trainrank.report.page.render_report",
+    "gate": "trainrank.tasks.publish.audit_draft",
+    "report": "trainrank.tasks.publish.render_report",
     "publish, before the switch": "pathlib.Path.symlink_to",
     "publish, after the switch": "trainrank.warehouse.publications.promote",
 }
@@ -82,7 +82,7 @@ def test_kill_9_at_every_stage(amended, pipeline, prefect_api, home):
 
 
 def test_writes_that_fail(amended, pipeline, home):
-    for after in ("sources.mlperf.round_data.validate", "warehouse.publications.new_draft"):
+    for after in ("sources.batch.Batch.validated", "warehouse.publications.new_draft"):
         limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
         failed = trainrank("run", prelude=sabotaged(f"trainrank.{after}", limit), expect=1)
         assert "The run failed" in failed.stderr
@@ -96,7 +96,7 @@ def test_the_second_of_two_runs_waits_and_says_so(amended, home, tmp_path):
         "trainrank.warehouse.publications.new_draft", "os.kill(os.getpid(), signal.SIGSTOP)"
     )
     with started("run", log=first_log, prelude=paused) as first:
-        wait_until(lambda: "Fitted" in first_log.read_text(), "the first run")
+        wait_until(lambda: "Scored" in first_log.read_text(), "the first run")
         with started("run", log=second_log) as second:
             wait_until(lambda: "waiting" in second_log.read_text(), "the second run")
             assert "Running" in commands.text_of("status")

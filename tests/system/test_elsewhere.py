@@ -1,7 +1,7 @@
 """The flow on a work pool, and its reading on a Dask cluster."""
 
-import os
 import shutil
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -20,6 +20,7 @@ from tests.processes import (
 )
 from tests.remotes import commit
 from tests.rounds import small_round
+from tests.usage_reports import probed_environment, reports_still_on
 from trainrank.flows.deployments import deployments
 from trainrank.server.process import free_port
 from trainrank.settings import Settings
@@ -43,7 +44,7 @@ def test_prefect_deploy_and_a_worker_run_the_flow(prefect_api, home, source, tmp
     small_round(source)
     monkeypatch.chdir(PROJECT)
     pool = ["--pool", "trainrank", "--type", "process", "--install-policy", "never"]
-    variables = os.environ | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
+    variables = probed_environment(tmp_path) | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
     with background(
         [*PREFECT, "worker", "start", *pool], tmp_path / "worker.log", env=variables, cwd=tmp_path
     ):
@@ -55,6 +56,13 @@ def test_prefect_deploy_and_a_worker_run_the_flow(prefect_api, home, source, tmp
         watch = ["--param", 'rounds=["5.1"]', "--watch", "--watch-interval", "1"]
         trainrank("deployment", "run", "trainrank/backfill", *watch, command=PREFECT)
     assert select(home, "select count(*) from results") == [(4,)]
+    assert reports_still_on(tmp_path) == [[]]
+
+
+def test_a_program_that_imports_the_flow_sends_no_usage_reports(tmp_path):
+    code = "import trainrank.flows.pipeline, sitecustomize; sitecustomize.asking.join()"
+    subprocess.run([sys.executable, "-c", code], env=probed_environment(tmp_path), check=True)
+    assert reports_still_on(tmp_path) == [[]]
 
 
 def test_two_dask_workers_give_the_same_tables(pipeline, home, source, tmp_path):
@@ -78,10 +86,13 @@ def test_two_dask_workers_give_the_same_tables(pipeline, home, source, tmp_path)
     with ExitStack() as cluster:
         for number, command in enumerate(commands):
             dask = [sys.executable, "-m", "dask", *command, *loopback]
-            cluster.enter_context(background(dask, tmp_path / f"dask-{number}.log"))
+            log = tmp_path / f"dask-{number}.log"
+            cluster.enter_context(background(dask, log, env=probed_environment(tmp_path)))
         client = cluster.enter_context(Client(address, timeout=120, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
         trainrank("run", TRAINRANK_DASK_ADDRESS=address)
         tasks_done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert (sum(tasks_done.values()), min(tasks_done.values()) > 0) == (4, True)
     assert arrow_tables(home) == alone
+    reports = reports_still_on(tmp_path)
+    assert (len(reports) >= 2, any(reports)) == (True, False)

@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from tests.commands import table_of
 from tests.inhouse import write
 from tests.processes import (
     PROJECT,
@@ -44,7 +45,11 @@ def test_only_a_change_of_input_settings_or_code_publishes(pipeline, home, sourc
     assert publishes()
     assert select(home, "select file from quarantine") == [("inbox/ours.csv",)]
     (home.published / "mine").mkdir()
-    monkeypatch.setenv("TRAINRANK_KEEP_PUBLICATIONS", "2")
+    for name, value in (("KEEP_PUBLICATIONS", "2"), ("PORT", "4321"), ("CRON", "1 2 * * *")):
+        monkeypatch.setenv(f"TRAINRANK_{name}", value)
+    assert not publishes()
+    assert len(list(home.published.iterdir())) == 3
+    monkeypatch.setenv("TRAINRANK_KNEE_EFFICIENCY", "0.6")
     assert publishes()
     assert len(list(home.published.iterdir())) == 3
     assert home.latest.resolve().is_dir()
@@ -72,6 +77,7 @@ def test_changes_are_recorded_and_shown(pipeline, prefect_api, home, source):
         "regression-summary",
         "quality-results",
         "what-changed",
+        "lineage",
     }
     assert "120 → 100 min" in artifacts["what-changed"]
     assert "<b>" not in artifacts["what-changed"]
@@ -143,8 +149,8 @@ def test_in_house_runs_are_checked_added_ranked_and_withdrawn(pipeline, home, so
     assert (len(json.loads(checked.stdout)), " prefect" in checked.stderr) == (9, False)
     assert "Time (h)" in trainrank("add", example).stdout
     pipeline()
-    ranking = trainrank("rank", "llama2_70b_lora", "--by", "time").stdout.splitlines()
-    assert ["unverified" in line for line in ranking[4:7]] == [False, True, False]
+    ranking = table_of("rank", "llama2_70b_lora", "--by", "time")
+    assert ["unverified" in line for line in ranking] == [False, True, False]
     assert "470,000" in trainrank("rank", "demo_7b").stdout
     assert "9 runs" in trainrank("status").stdout
     (home.inbox / example.name).unlink()
@@ -162,7 +168,9 @@ def test_one_added_file_refits_only_what_it_touches(pipeline, home, source, capl
     caplog.clear()
     write(home.inbox / "b.csv", "model,gpu,gpus,tokens/s\nb,A10,1,10\n")
     pipeline()
-    assert ("Ranked 1 workload, of 3" in caplog.text, "Backtested" in caplog.text) == (True, False)
+    assert "ranking model for 1 of 3 workloads" in caplog.text
+    assert "prediction model for 1 of 2 sources" in caplog.text
+    assert "health model" not in caplog.text
     patched = arrow_tables(home)
     home.latest.unlink()
     shutil.rmtree(home.published)

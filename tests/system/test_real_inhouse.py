@@ -6,9 +6,7 @@ import pytest
 
 from tests.commands import answer
 from tests.processes import select
-from trainrank.cli.add import add_files
-from trainrank.cli.output import Format
-from trainrank.parsing.options import parse_options
+from trainrank.answers.api import Data
 
 SHARED = Path(__file__).parents[3] / "shared/inhouse"
 pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are not here")
@@ -16,8 +14,8 @@ pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files ar
 ZEUS = "accelerator_count=1", "seconds=time_per_epoch workload=dataset+network"
 FILES = {
     **{
-        f"power/summary_power_{chip}.csv": (f"accelerator={chip} {ZEUS[0]}", ZEUS[1])
-        for chip in ("v100", "p100", "rtx6000")
+        f"power/summary_power_{name}.csv": (f"accelerator={name} {ZEUS[0]}", ZEUS[1])
+        for name in ("v100", "p100", "rtx6000")
     },
     "power/pipeline_caps_a100.csv": (
         "accelerator=A100",
@@ -41,8 +39,8 @@ def least_energy(*options):
 
 def test_their_known_facts_come_out_of_the_commands(home, publish):
     for names, (values, columns) in FILES.items():
-        options = parse_options(values.split(), columns.split())
-        assert add_files(home, [SHARED / n for n in names.split()], options, Format.TABLE) == 0
+        files = [SHARED / name for name in names.split()]
+        assert Data.locate(home.root).add(files, set=values.split(), map=columns.split()).is_usable
     publish()
 
     def ask(query):

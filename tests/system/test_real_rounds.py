@@ -14,10 +14,11 @@ import pytest
 
 from tests.processes import PROJECT, select
 from trainrank.rounds import repository_name
-from trainrank.sources.mlperf.bundle import bundle_offers
+from trainrank.schemas.columns import to_arrow
+from trainrank.schemas.mlperf import ROUND_TABLES
+from trainrank.sources.mlperf.bundle import bundled_rounds
 from trainrank.sources.mlperf.discovery import look_for
 from trainrank.sources.mlperf.fetch import read_round
-from trainrank.sources.mlperf.round_data import validate
 
 DATA = PROJECT.parent / "shared" / "mlperf"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real rounds are not in {DATA}")
@@ -35,10 +36,10 @@ def refused(first_run):
     return {file for (file,) in select(first_run[0], query)}
 
 
-@pytest.fixture(scope="module", params=bundle_offers(), ids=lambda offer: offer.round)
+@pytest.fixture(scope="module", params=bundled_rounds(), ids=lambda item: item.name)
 def unpacked(request, first_run, tmp_path_factory):
     """A bundled round and its folder. One at a time, since together they take 3 GB."""
-    folder = tmp_path_factory.mktemp("round") / repository_name(request.param.round)
+    folder = tmp_path_factory.mktemp("round") / repository_name(request.param.name)
     subprocess.run(["tar", "-xf", DATA / f"{folder.name}.tar.xz", "-C", folder.parent], check=True)
     yield request.param, folder
     shutil.rmtree(folder)
@@ -52,17 +53,23 @@ def reference():
 
 def test_the_bundle_is_up_to_date(unpacked):
     """If this fails after a change to a reader, run `make bundle`."""
-    offer, folder = unpacked
-    from_source = validate(read_round(look_for(str(folder.parent), offer.round, 5), 5, None))
-    from_bundle = validate(read_round(offer, 5, None))
-    assert from_source.version.revision == from_bundle.version.revision
-    assert from_source.as_arrow() == from_bundle.as_arrow()
+    item, folder = unpacked
+    from_source, from_bundle = (
+        read_round(one).validated(ROUND_TABLES)
+        for one in (look_for(str(folder.parent), 5, None, item.name), item)
+    )
+    assert from_source.revision == from_bundle.revision
+    assert from_source.rejections == from_bundle.rejections
+    for schema in ROUND_TABLES:
+        assert to_arrow(schema, from_source.tables[schema.name]) == to_arrow(
+            schema, from_bundle.tables[schema.name]
+        )
 
 
 def test_every_result_folder_is_scored_or_in_quarantine(unpacked, scores, refused):
-    offer, folder = unpacked
+    item, folder = unpacked
     folders = {str(log.parent.relative_to(folder)) for log in folder.rglob("result_*.txt")}
-    scored = {path for name, path in scores if name == offer.round}
+    scored = {path for name, path in scores if name == item.name}
     unscored = {file.partition("/")[2] for file in refused if file.startswith(f"{folder.name}/")}
     assert scored | unscored == folders
 
@@ -101,11 +108,11 @@ def plain_minutes(log):
 
 
 def test_results_without_a_reference_match_a_plain_reading(unpacked, scores, reference):
-    offer, root = unpacked
+    item, root = unpacked
     unchecked = [
         (name, path)
         for name, path in scores
-        if name == offer.round
+        if name == item.name
         and ((name, path) not in reference or "compliance" in reference[name, path]["note"])
     ]
     for name, path in unchecked:

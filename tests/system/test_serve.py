@@ -9,6 +9,7 @@ from functools import partial
 import httpx
 
 from tests.browser import chromium
+from tests.commands import text_of
 from tests.processes import (
     TRAINRANK,
     answers,
@@ -54,7 +55,7 @@ def schedules(api):
 
 
 def test_a_served_home_from_start_to_end(home, source, tmp_path):
-    """One story, because each start takes many seconds."""
+    """Stopped by Ctrl-C, kill -9 and SIGTERM in one story, as each start takes many seconds."""
     small_round(source, "7.3")
     port = free_port()
     address, api = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{port}/api"
@@ -76,6 +77,15 @@ def test_a_served_home_from_start_to_end(home, source, tmp_path):
         assert run["auto_scheduled"]
         process.kill()
         wait_until(lambda: not answers(api), "the orphaned server to end")
+    assert "serve is not running" in text_of("status")
+    with served(home, port) as process:
+        assert schedules(api)["nightly"] == [("0 2 1 1 *", "Asia/Tokyo", True)]
+        assert completed(api, "backfill")
+        assert address in text_of("status")
+        process.terminate()
+        assert process.wait(60) == 0
+        assert not answers(api)
+    assert not home.serve_address.exists()
 
 
 def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):

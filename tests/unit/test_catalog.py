@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from tests.rounds import Round
 from trainrank.catalog.entries import load_catalog
-from trainrank.catalog.spellings import AcceleratorIndex
+from trainrank.catalog.spellings import AcceleratorIndex, Listed
 from trainrank.errors import UserError
+from trainrank.validation import typed_rows
 
-CHIPS = load_catalog(Path("no-such-folder")).accelerators
-INDEX = AcceleratorIndex(CHIPS.to_dict("records"))
+ACCELERATORS = load_catalog(Path("no-such-folder")).accelerators
+INDEX = AcceleratorIndex(typed_rows(Listed, ACCELERATORS.rename(columns={"name": "accelerator"})))
 
 
 def resolve(name, memory_gb=None):
@@ -45,7 +46,7 @@ def test_a_spelling_resolves_only_if_one_entry_fits(typed, memory_gb, name):
 
 
 @given(
-    st.sampled_from(list(CHIPS.name)),
+    st.sampled_from(list(ACCELERATORS.name)),
     st.sampled_from(" -_"),
     st.sampled_from([str.lower, str.upper]),
 )
@@ -54,7 +55,7 @@ def test_case_and_separators_make_no_difference(name, separator, case):
 
 
 def test_no_two_entries_share_a_spelling():
-    for entry in CHIPS.itertuples():
+    for entry in ACCELERATORS.itertuples():
         assert {resolve(name) for name in [entry.name, *(entry.aliases or [])]} == {entry.name}
 
 
@@ -86,8 +87,8 @@ def test_unknown_names_load_and_one_entry_each_makes_them_known(home, source, ta
 
 def test_a_users_entry_replaces_the_packages(home):
     write(home, "accelerators.toml", '[[accelerator]]\nname = "T4"\ntdp_w = 60\nsource = "ours"')
-    chips = load_catalog(home.catalog).accelerators
-    assert chips[chips.name == "T4"].tdp_w.tolist() == [60]
+    listed = load_catalog(home.catalog).accelerators
+    assert listed[listed.name == "T4"].tdp_w.tolist() == [60]
 
 
 def test_a_correction_changes_the_system_and_says_why(home, source, tables):

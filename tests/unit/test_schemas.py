@@ -6,10 +6,10 @@ from pandera.errors import SchemaErrors
 
 from tests.processes import PROJECT
 from trainrank.schemas.columns import to_arrow
-from trainrank.schemas.dictionary import data_dictionary
 from trainrank.schemas.marts import UNKNOWN_NAMES
 from trainrank.schemas.mlperf import MLPERF_RUNS
 from trainrank.validation import conform, screen
+from trainrank.warehouse.dictionary import data_dictionary
 
 GOOD_RUN = {"round": "5.1", "status": "success", "start_ms": 0, "stop_ms": 5}
 ANYTHING = (

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from trainrank.errors import UserError
-from trainrank.settings import load_settings
+from trainrank.settings import Settings, load_settings
+from trainrank.warehouse.manifest import describe_inputs
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -40,3 +43,13 @@ def test_a_mistake_in_the_environment_names_the_variable(home, monkeypatch):
     monkeypatch.setenv("TRAINRANK_BUNDLED", "maybe")
     with pytest.raises(UserError, match='TRAINRANK_BUNDLED is "maybe"'):
         load_settings(home)
+
+
+def test_only_the_models_settings_count_and_a_new_one_is_not_published(home):
+    class WithToken(Settings):
+        tracker_token: str = "a-secret"
+
+    usual, other = (describe_inputs(home, s, {}) for s in (Settings(), WithToken(port=4321)))
+    assert other["fingerprint"] == usual["fingerprint"]
+    assert "a-secret" not in json.dumps(other)
+    assert describe_inputs(home, Settings(clusters=3), {})["fingerprint"] != usual["fingerprint"]

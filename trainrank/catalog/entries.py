@@ -1,14 +1,16 @@
 """Loads the catalog's files, the user's on top of the package's."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
+import pyarrow
 
 from trainrank.errors import UserError, near_matches
 from trainrank.files import read_toml
 from trainrank.schemas.catalog import ACCELERATOR_ENTRIES, CORRECTION_ENTRIES, WORKLOAD_ENTRIES
+from trainrank.schemas.columns import to_arrow
 from trainrank.validation import screen
 
 _PACKAGE_FOLDER = Path(__file__).parent
@@ -21,11 +23,20 @@ _SCHEMAS = {
 
 @dataclass(frozen=True)
 class Catalog:
-    """Where two entries apply, the higher `priority` wins. `is_own` marks the user's."""
+    """All catalog entries. If two apply, the higher `priority` wins; `is_own` marks a user's."""
 
     accelerators: pd.DataFrame
     workloads: pd.DataFrame
     corrections: pd.DataFrame
+
+    @cached_property
+    def tables(self) -> dict[str, pyarrow.Table]:
+        """The entries as SQL reads them, by the names of their tables."""
+        frames = (self.accelerators, self.workloads, self.corrections)
+        return {
+            str(schema.name): to_arrow(schema, rows).append_column("priority", [[*rows.priority]])
+            for schema, rows in zip(_SCHEMAS.values(), frames, strict=True)
+        }
 
     def unused_corrections(self, results: pd.DataFrame) -> list[str]:
         """The user's corrections that apply to no result, most likely for a typing mistake."""

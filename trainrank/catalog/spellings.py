@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 MAKERS = re.compile(
     r"\((?:r|tm)\)|\b(?:nvidia|amd|intel|habana|google|graphcore|huawei"
@@ -29,11 +29,17 @@ class _Spelling:
 
 
 @dataclass(frozen=True)
-class _Entry:
-    name: str
-    spellings: list[_Spelling]
+class Listed:
+    """An accelerator of the catalog, with what tells it from its other variants."""
+
+    accelerator: str
+    aliases: list[str] | None
     memory_gb: float | None
     tdp_w: float | None
+
+    @cached_property
+    def spellings(self) -> list[_Spelling]:
+        return [_parse(name) for name in [self.accelerator, *(self.aliases or [])]]
 
     def fits(self, typed: _Spelling) -> bool:
         return (
@@ -44,19 +50,11 @@ class _Entry:
 
 
 class AcceleratorIndex:
-    def __init__(self, accelerators: Iterable[dict[Any, Any]]) -> None:
-        self._entries = [
-            _Entry(
-                name=row["name"],
-                spellings=[_parse(name) for name in [row["name"], *(row["aliases"] or [])]],
-                memory_gb=row["memory_gb"],
-                tdp_w=row["tdp_w"],
-            )
-            for row in accelerators
-        ]
-        self._exact = {
-            spelling.whole: entry.name for entry in self._entries for spelling in entry.spellings
-        }
+    """Looks up the catalog's accelerators by any spelling of their names."""
+
+    def __init__(self, accelerators: Iterable[Listed]) -> None:
+        self._entries = list(accelerators)
+        self._exact = {s.whole: e.accelerator for e in self._entries for s in e.spellings}
 
     def variants(
         self, name: str, memory_gb: float | None = None, tdp_w: float | None = None
@@ -69,17 +67,17 @@ class AcceleratorIndex:
         # The memory field is often copied from another system, so it only settles a tie.
         fitting = [e for e in fitting if _is_same_memory(memory_gb, e.memory_gb)] or fitting
         fitting = [e for e in fitting if tdp_w and e.tdp_w == tdp_w] or fitting
-        return [entry.name for entry in fitting]
+        return [entry.accelerator for entry in fitting]
 
 
 def shared_name(variants: list[str]) -> str:
-    """H100-PCIe-80GB and H100-SXM5-80GB are both an H100-80GB."""
+    """The name that variants have in common, as H100-80GB for its PCIe and SXM5 forms."""
     first, *others = (name.split("-") for name in variants)
     shared = [part for part in first if all(part in other for other in others)]
     return "-".join(shared) or " or ".join(variants)
 
 
-def is_same_chip(one: str, other: str) -> bool:
+def is_same_accelerator(one: str, other: str) -> bool:
     """Whether two names may mean one accelerator."""
     a, b = _parse(one), _parse(other)
     return (

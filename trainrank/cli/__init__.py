@@ -1,1 +1,1 @@
-"""The command line. Commands that only read import neither Prefect nor pandas."""
+"""The command line: commands/ parses and asks for one answer, and render/ prints it."""

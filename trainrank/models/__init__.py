@@ -1,1 +1,1 @@
-"""Statistics on frames. Nothing here opens a file or a connection."""
+"""The statistics, one package per topic. Nothing here opens a file or a connection."""

@@ -1,46 +1,57 @@
-"""The typical ratio between two groups of rows that are alike in all else."""
+"""Estimates an effect from matched comparisons: rows that are alike in all but one thing."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from math import log
 from statistics import median
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+from scipy.special import stdtrit
 
-# A stratum's key opens with its workload.
+from trainrank.arrays import Codes
+from trainrank.rows import grouped
+from trainrank.validation import records
+
+# The values that matched rows share. The first is the workload.
 Stratum = tuple[Hashable, ...]
 
 _DRAWS = 1000
-_LEAST_MATCHES = 5
-_LEAST_WORKLOADS = 5
+_MIN_MATCHES = 5
+_MIN_WORKLOADS = 5
 
 
 @dataclass(frozen=True)
 class Matched:
-    """The effect and its 95% interval as fractions, from `matches` strata."""
+    """An effect and its 95% interval, as fractions, estimated from `matches` strata."""
 
     effect: float
     effect_low: float | None
     effect_high: float | None
     matches: int
 
-    def holds(self, effect: float) -> bool:
+    def covers(self, effect: float) -> bool:
         low, high = self.effect_low, self.effect_high
         return low is None or high is None or low <= effect <= high
 
 
 def stratum_medians(strata: Iterable[Stratum], logs: Iterable[float]) -> dict[Stratum, float]:
-    grouped = defaultdict(list)
-    for stratum, value in zip(strata, logs, strict=True):
-        grouped[stratum].append(value)
-    return {stratum: median(values) for stratum, values in grouped.items()}
+    groups = grouped(zip(strata, logs, strict=True), lambda pair: pair[0])
+    return {stratum: median(value for _, value in pairs) for stratum, pairs in groups.items()}
+
+
+def log_medians(rows: pd.DataFrame, keys: list[str], measure: str) -> dict[Stratum, float]:
+    """The median log of a column in each stratum of rows that are alike in the keys."""
+    known = rows[rows[measure] > 0]
+    strata = (tuple(row.values()) for row in records(known[keys]))
+    return stratum_medians(strata, map(log, known[measure]))
 
 
 def matched_effect(
-    base: dict[Stratum, float], other: dict[Stratum, float], least: int = _LEAST_MATCHES
+    base: dict[Stratum, float], other: dict[Stratum, float], least: int = _MIN_MATCHES
 ) -> Matched | None:
-    """The median over the strata that both have; None from too few.
+    """The median difference over the strata that both sides have, or None if they are too few.
 
     A workload's strata err alike, so whole workloads are resampled where there are enough.
     """
@@ -51,13 +62,18 @@ def matched_effect(
     if len(gaps) == 1:
         return Matched(np.expm1(gaps[0]), None, None, 1)
     clusters = np.unique([str(stratum[0]) for stratum in shared], return_inverse=True)[1]
-    if clusters.max() + 1 < _LEAST_WORKLOADS:
+    if clusters.max() + 1 < _MIN_WORKLOADS:
         clusters = np.arange(len(shared))
     count = int(clusters.max()) + 1
-    drawn = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
-    running = drawn[:, clusters].cumsum(axis=1)
+    running = _bootstrap_counts(count)[:, clusters].cumsum(axis=1)
     half = running[:, -1:] / 2
     medians = (gaps[(running >= half).argmax(axis=1)] + gaps[(running > half).argmax(axis=1)]) / 2
-    margin = stats.t.ppf(0.975, count - 1) * medians.std() * np.sqrt(count / (count - 1))
+    margin = stdtrit(count - 1, 0.975) * medians.std() * np.sqrt(count / (count - 1))
     effect, low, high = np.expm1(np.median(gaps) + np.array([0, -margin, margin]))
     return Matched(effect, low, high, len(shared))
+
+
+@lru_cache(32)
+def _bootstrap_counts(clusters: int) -> Codes:
+    """How often each cluster is drawn, with one row per bootstrap sample."""
+    return np.random.default_rng(0).multinomial(clusters, np.full(clusters, 1 / clusters), _DRAWS)

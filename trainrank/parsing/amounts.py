@@ -22,13 +22,13 @@ def kilowatts(option: str, typed: str) -> float:
 
 
 def watts(option: str, typed: str) -> float:
-    """The power of one accelerator, for which a bare number can only be watts."""
+    """Parses the power of one accelerator, for which a bare number can only be watts."""
     return 1000 * _quantity(option, typed, {"": 0.001, **_KILOWATTS}, "a power, such as 700W")
 
 
 def share(option: str, typed: str) -> float:
     """A percentage as a fraction. Without a per cent sign, both 5 and 0.05 mean 5%."""
-    if re.fullmatch(r"0+ ?%?", typed):
+    if re.fullmatch(r"0+(\.0*)? ?%?", typed):
         return 0
     percent = _quantity(option, typed.removesuffix("%"), {"": 1}, "a percentage, such as 5%")
     return percent if percent < 1 and "%" not in typed else percent / 100

@@ -55,7 +55,7 @@ def _parse(text: str) -> ParsedDate | None:
 
 
 def _from_number(number: float) -> datetime:
-    """An Excel day or a Unix time in any unit, which do not overlap between 2000 and 2100."""
+    """The date of an Excel day or a Unix time in any unit, which do not overlap in 2000 to 2100."""
     if number < 1e5:
         return _EXCEL_EPOCH + timedelta(seconds=round(number * 86400))
     while number > 1e10:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from trainrank.catalog.spellings import is_same_chip, names_its_form
+from trainrank.catalog.spellings import is_same_accelerator, names_its_form
 from trainrank.parsing.fields import FIELDS, Environment
 from trainrank.parsing.words import split_count
 from trainrank.schemas.columns import NUMBER, WHOLE
@@ -16,7 +16,7 @@ _DEGREES = ("tensor_parallel", "pipeline_parallel", "context_parallel")
 
 
 def complete(rows: pd.DataFrame, environments: list[Environment]) -> list[tuple[str, str]]:
-    """Fills in `rows` in place. Returns each field that gained values, and their source."""
+    """Fills in derived fields in place. Returns each field that gained values, and their source."""
     in_name = _count_in_name(rows)
     filled = [pair for e in environments for pair in _fill_from(rows, e, len(environments) == 1)]
     filled += [*_count(rows, in_name), *_speed(rows)]
@@ -47,7 +47,7 @@ def _count_in_name(rows: pd.DataFrame) -> "pd.Series[Any]":
 def _fill_from(rows: pd.DataFrame, environment: Environment, is_only: bool) -> FieldSources:
     """Fills in the runs on the environment's accelerator, since a table may span many machines."""
     names, stated = _get(rows, "accelerator"), environment.get("accelerator")
-    fitting = [name for name in names.dropna().unique() if not stated or is_same_chip(name, stated)]
+    fitting = [n for n in names.dropna().unique() if not stated or is_same_accelerator(n, stated)]
     applies = names.isin(fitting) | (names.isna() & is_only)
     if stated and (vague := [name for name in fitting if not names_its_form(name)]):
         rows["accelerator"] = names.mask(names.isin(vague), stated)

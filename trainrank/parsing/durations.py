@@ -21,7 +21,7 @@ _CLOCK = re.compile(r"(?:(\d+)(?:-|\s*d(?:ays?)?,?\s*))?(\d+):([0-5]?\d):([0-5]?
 
 
 def parse_minutes(text: str, *, is_option: bool = False) -> float | None:
-    """The minutes of a duration in lower case; None also for 90 and 12:30, which lack a unit."""
+    """Parses a lower-case duration into minutes; None also for 90 and 12:30, which lack a unit."""
     if clock := _CLOCK.fullmatch(text):
         days, hours, minutes, seconds = (float(n.replace(",", ".")) for n in clock.groups("0"))
         return days * 1440 + hours * 60 + minutes + seconds / 60

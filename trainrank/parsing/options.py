@@ -20,6 +20,8 @@ _NOT_FIELDS = {*STYLES, *_TELEMETRY_VALUES, *_TELEMETRY_COLUMNS}
 
 @dataclass(frozen=True)
 class Options:
+    """A file's options: `values` from --set, and `columns` from --map."""
+
     values: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     # Hash of where the file came from, to tell an edit from another file of the same name.

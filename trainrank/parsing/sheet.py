@@ -60,7 +60,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    """The items in lists of BATCH_ROWS, as Python's strings take ten times the room of Arrow's."""
+    """Splits items into lists of BATCH_ROWS, as Python's strings take ten times Arrow's room."""
     remaining = iter(items)
     while batch := list(islice(remaining, BATCH_ROWS)):
         yield batch

@@ -1,1 +1,1 @@
-"""What people read of a publication: the HTML report, and the summaries of a run."""
+"""Draws answers as the HTML report, and as the Markdown of a run's artifacts."""

@@ -1,13 +1,12 @@
-"""What the report is made of. All text in these is plain; the template escapes it."""
+"""The report's building blocks: sections, tables and charts. The template escapes their text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from trainrank.rows import Row
+from trainrank.answers.overview import Origin
 
 WORKLOAD = "workload"
-MOST_VIEWS = 60
 _REPOSITORY = "https://github.com/mlcommons/training_results_v{}/tree/HEAD/{}"
 
 
@@ -19,7 +18,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns named in `text` are aligned left. One without any cell is left out."""
+    """A table of the report. Columns in `text` are aligned left, and empty ones are left out."""
 
     rows: Sequence[Mapping[str, str | Link]]
     text: Sequence[str] = ()
@@ -31,11 +30,11 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """`name` is a function of charts.py, and `sentence` says what the chart shows."""
+    """A chart of the report. `name` is a function of charts.py; `sentence` says what it shows."""
 
     name: str
     sentence: str
-    rows: list[Row]
+    rows: Sequence[Mapping[str, object]]
     # For the time axes: what one job is.
     job: str = ""
 
@@ -50,7 +49,7 @@ Block = str | Table | Chart | Command
 
 @dataclass(frozen=True)
 class Section:
-    """`views` are by workload, or by the choices of the section's own picker."""
+    """A section of the report, with a view for each workload or each choice of its own picker."""
 
     id: str
     title: str
@@ -59,14 +58,8 @@ class Section:
     always: list[Block] = field(default_factory=list)
 
 
-def source_url(result: Row) -> str | None:
-    """Of its logs at MLCommons; an in-house result has none."""
-    if not result["round"]:
+def source_url(result: Origin) -> str | None:
+    """The address of a result's logs at MLCommons; an in-house result has none."""
+    if not result.is_public:
         return None
-    return _REPOSITORY.format(quote(result["round"]), quote(result["path"]))
-
-
-def origin(result: Row) -> str:
-    if result["round"]:
-        return f"{result['submitter']} {result['system']}"
-    return " ".join(filter(None, [result["provider"], result["system"]])) or str(result["path"])
+    return _REPOSITORY.format(quote(str(result.round)), quote(result.path))

@@ -48,7 +48,7 @@ def _styled(drawing: Drawing) -> Drawing:
 
 
 def _rows(height: int | None = _HEIGHT) -> alt.Chart:
-    """Without a height, the page gives it one by its bars."""
+    """A base chart on the rows that the page fills in. Without a height, its bars set one."""
     return alt.Chart(alt.NamedData("rows"), height=height or alt.Undefined)
 
 
@@ -69,14 +69,14 @@ def _series(field: str) -> dict[str, Any]:
 
 
 def _points(base: alt.Chart, **mark: Any) -> alt.Chart:
-    """A row's `tip` is its tooltip, and its `url`, if any, its link."""
+    """Point marks with each row's `tip` as the tooltip, and its `url`, if any, as the link."""
     usual: dict[str, Any] = {"filled": True, "size": 70, "opacity": 0.85}
     points: alt.Chart = base.mark_point(**usual | mark)
     return points.encode(tooltip="tip:N", href="url:N")
 
 
 def _only(condition: str, opacity: float = 1) -> Any:
-    """A filter would leave a layer without rows, of which Vega warns."""
+    """An opacity that hides other rows. A filter could leave a layer empty, of which Vega warns."""
     return alt.when(condition).then(alt.value(opacity)).otherwise(alt.value(0))
 
 

@@ -9,34 +9,19 @@ from pathlib import Path
 import altair
 import jinja2
 
+from trainrank.answers.report_contents import ReportContents
 from trainrank.report import blocks, charts
 from trainrank.report.blocks import Chart, Section
-from trainrank.report.choosing import BEST_BY, workload_sections
-from trainrank.report.evidence import backtest_section, coefficients_section, quality_section
-from trainrank.report.levers import layouts_section, power_section, thermals_section
-from trainrank.report.summaries import changes_in_brief, headline_workload
-from trainrank.rounds import round_order
+from trainrank.report.evidence_sections import (
+    backtest_section,
+    coefficients_section,
+    quality_section,
+)
+from trainrank.report.tuning_sections import layouts_section, power_section, thermals_section
+from trainrank.report.workload_sections import BEST_BY, workload_sections
 from trainrank.text import configuration, counted, printable
-from trainrank.warehouse.publications import REPORT, Publication
 
-_MOST_WORKLOADS = 150
 _MOST_LEADERS = 3
-_WORKLOADS = f"""
-    from workloads
-    order by
-        workload = $first desc, {round_order("last_round")} desc nulls last,
-        result_count desc, workload
-    limit {_MOST_WORKLOADS}
-"""
-_FRESHNESS = f"""
-    select
-        (select arg_max(round, {round_order("round")}) from rounds) as last_round,
-        (select strftime(max(measured_at), '%B %Y') from rounds) as measured,
-        (select count(*) from results where is_verified) as public_count,
-        (select count(*) from inhouse_runs) as own_count,
-        (select strftime(max(started_at), '%Y-%m-%d') from inhouse_runs) as last_own,
-        (select count(*) from workloads) as workload_count
-"""
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -47,35 +32,29 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["identity"] = id
 
 
-def render_report(publication: Publication, previous: Publication | None) -> str:
-    with publication.connect():
-        workloads = publication.rows(_WORKLOADS, {"first": headline_workload(publication)})
-        best, front, scaling, importance, gaps = workload_sections(publication, workloads)
-        sections = [front, scaling, importance, coefficients_section(publication), gaps]
-        sections += [
-            build(publication)
-            for build in (power_section, layouts_section, thermals_section, backtest_section)
-        ]
-        sections.append(quality_section(publication))
-        freshness = _freshness(publication, len(workloads))
-    changes, drawn = publication.manifest["changes"], _charts([best, *sections])
+def render_report(report: ReportContents, earlier_page: Path | None) -> str:
+    """The page as HTML. Its chart library is copied from an earlier page, if that has the same."""
+    best, front, scaling, importance, gaps = workload_sections(report)
+    sections = [front, scaling, importance, coefficients_section(report), gaps]
+    later = (power_section, layouts_section, thermals_section, backtest_section, quality_section)
+    sections += [draw(report) for draw in later]
+    changes, drawn = report.overview.changes, _charts([best, *sections])
     leaders = [
-        f"{row['workload']}, {BEST_BY[row['objective']].lower()}: now {configuration(row)}."
-        for row in sorted(changes["new_leaders"], key=lambda row: row["objective"] != "balanced")
-        if changes["since"]
+        f"{row.workload}, {BEST_BY[row.objective].lower()}:"
+        f" now {configuration(row.accelerator_count, row.accelerator)}."
+        for row in changes.new_leaders
     ]
     return _TEMPLATES.get_template("page.html").render(
-        manifest=publication.manifest,
-        workloads=workloads,
+        report=report,
         best=best,
         sections=sections,
-        freshness=freshness,
-        changed=[f"{changes_in_brief(changes).capitalize()}.", *leaders[:_MOST_LEADERS]],
+        freshness=_freshness(report),
+        changed=[f"{changes.in_brief.capitalize()}.", *leaders[:_MOST_LEADERS]],
         blocks=blocks,
         numbers={id(chart): number for number, chart in enumerate(drawn)},
         data=_as_script({"charts": charts.specifications(), "rows": [c.rows for c in drawn]}),
         vega_version=_vega_version(),
-        vega=_earlier_vega(previous) or _vega(),
+        vega=_earlier_vega(earlier_page) or _vega(),
     )
 
 
@@ -84,21 +63,23 @@ def _charts(sections: list[Section]) -> list[Chart]:
     return [block for view in views for block in view if isinstance(block, Chart)]
 
 
-def _freshness(publication: Publication, shown: int) -> list[str]:
-    (row,), manifest = publication.rows(_FRESHNESS), publication.manifest
-    lines = [f"Published {manifest['created_at'][:16].replace('T', ' ')} UTC."]
-    if row["last_round"]:
-        count = counted(row["public_count"], "MLPerf® Training result")
-        lines.append(f"{count}, up to round {row['last_round']} (measured in {row['measured']}).")
-    last = f", the last of {row['last_own']}" if row["last_own"] else ""
-    lines.append(f"{counted(row['own_count'], 'in-house run')}{last}.")
-    if shown < row["workload_count"]:
-        lines.append(f"This page has {shown} of {row['workload_count']:,} workloads.")
-    return lines + [printable(problem) for problem in manifest["source_problems"]]
+def _freshness(report: ReportContents) -> list[str]:
+    lines, fresh = [f"Published {report.created_at[:16].replace('T', ' ')} UTC."], report.freshness
+    for last in report.rounds[-1:]:
+        count = counted(fresh.public_count, "MLPerf® Training result")
+        measured = f" (measured in {last.measured_at:%B %Y})" if last.measured_at else ""
+        lines.append(f"{count}, up to round {last.round}{measured}.")
+    newest = f", the last of {fresh.last_own_start:%Y-%m-%d}" if fresh.last_own_start else ""
+    lines.append(f"{counted(fresh.own_count, 'in-house run')}{newest}.")
+    if len(report.workloads) < report.workload_count:
+        lines.append(
+            f"This page has {len(report.workloads)} of {report.workload_count:,} workloads."
+        )
+    return lines + [printable(problem) for problem in report.source_problems]
 
 
 def _as_script(value: object) -> str:
-    """JSON that no text in it can end early."""
+    """The value as JSON for a script element, which no text in it can end early."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
@@ -106,9 +87,8 @@ def _vega_version() -> str:
     return f"{altair.SCHEMA_VERSION}-{version('vl-convert-python')}"
 
 
-def _earlier_vega(previous: Publication | None) -> str | None:
-    """Bundling it anew takes two seconds."""
-    file = previous and previous.folder / REPORT
+def _earlier_vega(file: Path | None) -> str | None:
+    """The Vega bundle in an earlier page: to make it anew takes two seconds."""
     page = file.read_text(encoding="utf-8", errors="replace") if file and file.is_file() else ""
     found = re.search(f'<script id="vega-{re.escape(_vega_version())}">(.*?)</script>', page, re.S)
     return found[1] if found else None

@@ -1,4 +1,4 @@
-"""Prefect's environment. Prefect reads it once, when it is imported, so this comes first."""
+"""Sets Prefect's environment variables, which it reads once, when it is imported."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ from trainrank.server.process import HOST
 
 
 def configure_prefect(home: Home, served_at: str | None) -> None:
-    """Keeps Prefect's database in the home, so that a user's own is never migrated."""
+    """Configures Prefect, with its database in the home so that a user's own is never migrated."""
     os.environ[HOME_VARIABLE] = str(home.root)
     if served_at:
         os.environ["PREFECT_API_URL"] = f"{served_at}/api"

@@ -9,8 +9,8 @@ import threading
 import time
 
 import uvicorn
-from prefect.server.api.server import create_app
 
+from trainrank.garbage import collecting_rarely
 from trainrank.server.process import HOST, STOP_LIMIT_S
 
 
@@ -22,7 +22,10 @@ def _stop_at_end_of_input(server: uvicorn.Server) -> None:
     os._exit(1)
 
 
+@collecting_rarely()
 def main(port: str, mode: str) -> None:
+    from prefect.server.api.server import create_app
+
     app = create_app(final=True, ephemeral=mode == "embedded")
     config = uvicorn.Config(app, HOST, int(port), log_level="error", timeout_graceful_shutdown=5)
     server = uvicorn.Server(config)

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from trainrank.errors import UserError
@@ -25,6 +25,8 @@ BATCHING = {
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 
+# Prints a message for the operator.
+Tell = Callable[[str], object]
 Process = subprocess.Popen[bytes]
 
 
@@ -41,7 +43,10 @@ def free_port(wanted: int = 0) -> int:
 
 
 def start_server(home: Home, port: int, *, embedded: bool) -> Process:
-    """Returns once it answers; it stops when this process exits. The caller holds the home."""
+    """Starts a server that stops when this process exits, and returns once it answers.
+
+    The caller holds the home's lock.
+    """
     mode = "embedded" if embedded else "full"
     with _undoing_killed_first_start(home):
         server = subprocess.Popen(
@@ -59,7 +64,7 @@ def start_server(home: Home, port: int, *, embedded: bool) -> Process:
 
 @contextmanager
 def _undoing_killed_first_start(home: Home) -> Iterator[None]:
-    """A database whose creation was cut short has no history to lose, and may never open."""
+    """Deletes a database whose creation was cut short: it has no history, and may never open."""
     unfinished = home.prefect / "first-start"
     if unfinished.exists():
         for file in home.prefect.glob("prefect.db*"):
@@ -74,7 +79,7 @@ def _undoing_killed_first_start(home: Home) -> Iterator[None]:
 
 
 def _wait_until_up(server: Process, port: int) -> None:
-    """It opens its port only once its database is ready."""
+    """Waits for the server's port, which opens only once its database is ready."""
     deadline = time.monotonic() + _START_LIMIT_S
     while server.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:

@@ -1,4 +1,4 @@
-"""trainrank serve."""
+"""Runs the Prefect server, its UI and the two deployments for `trainrank serve`."""
 
 import os
 import signal
@@ -8,27 +8,26 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from trainrank.cli.output import tell
 from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.server.environment import configure_prefect
-from trainrank.server.process import HOST, Process, free_port, start_server
+from trainrank.server.process import HOST, Process, Tell, free_port, start_server
 from trainrank.settings import load_settings
 
 
-def serve_until_stopped(home: Home, port: int | None) -> int:
-    """Returns the exit status: 1 if the server ended by itself."""
+def serve_until_stopped(home: Home, port: int | None, tell: Tell) -> int:
+    """Serves until it is stopped, and returns the exit status: 1 if the server ended by itself."""
     # Prefect's runner winds down in good order on SIGTERM alone, so Ctrl-C becomes that signal.
     signal.signal(signal.SIGINT, lambda *_: _terminate())
     # Until the runner takes it over.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _serve(home, port)
+        return _serve(home, port, tell)
     except KeyboardInterrupt:
         return 0
 
 
-def _serve(home: Home, port: int | None) -> int:
+def _serve(home: Home, port: int | None, tell: Tell) -> int:
     settings = load_settings(home)
     port = port or settings.port
     address = f"http://{HOST}:{port}"
@@ -81,7 +80,7 @@ def _only_server(home: Home) -> Iterator[None]:
 
 
 def _stop_with(server: Process) -> None:
-    """Without its server nothing would ever run again, so end, and let a supervisor restart."""
+    """Ends this process if its server fails, for a supervisor to restart: nothing would run."""
     if server.wait() != 0:
         _terminate()
 

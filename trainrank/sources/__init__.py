@@ -1,1 +1,1 @@
-"""Where results come from: rounds in folders or git repositories, and the bundled figures."""
+"""Where the data comes from: one package per source."""

@@ -1,62 +1,54 @@
-"""Sets a draft beside the last publication: what changed, and the tables that the gate judges."""
+"""Compares a draft with the last publication, in tables that are checked before publishing."""
 
 from dataclasses import dataclass
-from typing import Any
+from graphlib import TopologicalSorter
 
 import pandas as pd
-import pyarrow.ipc
+import pyarrow
 
-from trainrank.warehouse.connections import Connection, connect, rows_of
+from trainrank.database import Connection, connect, records_of
+from trainrank.rows import Values
+from trainrank.schemas.expectations.suites import suites
+from trainrank.sql import read_sql
 from trainrank.warehouse.publications import Publication
-from trainrank.warehouse.scripts import build_table, define_macros
+from trainrank.warehouse.sql_files import sql_files
 
-CHANGES = ("result_changes", "new_leaders")
-JUDGED = ("round_counts", "coverage", "fresh_results", "ranked_rows", "intervals")
-_COMPARED = ("results", "rounds", "ranked_configurations")
-_ESTIMATED = (
-    "regression_coefficients",
-    "matched_pairs",
-    "backtest_predictions",
-    "feature_importance",
-    "ranked_clusters",
-    "scaling_curves",
-)
 # Every command reads the manifest, which a million in-house results must not slow down.
 _MOST_LISTED = 5_000
 
 
 @dataclass(frozen=True)
 class Audit:
-    changes: dict[str, Any]
+    changes: Values
     tables: dict[str, pd.DataFrame]
 
 
 def audit_draft(draft: Publication, previous: Publication | None) -> Audit:
-    """Reads the files as written, so that the gate judges what people would get."""
+    """Runs sql/audits/ on the files as written, so that the gate judges what people would get."""
+    audits = sql_files("audits")
     with connect(":memory:") as workspace:
-        define_macros(workspace)
-        for name in _COMPARED:
-            rows = read_table(draft, name)
-            workspace.register(name, rows)
-            # An earlier version's publication lacks the columns that were added since.
-            earlier = [rows[:0], *([read_table(previous, name)] if previous else [])]
-            workspace.register(
-                f"previous_{name}", pyarrow.concat_tables(earlier, promote_options="default")
-            )
-        for name in _ESTIMATED:
-            workspace.register(name, read_table(draft, name))
-        for name in (*CHANGES, *JUDGED):
-            build_table(workspace, f"audits/{name}")
-        tables = {name: workspace.table(name).df() for name in JUDGED}
+        workspace.execute(read_sql("macros"))
+        graph = {name: file.inputs for name, file in audits.items()}
+        for name in TopologicalSorter(graph).static_order():
+            if name in audits:
+                audits[name].build(workspace)
+            else:
+                workspace.register(name, _published(name, draft, previous))
+        tables = {suite.audit: workspace.table(suite.audit).df() for suite in suites()}
         return Audit(_changes(workspace, previous), tables)
 
 
-def read_table(publication: Publication, table: str) -> pyarrow.Table:
-    with pyarrow.ipc.open_file(publication.folder / f"{table}.arrow") as file:
-        return file.read_all()
+def _published(name: str, draft: Publication, previous: Publication | None) -> pyarrow.Table:
+    """A table of the draft, or as previous_NAME that of the last publication."""
+    table = name.removeprefix("previous_")
+    if table == name:
+        return draft.read_arrow(table)
+    # An earlier version's publication lacks the columns that were added since.
+    earlier = [draft.read_arrow(table)[:0], *([previous.read_arrow(table)] if previous else [])]
+    return pyarrow.concat_tables(earlier, promote_options="default")
 
 
-def _changes(workspace: Connection, previous: Publication | None) -> dict[str, Any]:
+def _changes(workspace: Connection, previous: Publication | None) -> Values:
     query = "select * exclude (change) from result_changes where change = $change limit $most"
     counts = workspace.execute("select change, count(*) from result_changes group by all")
     by_change = dict.fromkeys(("added", "amended", "withdrawn"), 0) | dict(counts.fetchall())
@@ -64,8 +56,8 @@ def _changes(workspace: Connection, previous: Publication | None) -> dict[str, A
         "since": previous.folder.name if previous else None,
         "counts": by_change,
         **{
-            change: rows_of(workspace, query, {"change": change, "most": _MOST_LISTED})
+            change: records_of(workspace, query, change=change, most=_MOST_LISTED)
             for change in by_change
         },
-        "new_leaders": rows_of(workspace, "from new_leaders"),
+        "new_leaders": records_of(workspace, "from new_leaders"),
     }

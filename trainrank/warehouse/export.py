@@ -1,29 +1,29 @@
 """Writes the published tables as Arrow files and as one DuckDB file."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow.ipc
 from pandera.pandas import Column, DataFrameSchema
 
+from trainrank.database import Connection, connect, execute_on
 from trainrank.files import hash_file
+from trainrank.rows import Values
 from trainrank.schemas.columns import to_arrow, unit_of
-from trainrank.schemas.published import PUBLISHED_TABLES
-from trainrank.warehouse.connections import Connection, connect, execute_on
+from trainrank.warehouse.build import Build
 from trainrank.warehouse.publications import DATABASE
 
 
-def export_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> dict[str, dict[str, Any]]:
+def export_tables(folder: Path, build: Build) -> dict[str, Values]:
     """Returns each file's rows and hash, for the manifest."""
     rows_by_file = {}
     # The default storage format would shut out every DuckDB 1.x client.
     with connect(folder / DATABASE, storage_compatibility_version="v1.0.0") as database:
-        for schema in PUBLISHED_TABLES:
-            rows = write_arrow(folder, schema, tables[str(schema.name)])
-            execute_on(database, f"create table {schema.name} as from incoming", rows)
+        for name, schema in build.schemas.items():
+            rows = write_arrow(folder, schema, build.frame(name))
+            execute_on(database, f"create table {name} as from incoming", rows)
             _comment(database, schema)
-            rows_by_file[f"{schema.name}.arrow"] = rows.num_rows
+            rows_by_file[f"{name}.arrow"] = rows.num_rows
         # Closing would checkpoint too, but would keep quiet if the disk were full.
         database.execute("checkpoint")
     rows_by_file[DATABASE] = sum(rows_by_file.values())

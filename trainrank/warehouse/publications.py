@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from trainrank.errors import UserError
-from trainrank.files import flush
+from trainrank.database import Connection, connect
+from trainrank.files import flush, write_json
 from trainrank.home import Home
-from trainrank.rows import Row
-from trainrank.warehouse.connections import Connection, connect, rows_of
 
+if TYPE_CHECKING:
+    import pyarrow
+
+# Answers read an earlier format through sql/migrations/publication/.
+FORMAT = 2
 DATABASE = "trainrank.duckdb"
 MANIFEST = "manifest.json"
 REPORT = "report.html"
@@ -23,6 +26,8 @@ _ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
 
 @dataclass(frozen=True)
 class Publication:
+    """A folder with the tables as Arrow files and in DuckDB, their manifest, and the report."""
+
     folder: Path
 
     @cached_property
@@ -30,14 +35,24 @@ class Publication:
         manifest: dict[str, Any] = json.loads((self.folder / MANIFEST).read_text(encoding="utf-8"))
         return manifest
 
+    def row_count(self, table: str) -> int:
+        return int(self.manifest["files"][f"{table}.arrow"]["rows"])
+
+    def amended(self, **entries: object) -> "Publication":
+        """A draft with these entries written into its manifest."""
+        file = self.folder / MANIFEST
+        write_json(file, (self.manifest if file.exists() else {}) | entries)
+        return Publication(self.folder)
+
     def connect(self) -> Connection:
-        """While one connection is open, DuckDB opens the next ones, as for `rows`, at no cost."""
         # Read-only alone would still let COPY ... TO write over any file.
         return connect(self.folder / DATABASE, read_only=True, enable_external_access=False)
 
-    def rows(self, query: str, parameters: dict[str, Any] | None = None) -> list[Row]:
-        with self.connect() as database:
-            return rows_of(database, query, parameters)
+    def read_arrow(self, table: str) -> "pyarrow.Table":
+        import pyarrow.ipc
+
+        with pyarrow.ipc.open_file(self.folder / f"{table}.arrow") as file:
+            return file.read_all()
 
 
 def latest_publication(home: Home) -> Publication | None:
@@ -45,13 +60,6 @@ def latest_publication(home: Home) -> Publication | None:
     folder = home.latest.resolve()
     is_whole = (folder / MANIFEST).is_file() and (folder / DATABASE).is_file()
     return Publication(folder) if is_whole else None
-
-
-def require_publication(home: Home) -> Publication:
-    publication = latest_publication(home)
-    if publication is None:
-        raise UserError(f"Nothing is published in {home.root} yet. Start with: trainrank run")
-    return publication
 
 
 def new_draft(home: Home, created_at: datetime, fingerprint: str) -> Publication:

@@ -1,67 +1,83 @@
-"""Fits only the parts of a model whose input has changed, and copies the rest from `latest`."""
+"""Runs a model on only the parts of its input that changed, and copies the rest from `latest`."""
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
-from pandera.pandas import DataFrameSchema
 
-from trainrank.files import hash_file
-from trainrank.schemas.marts import MODEL_INPUTS
-from trainrank.validation import conform
-from trainrank.warehouse.audits import read_table
+from trainrank.database import Connection
+from trainrank.files import hash_file, hash_json
+from trainrank.models.declaration import Model
+from trainrank.progress import say
+from trainrank.text import counted
+from trainrank.validation import as_table
+from trainrank.version import code_hash
+from trainrank.warehouse.manifest import library_versions
 from trainrank.warehouse.publications import Publication
 
 Tables = dict[str, pd.DataFrame]
-# Gives the part that each row of a table belongs to.
-PartOf = Callable[[pd.DataFrame], "pd.Series[Any]"]
 
 
 @dataclass(frozen=True)
-class Refits:
-    """`context` is the part of the new manifest with the settings and the versions."""
+class Fitted:
+    """A model's tables, and by part the digest of all that they were made from."""
 
-    inputs: pd.DataFrame
-    context: dict[str, Any]
-    previous: Publication | None
+    tables: Tables
+    digests: dict[str, str]
 
-    def tables(
-        self,
-        model: str,
-        schemas: Collection[DataFrameSchema],
-        part_of: PartOf,
-        fit: Callable[[set[str]], Tables],
-    ) -> tuple[Tables, int]:
-        """`fit` is given the changed parts, whose number is returned too."""
-        now = _digests(self.inputs, model)
-        earlier = self._earlier([MODEL_INPUTS, *schemas])
-        if earlier is None:
-            return fit(set(now)), len(now)
-        same = {part for part, _ in now.items() & _digests(earlier["model_inputs"], model).items()}
-        changed = now.keys() - same
-        fitted, joined = fit(changed) if changed else {}, {}
-        for schema in schemas:
-            name = str(schema.name)
-            sources = [(earlier[name], same), *([(fitted[name], changed)] if changed else [])]
-            rows = [table[part_of(table).isin(parts)] for table, parts in sources]
-            joined[name] = conform(schema, pd.concat(rows))
-        return joined, len(changed)
 
-    def _earlier(self, schemas: list[DataFrameSchema]) -> Tables | None:
-        """None unless the same code and settings made them, and nobody has touched the files."""
-        previous, names = self.previous, [str(schema.name) for schema in schemas]
-        if previous is None or any(previous.manifest[k] != v for k, v in self.context.items()):
+def refit(
+    model: Model,
+    store: Connection,
+    frame_of: Callable[[str], pd.DataFrame],
+    model_settings: Mapping[str, object],
+    previous: Publication | None,
+) -> Fitted:
+    settings, part = {name: model_settings[name] for name in model.settings}, model.refit_by
+    digests = _digests(model, store, part, settings) if part else {}
+    earlier = _earlier(model, previous) if part and previous else None
+    same = {name for name, _ in digests.items() & earlier.digests.items()} if earlier else set()
+    if not (part and earlier and same):
+        tables = model.run(*map(frame_of, model.inputs), **settings)
+        if any(map(len, tables.values())):
+            say(f"Fitted the {model.name} model.")
+        return Fitted(tables, digests)
+    changed = (digests.keys() | earlier.digests.keys()) - same
+    if not changed:
+        return earlier
+    inputs = (f[f[part].isin(changed)] if part in f else f for f in map(frame_of, model.inputs))
+    fitted, tables = model.run(*inputs, **settings), {}
+    for schema in model.outputs:
+        old, new = (found[str(schema.name)] for found in (earlier.tables, fitted))
+        rows = pd.concat([old[~old[part].isin(changed)], new[new[part].isin(changed)]])
+        tables[str(schema.name)] = as_table(schema, rows)
+    refitted = f"{len(digests) - len(same):,} of {counted(len(digests), part)}"
+    say(f"Fitted the {model.name} model for {refitted}.")
+    return Fitted(tables, digests)
+
+
+def _digests(model: Model, store: Connection, part: str, settings: object) -> dict[str, str]:
+    shared: list[object] = [model.version or code_hash(), library_versions(), settings]
+    by_part = defaultdict(list)
+    for table in model.inputs:
+        digest = f"count(*) || ':' || sum(hash({table})) from {table}"
+        if part in store.table(table).columns:
+            for name, rows in store.execute(f"select {part}, {digest} group by all").fetchall():
+                by_part[name].append([table, rows])
+        else:
+            shared.append(store.execute(f"select {digest}").fetchall())
+    return {name: hash_json([shared, rows]) for name, rows in by_part.items()}
+
+
+def _earlier(model: Model, previous: Publication) -> Fitted | None:
+    """The model's output in that publication, unless one of its files is missing or damaged."""
+    names = ["model_inputs", *(str(schema.name) for schema in model.outputs)]
+    for file in (previous.folder / f"{name}.arrow" for name in names):
+        listed = previous.manifest["files"].get(file.name)
+        if not (listed and file.is_file() and hash_file(file) == listed["sha256"]):
             return None
-        for file in (previous.folder / f"{name}.arrow" for name in names):
-            if (
-                not file.is_file()
-                or hash_file(file) != previous.manifest["files"][file.name]["sha256"]
-            ):
-                return None
-        return {name: read_table(previous, name).to_pandas() for name in names}
-
-
-def _digests(inputs: pd.DataFrame, model: str) -> dict[str, str]:
-    own = inputs[inputs.model == model]
-    return dict(zip(own.part, own.digest, strict=True))
+    tables = {name: previous.read_arrow(name).to_pandas() for name in names}
+    parts = tables.pop("model_inputs")
+    own = parts[parts.model == model.name]
+    return Fitted(tables, dict(zip(own.part, own.digest, strict=True)))

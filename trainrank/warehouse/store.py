@@ -1,33 +1,15 @@
-"""The system of record: what was read, round by round, with its origin."""
+"""Opens and migrates the store: the DuckDB file that holds all that was read, with its origin."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import duckdb
 
+from trainrank.database import Connection, connect, transaction
 from trainrank.errors import UserError
 from trainrank.home import Home
-from trainrank.rounds import round_number
-from trainrank.sources.mlperf.bundle import RoundVersion
 from trainrank.sql import SQL
-from trainrank.warehouse.connections import Connection, connect, execute_on
-
-if TYPE_CHECKING:
-    import pyarrow
-
-_ROUND_TABLES = ("rounds", "systems", "results", "runs", "rejections")
-
-
-@dataclass(frozen=True)
-class HeldRound(RoundVersion):
-    read_at: str
-
-
-Held = dict[str, HeldRound]
 
 
 @contextmanager
@@ -57,39 +39,6 @@ def scratch_store() -> Connection:
     return store
 
 
-def held_rounds(store: Connection) -> Held:
-    rows = store.execute(
-        "select round, origin, location, stamp, revision, strftime(read_at, '%Y-%m-%dT%H:%M:%SZ')"
-        " from mlperf_rounds"
-    ).fetchall()
-    return {row[0]: HeldRound(*row) for row in sorted(rows, key=lambda row: round_number(row[0]))}
-
-
-def replace_round(
-    store: Connection, version: RoundVersion, tables: dict[str, "pyarrow.Table"], read_at: datetime
-) -> None:
-    """All of the round or none of it; doing it twice leaves the same rows."""
-    with transaction(store):
-        _delete_round(store, version.round)
-        for name, rows in tables.items():
-            execute_on(store, f"insert into {name} by name from incoming", rows)
-        store.execute(
-            "insert into mlperf_rounds (round, origin, location, stamp, revision, read_at)"
-            " values ($round, $origin, $location, $stamp, $revision, $read_at)",
-            {**asdict(version), "read_at": read_at.replace(tzinfo=None)},
-        )
-
-
-def remove_round(store: Connection, name: str) -> None:
-    with transaction(store):
-        _delete_round(store, name)
-
-
-def _delete_round(store: Connection, name: str) -> None:
-    for table in _ROUND_TABLES:
-        store.execute(f"delete from mlperf_{table} where round = ?", [name])
-
-
 def _migrate(store: Connection, path: Path) -> None:
     store.execute("create table if not exists migrations (name varchar primary key)")
     applied = {name for (name,) in store.execute("select name from migrations").fetchall()}
@@ -101,14 +50,3 @@ def _migrate(store: Connection, path: Path) -> None:
             with transaction(store):
                 store.execute(file.read_text(encoding="utf-8"))
                 store.execute("insert into migrations values (?)", [name])
-
-
-@contextmanager
-def transaction(store: Connection) -> Iterator[None]:
-    store.begin()
-    try:
-        yield
-    except BaseException:
-        store.rollback()
-        raise
-    store.commit()

@@ -4,19 +4,24 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.inspection import permutation_importance
 
 from tests.modelled import comparable
-from trainrank.models.ranking.importance import feature_importance, fit_model
+from trainrank.models.ranking.importance import fit_model
+from trainrank.models.ranking.model import IMPORTANCE
+
+
+def feature_importance(results):
+    return IMPORTANCE.run(results)["feature_importance"]
 
 
 def planted(seed, size=200):
-    """Count and chip matter. Bandwidth only follows compute; the host's cores are useless."""
+    """Count and compute matter. Bandwidth only follows compute; the host's cores are useless."""
     random = np.random.default_rng(seed)
-    chip, count = random.integers(10, size=size), 2 ** random.integers(1, 9, size)
-    minutes = 1e4 / count**0.8 / 1.25**chip * random.lognormal(0, 0.05, size)
+    kind, count = random.integers(10, size=size), 2 ** random.integers(1, 9, size)
+    minutes = 1e4 / count**0.8 / 1.25**kind * random.lognormal(0, 0.05, size)
     return comparable(
-        accelerator=chip.astype(str),
+        accelerator=kind.astype(str),
         accelerator_count=count,
-        peak_tflops=1.25**chip,
-        memory_bandwidth_gb_s=chip + random.normal(10, 0.5, size),
+        peak_tflops=1.25**kind,
+        memory_bandwidth_gb_s=kind + random.normal(10, 0.5, size),
         host_processor_cores=random.integers(8, 128, size),
         minutes=minutes,
         samples_per_second=1 / minutes,
@@ -26,14 +31,11 @@ def planted(seed, size=200):
 @pytest.mark.parametrize("seed", range(3))
 def test_planted_variables_are_found_and_a_useless_one_is_not(seed):
     found = feature_importance(planted(seed)).set_index(["outcome", "variables"])
-    count, chip, useless = (
-        "accelerator_count",
-        "peak_tflops, memory_bandwidth_gb_s",
-        "host_processor_cores",
-    )
-    assert set(found.loc["time"].index) == {count, chip, useless}
+    count, useless = "accelerator_count", "host_processor_cores"
+    traits = "peak_tflops, memory_bandwidth_gb_s"
+    assert set(found.loc["time"].index) == {count, traits, useless}
     assert found.share["time"].idxmax() == count
-    assert found.share["efficiency"].idxmax() == chip
+    assert found.share["efficiency"].idxmax() == traits
     assert (found.importance_low.drop(index=useless, level=1) > 0).all()
     assert found.share.xs(useless, level=1).max() < 0.005
     # Shuffling a term of variance v adds 2v to the squared error.
@@ -64,12 +66,12 @@ def test_it_agrees_with_scikit_learn_on_fresh_data():
 
 def test_a_model_that_only_remembers_configurations_gets_no_credit():
     random = np.random.default_rng(0)
-    chip = np.repeat(np.arange(30), 10)
+    kind = np.repeat(np.arange(30), 10)
     rows = comparable(
-        accelerator=chip.astype(str),
+        accelerator=kind.astype(str),
         accelerator_count=8,
-        peak_tflops=chip + 1,
-        minutes=random.lognormal(3, 1, 30)[chip],
+        peak_tflops=kind + 1,
+        minutes=random.lognormal(3, 1, 30)[kind],
     )
     assert feature_importance(rows).held_out_r_squared.max() < 0.2
 

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from tests.modelled import comparable
 from trainrank.models.ranking.scores import rank_configurations, score_results
 from trainrank.models.ranking.ties import tie_groups
+from trainrank.schemas.rankings import RANKED_CONFIGURATIONS, RESULT_SCORES
+from trainrank.validation import conform
 
 POINTS = st.lists(
     st.tuples(st.sampled_from("ab"), st.sampled_from([0, 1, 2, 4, 8]), st.integers(1, 8)),
     min_size=1,
     max_size=12,
 )
-
-
 NO_COSTS = pd.DataFrame(columns=["result_id", "priced_by", "currency", "cost"])
 
 
@@ -24,8 +24,8 @@ def ranked(points, doubling_efficiency=0.9, **columns):
     results = comparable(
         workload=workloads, accelerator_count=counts, minutes=minutes, result_id=names, **columns
     )
-    scores = score_results(results, NO_COSTS, doubling_efficiency)
-    return rank_configurations(scores, results.assign(cluster=None))
+    scores = conform(RESULT_SCORES, score_results(results, NO_COSTS, doubling_efficiency))
+    return conform(RANKED_CONFIGURATIONS, rank_configurations(scores, results.assign(cluster=None)))
 
 
 def order(table, objective):
@@ -59,7 +59,7 @@ def test_equal_scores_share_a_tie_group():
 
 @given(POINTS)
 @settings(max_examples=30)
-def test_the_pareto_set_is_what_nothing_beats(points):
+def test_the_pareto_set_is_what_nothing_beats_and_a_new_row_reorders_no_others(points):
     def is_beaten(workload, count, minutes):
         return any(
             w == workload
@@ -74,16 +74,8 @@ def test_the_pareto_set_is_what_nothing_beats(points):
     expected = {str(n) for n, point in enumerate(points) if point[1] > 0 and not is_beaten(*point)}
     assert set(table[table.is_pareto].result_id) == expected
 
-
-@given(POINTS)
-@settings(max_examples=30)
-def test_removing_a_row_never_reorders_the_others(points):
-    extra = str(len(points))
-    with_extra = ranked([*points, ("a", 4, 3)])
-    assert (
-        with_extra[with_extra.result_id != extra].result_id.tolist()
-        == ranked(points).result_id.tolist()
-    )
+    with_extra = ranked([*points, ("a", 4, 3)]).result_id
+    assert with_extra[with_extra != str(len(points))].tolist() == table.result_id.tolist()
 
 
 def test_noise_makes_ties_that_do_not_chain():

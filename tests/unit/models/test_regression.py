@@ -9,9 +9,11 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from trainrank.errors import UserError
-from trainrank.models.regression.fitting import Question, fit_regressions
+from trainrank.models.regression.fitting import Question, regression_rows
 from trainrank.models.regression.pairs import PAIR_COLUMNS
 from trainrank.models.regression.terms import MAX_TERMS, OUTCOMES, parse_terms
+from trainrank.schemas.regressions import REGRESSION_TABLES
+from trainrank.validation import conform
 
 COMPUTE, BANDWIDTH = "log(peak_tflops)", "log(memory_bandwidth_gb_s)"
 TERMS = "peak_tflops,memory_bandwidth_gb_s,years"
@@ -22,28 +24,26 @@ FORMULA = (
 
 
 def observed(**columns):
-    rows = pd.DataFrame(columns)
-    ids = rows.index.map("{:05}".format)
+    ids = [f"{place:05}" for place in range(len(columns["chip"]))]
     usual = {"source": "mlperf", "workload": "a", "to_target": False, "accelerator_count": 8}
     texts = {"vendor": "", "architecture": "", "observation": ids, "result_id": ids}
-    return rows.assign(**dict.fromkeys([*PAIR_COLUMNS, *OUTCOMES], np.nan)).assign(
-        **usual | texts | columns
-    )
+    unknown = dict.fromkeys([*PAIR_COLUMNS, *OUTCOMES], np.nan)
+    return pd.DataFrame(unknown | usual | texts | columns)
 
 
-def simulate(seed, *, chips=12, workloads=("a", "b"), bandwidth_effect=0.4, chip_noise=0.05):
-    """Shaped like the real data: few chips, unequal numbers of results, noise shared per chip."""
+def simulate(seed, *, kinds=12, workloads=("a", "b"), bandwidth_effect=0.4, shared_noise=0.05):
+    """Shaped like the real data: few accelerators, unequal in results, each with shared noise."""
     random = np.random.default_rng(seed)
-    chip = np.repeat(np.arange(chips), random.geometric(0.05, chips) + 2)
-    compute = random.normal(6, 1, chips)[chip]
-    bandwidth = compute / 2 + random.normal(4, 0.5, chips)[chip]
-    workload = random.integers(len(workloads), size=len(chip))
-    count, years = 2.0 ** random.integers(2, 9, len(chip)), random.uniform(0, 5, len(chip))
-    noise = random.normal(0, chip_noise, chips)[chip] + random.normal(0, 0.03, len(chip))
+    kind = np.repeat(np.arange(kinds), random.geometric(0.05, kinds) + 2)
+    compute = random.normal(6, 1, kinds)[kind]
+    bandwidth = compute / 2 + random.normal(4, 0.5, kinds)[kind]
+    workload = random.integers(len(workloads), size=len(kind))
+    count, years = 2.0 ** random.integers(2, 9, len(kind)), random.uniform(0, 5, len(kind))
+    noise = random.normal(0, shared_noise, kinds)[kind] + random.normal(0, 0.03, len(kind))
     scale = workload + (0.9 - 0.2 * workload) * np.log(count)
     return observed(
         workload=np.array(workloads)[workload],
-        chip=chip.astype(str),
+        chip=kind.astype(str),
         accelerator_count=count,
         years=years,
         peak_tflops=np.exp(compute),
@@ -54,17 +54,25 @@ def simulate(seed, *, chips=12, workloads=("a", "b"), bandwidth_effect=0.4, chip
     )
 
 
+def validated_fit(rows, terms=TERMS, only=None):
+    tables = regression_rows(rows, [parse_terms([terms])], only)
+    return {schema.name: conform(schema, tables[schema.name]) for schema in REGRESSION_TABLES}
+
+
 def fit(rows, terms=TERMS):
-    question = Question(rows.source.iloc[0], None, "throughput")
-    return fit_regressions(rows, [parse_terms([terms])], question)
+    return validated_fit(rows, terms, Question(rows.source.iloc[0], None, "throughput"))
 
 
 def pooled(rows, terms=TERMS):
-    return fit(rows, terms)["regression_coefficients"].set_index("term").sort_values("position")
+    return coefficients(fit(rows, terms))
+
+
+def coefficients(tables):
+    return tables["regression_coefficients"].set_index("term").sort_values("position")
 
 
 def test_planted_effects_are_recovered():
-    terms = pooled(simulate(1, chips=30))
+    terms = pooled(simulate(1, kinds=30))
     assert terms.estimate.tolist() == pytest.approx([0.5, 0.4, 0.1], abs=0.05)
     assert set(terms.verdict) == {"supported"}
     assert terms.effect[COMPUTE] == pytest.approx(2 ** terms.estimate[COMPUTE] - 1)
@@ -77,7 +85,8 @@ def test_every_figure_matches_statsmodels_on_the_plain_design():
     reference = model.fit(
         cov_type="cluster-crv3", cov_kwds={"groups": rows.chip.astype(int)}, use_t=True
     )
-    tables, terms = fit(rows), pooled(rows)
+    tables = fit(rows)
+    terms = coefficients(tables)
     for ours, theirs in [
         (terms.estimate, reference.params),
         (terms.std_error, reference.bse),
@@ -95,8 +104,8 @@ def test_every_figure_matches_statsmodels_on_the_plain_design():
     summary = tables["regression_summaries"].iloc[0]
     plain = smf.ols(f"np.log(throughput) ~ {controls} + years", rows).fit()
     errors = pd.concat(
-        np.exp(smf.ols(FORMULA, rows[rows.chip != chip]).fit().predict(held)) / held.throughput - 1
-        for chip, held in rows.groupby("chip")
+        np.exp(smf.ols(FORMULA, rows[rows.chip != kind]).fit().predict(held)) / held.throughput - 1
+        for kind, held in rows.groupby("chip")
     )
     assert [summary.r_squared, summary.r_squared_without_hardware, summary.held_out_error] == (
         pytest.approx([reference.rsquared, plain.rsquared, errors.abs().median()])
@@ -106,7 +115,7 @@ def test_every_figure_matches_statsmodels_on_the_plain_design():
 
 
 def test_the_joint_test_is_walds_with_hotellings_scaling():
-    rows = simulate(8, chips=15, chip_noise=1.5)
+    rows = simulate(8, kinds=15, shared_noise=1.5)
     rows["memory_bandwidth_gb_s"] = rows.peak_tflops * rows.memory_bandwidth_gb_s**0.5
     reference = smf.ols(FORMULA, rows).fit(
         cov_type="cluster-crv3", cov_kwds={"groups": rows.chip.astype(int)}
@@ -118,12 +127,12 @@ def test_the_joint_test_is_walds_with_hotellings_scaling():
 
 def test_intervals_cover_and_a_useless_trait_is_rarely_supported():
     trials = [
-        simulate(seed, chips=10, workloads=(str(seed),), bandwidth_effect=0, chip_noise=0.2)
+        simulate(seed, kinds=10, workloads=(str(seed),), bandwidth_effect=0, shared_noise=0.2)
         for seed in range(200)
     ]
     rows = pd.concat(trials, ignore_index=True)
     rows["observation"] = rows.index.astype(str)
-    terms = fit_regressions(rows, [parse_terms([TERMS])])["regression_coefficients"]
+    terms = validated_fit(rows)["regression_coefficients"]
     terms = terms[terms.model_id.str.contains("workload:") & terms.estimate.notna()]
     truth = terms.term.map({COMPUTE: 0.5, BANDWIDTH: 0, "years": 0.1})
     covered = ((terms.ci_low <= truth) & (truth <= terms.ci_high)).groupby(terms.term).mean()
@@ -133,13 +142,13 @@ def test_intervals_cover_and_a_useless_trait_is_rarely_supported():
     assert sum(plain) >= 10
 
 
-def test_a_trait_varied_on_a_chip_counts_runs_and_ignores_the_chips_quirks():
+def test_a_trait_varied_on_an_accelerator_counts_runs_and_ignores_its_quirks():
     random = np.random.default_rng(0)
-    chip = np.repeat([0, 1], 20)
-    link = (100 + 500 * chip) * random.choice([1, 2], 40)
-    speed = link**0.1 * (1 + 3 * chip) * np.exp(random.normal(0, 0.01, 40))
+    kind = np.repeat([0, 1], 20)
+    link = (100 + 500 * kind) * random.choice([1, 2], 40)
+    speed = link**0.1 * (1 + 3 * kind) * np.exp(random.normal(0, 0.01, 40))
     rows = observed(
-        source="inhouse", chip=chip.astype(str), link_gb_s=link, memory_gb=40.0 + 40 * chip
+        source="inhouse", chip=kind.astype(str), link_gb_s=link, memory_gb=40.0 + 40 * kind
     ).assign(throughput=speed, precision="")
     terms = pooled(rows, "link_gb_s,memory_gb")
     varied = terms.loc["log(link_gb_s)"]
@@ -156,24 +165,25 @@ def test_collinear_traits_are_not_identified_but_their_joint_effect_is(wobble):
     rows["memory_bandwidth_gb_s"] = (
         rows.peak_tflops * 3 * (1 + wobble * rows.chip.astype(int) % 0.02)
     )
-    terms = pooled(rows)
+    tables = fit(rows)
+    terms = coefficients(tables)
     assert terms.verdict.tolist() == ["not_identified", "not_identified", "supported"]
     assert terms.estimate.isna().tolist() == [True, True, False]
     assert terms.reason[COMPUTE] == f"moves together with {BANDWIDTH}"
-    (joint,) = fit(rows)["regression_joint_effects"].itertuples()
+    (joint,) = tables["regression_joint_effects"].itertuples()
     assert (joint.verdict, joint.estimate) == ("supported", pytest.approx(0.5, abs=0.05))
 
 
-def test_a_trait_that_differs_on_one_chip_only_is_not_identified():
+def test_a_trait_that_differs_on_one_accelerator_only_is_not_identified():
     rows = simulate(4)
     rows["memory_bandwidth_gb_s"] = np.where(rows.chip == "0", 900, 2000)
     assert pooled(rows).reason[BANDWIDTH] == "rests on a single chip"
 
 
-def test_a_workload_with_one_chip_spoils_only_its_own_model():
+def test_a_workload_with_one_accelerator_spoils_only_its_own_model():
     rows = simulate(5)
     rows.loc[rows.chip == "0", "workload"] = "lonely"
-    terms = fit_regressions(rows, [parse_terms([TERMS])])["regression_coefficients"]
+    terms = validated_fit(rows)["regression_coefficients"]
     assert set(terms[terms.model_id.str.endswith("lonely")].verdict) == {"not_identified"}
     assert pooled(rows).verdict[COMPUTE] == "supported"
 
@@ -187,9 +197,9 @@ def test_rows_left_out_are_counted_by_reason():
 
 
 def test_a_matched_pair_warns_where_memory_only_stands_in_for_compute():
-    chips = pd.DataFrame({"peak_tflops": [100.0, 100, 200, 400, 800, 1600, 3200]})
-    chips["memory_gb"] = [10, 20, 30, 60, 120, 240, 480]
-    rows = chips.assign(chip=list("abcdefg")).merge(pd.Series(range(8), name="n"), how="cross")
+    kinds = pd.DataFrame({"peak_tflops": [100.0, 100, 200, 400, 800, 1600, 3200]})
+    kinds["memory_gb"] = [10, 20, 30, 60, 120, 240, 480]
+    rows = kinds.assign(chip=list("abcdefg")).merge(pd.Series(range(8), name="n"), how="cross")
     count = 2.0 ** rows.pop("n")
     noise = np.exp(np.random.default_rng(0).normal(0, 0.01, len(rows)))
     speed = rows.peak_tflops * count * np.where(rows.chip == "b", 1.1, 1) * noise

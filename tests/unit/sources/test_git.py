@@ -13,7 +13,7 @@ from trainrank.sources.mlperf.git import checkout, find_tip
 
 
 def read(source, scratch=None):
-    return read_round(look_for(str(source), "5.1", 5), 5, scratch)
+    return read_round(look_for(str(source), 5, scratch, "5.1"))
 
 
 def test_only_data_is_downloaded_and_nothing_is_kept(source, git_server, tmp_path):
@@ -23,7 +23,7 @@ def test_only_data_is_downloaded_and_nothing_is_kept(source, git_server, tmp_pat
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     data = read(git_server.url, scratch)
-    assert (data.version.revision, len(data.tables["mlperf_results"])) == (f"git:{tip}", 4)
+    assert (data.revision, len(data.tables["mlperf_results"])) == (f"git:{tip}", 4)
     assert 0 < git_server.bytes_sent < 100_000
     assert list(scratch.iterdir()) == []
 
@@ -42,7 +42,7 @@ def test_mirrors_of_every_kind_read_alike(source, tmp_path):
     with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as plain:
         for place in (source, source.as_uri(), mirrors, f"http://127.0.0.1:{plain.server_port}/"):
             data = read(place)
-            assert (data.version.revision, len(data.tables["mlperf_results"])) == (f"git:{tip}", 4)
+            assert (data.revision, len(data.tables["mlperf_results"])) == (f"git:{tip}", 4)
 
 
 def test_a_repository_cannot_have_a_program_run(source, tmp_path, monkeypatch):
@@ -67,9 +67,10 @@ def test_a_committed_link_is_not_followed_out(source, tmp_path):
     (made.path / "Thief/results").mkdir()
     (made.path / "Thief/results/n1").symlink_to(outside / "results/n1")
     commit(made)
-    tables = read(source).tables
+    data = read(source)
+    tables = data.tables
     assert set(tables["mlperf_results"].submitter) == {"Acme"}
-    assert tables["mlperf_rejections"].path.tolist() == ["Thief/results/n1"]
+    assert [one.path for one in data.rejections] == ["training_results_v5.1/Thief/results/n1"]
 
 
 def test_a_location_is_never_an_option(tmp_path):

@@ -8,7 +8,7 @@ from trainrank.sources.prices.price_files import read_prices
 def prices_in(tmp_path, text):
     found = read_prices(Entry(write(tmp_path / "Acme.csv", text)), "Acme.csv")
     names = ("provider", "accelerator", "accelerators_per_instance", "price_per_instance_hour")
-    rows = [(*(row[name] for name in names), row["currency"]) for row in found.rows]
+    rows = [(*(getattr(row, name) for name in names), row.currency) for row in found.rows]
     return rows, [str(problem) for problem in found.rejections]
 
 

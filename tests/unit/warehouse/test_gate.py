@@ -1,40 +1,48 @@
 """Given a last publication and a draft, expect this verdict."""
 
 import itertools
+import shutil
 
 import pandas as pd
 import pytest
 
-from tests.modelled import derived, with_models
+from tests.modelled import Derived
 from tests.rounds import small_round
 from trainrank.errors import GateError
 from trainrank.home import Home
-from trainrank.schemas.published import PUBLISHED_TABLES
+from trainrank.schemas.expectations.gate import judge, refuse_if_failed
 from trainrank.warehouse.audits import audit_draft
 from trainrank.warehouse.export import write_arrow
-from trainrank.warehouse.gate import judge, refuse_if_failed
 from trainrank.warehouse.publications import Publication
+from trainrank.warehouse.store import scratch_store
 
 
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
     source = tmp_path_factory.mktemp("source")
     small_round(source)
-    made = with_models(derived(Home(tmp_path_factory.mktemp("home")), source))
-    estimates = made["regression_coefficients"].assign(ci_low=0.1, estimate=0.2, ci_high=0.3)
-    return made | {"regression_coefficients": estimates}
+    with pytest.MonkeyPatch.context() as settings, scratch_store() as store:
+        settings.setenv("TRAINRANK_MLPERF_SOURCE", str(source))
+        settings.setenv("TRAINRANK_BUNDLED", "false")
+        build = Derived(Home(tmp_path_factory.mktemp("home")), store).whole()
+        folder = tmp_path_factory.mktemp("good")
+        frames = {name: build.frame(name) for name in build.schemas}
+    estimates = frames["regression_coefficients"].assign(ci_low=0.1, estimate=0.2, ci_high=0.3)
+    frames["regression_coefficients"] = estimates
+    for name, schema in build.schemas.items():
+        write_arrow(folder, schema, frames[name])
+    return folder, build.schemas, frames
 
 
 @pytest.fixture
 def audit(good, tmp_path):
     """Each argument maps tables to new values of their columns."""
-    numbers = itertools.count()
+    numbers, (unchanged, schemas, frames) = itertools.count(), good
 
     def written(changes):
-        folder = tmp_path / f"publication-{next(numbers)}"
-        folder.mkdir()
-        for schema in PUBLISHED_TABLES:
-            write_arrow(folder, schema, good[schema.name].assign(**changes.get(schema.name, {})))
+        folder = shutil.copytree(unchanged, tmp_path / f"publication-{next(numbers)}")
+        for name, columns in changes.items():
+            write_arrow(folder, schemas[name], frames[name].assign(**columns))
         return Publication(folder)
 
     return lambda draft, previous=None: audit_draft(written(draft), written(previous or {}))

@@ -1,17 +1,13 @@
 """What the store keeps as files come, change and go."""
 
-import json
 import shutil
 
 import pytest
 
 from tests.commands import answer, ask
 from tests.inhouse import collect_env, wandb_folder, write
-from trainrank.cli.add import add_files
-from trainrank.cli.output import Format
-from trainrank.cli.withdraw import withdraw_entries
+from trainrank.answers.api import Data
 from trainrank.errors import UserError
-from trainrank.parsing.options import parse_options
 
 HEADER = "model,gpu,gpus,minutes\n"
 THREE = HEADER + "w,T4,1,100\nw,T4,2,55\nw,T4,4,30\n"
@@ -26,8 +22,12 @@ def held(tables):
     return minutes_and_reasons
 
 
-def add(home, *paths, values=()):
-    return add_files(home, list(paths), parse_options(list(values), []), Format.TABLE)
+def add(*paths, values=()):
+    return ask("add", *paths, *(f"--set={value}" for value in values)).exit_code
+
+
+def withdraw(name):
+    Data.locate(None).withdraw(name)
 
 
 def test_copies_add_nothing_and_an_edit_replaces(home, held):
@@ -79,33 +79,32 @@ def test_only_withdrawing_takes_runs_away(home, held):
     write(home.inbox / "a.csv", HEADER + "w,T4,8,20\n")
     assert held() == ([20, 30, 55, 100], "")
     with pytest.raises(UserError, match=r"Did you mean a\.csv"):
-        withdraw_entries(home, ["a.cvs"])
-    withdraw_entries(home, ["inbox/a.csv"])
+        withdraw("a.cvs")
+    withdraw("inbox/a.csv")
     assert held() == ([30, 55, 100], "")
     assert [path.read_text() for path in home.withdrawn.glob("*/*")] == [HEADER + "w,T4,8,20\n"]
 
 
 def test_add_tells_an_edit_from_a_namesake_and_remembers_options(home, tmp_path, tables):
     first = write(tmp_path / "a/runs.csv", "model,minutes\nw,1\n")
-    assert add(home, first) == 2
+    assert add(first) == 2
     assert list(home.inbox.iterdir()) == []
-    assert add(home, first, write(tmp_path / "env", collect_env()), values=["provider=p"]) == 0
-    assert add(home, write(first, "model,minutes\nw,2\n"), values=["cooling=air"]) == 0
+    assert add(first, write(tmp_path / "env", collect_env()), values=["provider=p"]) == 0
+    assert add(write(first, "model,minutes\nw,2\n"), values=["cooling=air"]) == 0
     assert (home.withdrawn / "replaced/runs.csv").read_text().endswith("w,1\n")
-    assert add(home, write(tmp_path / "b/runs.csv", HEADER + "w,T4,1,3\n")) == 0
+    assert add(write(tmp_path / "b/runs.csv", HEADER + "w,T4,1,3\n")) == 0
     runs = tables()["inhouse_runs"].sort_values("minutes").fillna({"provider": ""})
     assert runs[["file", "minutes", "accelerator_count", "provider"]].to_numpy().tolist() == [
         ["inbox/runs.csv", 2, 4, "p"],
         ["inbox/runs-2.csv", 3, 1, ""],
     ]
-    withdraw_entries(home, [str(tmp_path / "b/runs.csv")])
+    withdraw(tmp_path / "b/runs.csv")
     assert list(tables()["runs"].minutes) == [2]
 
 
-def test_a_tracker_folder_is_filed_without_people(home, tmp_path, tables, capsys):
+def test_a_tracker_folder_is_filed_without_people(home, tmp_path, tables):
     folder = wandb_folder(tmp_path / "run-20250102_030405-abc")
-    add_files(home, [folder], parse_options([], []), Format.JSON)
-    (checked,) = json.loads(capsys.readouterr().out)
+    (checked,) = answer("add", folder)
     (stored,) = tables()["inhouse_runs"].to_dict("records")
     assert [stored[name] for name in ("result_id", "other")] == [
         checked[name] for name in ("result_id", "other")
@@ -136,5 +135,5 @@ def test_check_reads_as_add_does_and_prints_one_kind_of_row(home, tmp_path):
     )
     assert len(answer("check", runs, *prices)) == 1
     assert [row["provider"] for row in answer("add", *prices)] == ["acloud", "bcloud"]
-    withdraw_entries(home, ["a.csv"])
+    withdraw("a.csv")
     assert [path.name for path in home.prices.glob("*.csv")] == ["b.csv"]

@@ -1,5 +1,5 @@
 import shutil
-from datetime import UTC, datetime
+from dataclasses import replace
 
 import duckdb
 import pytest
@@ -9,29 +9,31 @@ from trainrank.errors import UserError
 from trainrank.schemas.columns import arrow_schema
 from trainrank.schemas.mlperf import ROUND_TABLES
 from trainrank.sources.mlperf.discovery import look_for
-from trainrank.sources.mlperf.fetch import read_folder
-from trainrank.sources.mlperf.round_data import validate
+from trainrank.sources.mlperf.source import MLPERF
 from trainrank.warehouse import store as store_module
-from trainrank.warehouse.store import held_rounds, open_store, replace_round
-
-NOW = datetime(2026, 1, 2, tzinfo=UTC)
+from trainrank.warehouse.ingest import replace_item, stored_items
+from trainrank.warehouse.store import open_store
 
 
 @pytest.fixture
 def data(home, source):
     small_round(source)
+    item = look_for(str(source), 5, None, "5.1")
     with home.exclusive(print):
-        yield validate(read_folder(look_for(str(source), "5.1", 5)))
+        yield item, MLPERF.read(item).validated(ROUND_TABLES)
 
 
 def load(home, data, **replaced):
+    item, batch = data
     with open_store(home) as store:
-        replace_round(store, data.version, data.as_arrow() | replaced, NOW)
+        replace_item(store, MLPERF, item, replace(batch, tables=batch.tables | replaced))
 
 
 def contents(home):
     with open_store(home) as store:
-        return held_rounds(store), [store.table(t.name).fetchall() for t in ROUND_TABLES]
+        items = [replace(item, read_at="") for item in stored_items(store, MLPERF)]
+        names = [*(schema.name for schema in ROUND_TABLES), "source_rejections"]
+        return items, [store.table(name).fetchall() for name in names]
 
 
 def test_the_migrations_lead_to_the_declared_tables(home, data):
@@ -54,8 +56,9 @@ def test_loading_twice_is_loading_once(home, data):
 def test_a_load_that_fails_halfway_changes_nothing(home, data):
     load(home, data)
     before = contents(home)
-    with pytest.raises(duckdb.ConstraintException):
-        load(home, data, mlperf_runs=data.as_arrow()["mlperf_runs"].drop_columns("status"))
+    runs = data[1].tables["mlperf_runs"]
+    with pytest.raises(ValueError, match="status"):
+        load(home, data, mlperf_runs=runs.assign(status=None))
     assert contents(home) == before
 
 

@@ -1,41 +1,48 @@
 """Splits the gap between two sets of in-house runs among the settings that differ."""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from trainrank.arrays import Floats
-from trainrank.models.diagnosis.gaps import UNRECORDED, hardware
+from trainrank.models.diagnosis.gaps import UNRECORDED, Hardware, Share
 from trainrank.models.intervals import as_fraction
 from trainrank.models.regression.jackknife import Estimate, Jackknife, absorb, run_clusters
-from trainrank.rows import Row
 
-_MOST_LEVELS = 8
+_MAX_LEVELS = 8
 
 
-def attribute(runs: list[Row]) -> tuple[Estimate | None, list[Row]]:
-    """The whole gap, and a row per setting or bundle of settings that only change together.
+@dataclass(frozen=True)
+class Run:
+    """An in-house run. `side` is 1, -1 for the reference, or 0 if it only separates settings."""
 
-    The gap's error is of what no setting explains, so a mix of precisions is not taken for noise.
+    hardware: Hardware
+    side: int
+    job_minutes: float
+    settings: dict[str, str]
 
-    A run has `settings`, `job_minutes`, and a `side`: 1, -1 for the reference, or 0 for a run on
-    the same hardware that only helps to tell settings apart.
+
+def attribute(runs: list[Run]) -> tuple[Estimate | None, list[Share]]:
+    """Estimates the whole gap, and the share of each setting or group of confounded settings.
+
+    The error comes from what no setting explains, so a mix of precisions is not taken for noise.
     """
-    keys = list(dict.fromkeys(map(hardware, runs)))
-    strata = np.array([keys.index(hardware(run)) for run in runs])
-    sides, flat = np.array([run["side"] for run in runs]), np.zeros(len(runs))
+    keys = list(dict.fromkeys(run.hardware for run in runs))
+    strata = np.array([keys.index(run.hardware) for run in runs])
+    sides, flat = np.array([run.side for run in runs]), np.zeros(len(runs))
     # Weights that give the mean over hardware of one side's mean less the other's.
     sizes = Counter(zip(strata, sides, strict=True))
     weights = sides / np.array([sizes[key] for key in zip(strata, sides, strict=True)]) / len(keys)
-    names = dict.fromkeys(name for run in runs for name in run["settings"])
-    blocks = {name: _dummies([run["settings"].get(name, "") for run in runs]) for name in names}
+    names = dict.fromkeys(name for run in runs for name in run.settings)
+    blocks = {name: _dummies([run.settings.get(name, "") for run in runs]) for name in names}
     blocks[UNRECORDED] = np.column_stack([sides == 1, sides == 0]).astype(float)
     blocks = {name: b for name, b in blocks.items() if b.size and absorb(b, strata, flat).any()}
     owners = np.array([name for name, block in blocks.items() for _ in block.T])
     design = np.hstack(list(blocks.values()))
-    outcome = np.log([run["job_minutes"] for run in runs])
+    outcome = np.log([run.job_minutes for run in runs])
     fit = Jackknife(design, outcome, strata, flat, run_clusters(len(runs)))
     shifts = weights @ design
     shifts[np.abs(shifts) < 1e-9] = 0
@@ -45,24 +52,24 @@ def attribute(runs: list[Row]) -> tuple[Estimate | None, list[Row]]:
 
     differing = [name for name in blocks if shifts[owners == name].any()]
     alone = [[name] for name in differing if part([name])]
-    tangled = {name: fit.design[:, owners == name] for name in differing if [name] not in alone}
-    bundles = _bundles(tangled)
+    confounded = {name: fit.design[:, owners == name] for name in differing if [name] not in alone}
+    bundles = _confounded_groups(confounded)
     rest = [name for bundle in bundles if not part(bundle) for name in bundle]
     groups = [*alone, *(bundle for bundle in bundles if part(bundle)), *([rest] if rest else [])]
-    rows = [_row(group, part(group), float(weights @ outcome), len(groups)) for group in groups]
-    return part(list(blocks)), sorted(rows, key=lambda row: -abs(row["effect"] or 0))
+    rows = [_share(group, part(group), float(weights @ outcome), len(groups)) for group in groups]
+    return part(list(blocks)), sorted(rows, key=lambda row: -abs(row.effect or 0))
 
 
 def _dummies(values: list[str]) -> Floats:
-    """Nothing for a note or an id, which has about as many texts as there are runs."""
+    """Indicator columns; none for a note or an id, which differs in nearly every run."""
     levels = sorted(set(values))
-    if len(levels) > _MOST_LEVELS or len(levels) == len(values) > 2:
+    if len(levels) > _MAX_LEVELS or len(levels) == len(values) > 2:
         return np.zeros((len(values), 0))
     return np.array([[value == level for level in levels[1:]] for value in values], dtype=float)
 
 
-def _bundles(blocks: dict[str, Floats]) -> list[list[str]]:
-    """Settings belong together where one's value gives away something of the other's."""
+def _confounded_groups(blocks: dict[str, Floats]) -> list[list[str]]:
+    """Groups the settings that are confounded: one's value tells something of another's."""
     names, rank = list(blocks), np.linalg.matrix_rank
     ranks, tied = [rank(blocks[name]) for name in names], np.zeros((len(names), len(names)))
     for a, b in combinations(range(len(names)), 2):
@@ -71,15 +78,9 @@ def _bundles(blocks: dict[str, Floats]) -> list[list[str]]:
     return [[n for n, own in zip(names, labels, strict=True) if own == k] for k in range(count)]
 
 
-def _row(settings: list[str], estimate: Estimate | None, total: float, tests: int) -> Row:
+def _share(settings: list[str], estimate: Estimate | None, total: float, tests: int) -> Share:
     if estimate is None:
-        unknown = dict.fromkeys(["effect", "effect_low", "effect_high", "share"])
-        return {"settings": settings, **unknown, "is_supported": False}
-    return {
-        "settings": settings,
-        "effect": as_fraction(estimate.value),
-        "effect_low": as_fraction(estimate.low),
-        "effect_high": as_fraction(estimate.high),
-        "share": estimate.value / total if total else None,
-        "is_supported": estimate.p_value * tests < 0.05,
-    }
+        return Share(settings, None, None, None, None, False)
+    effect, low, high = map(as_fraction, (estimate.value, estimate.low, estimate.high))
+    share = estimate.value / total if total else None
+    return Share(settings, effect, low, high, share, estimate.p_value * tests < 0.05)

@@ -1,11 +1,13 @@
-"""The gap between two sets of results on like hardware, and what differs. Free of pandas."""
+"""Measures the gap between two sets of results on equal hardware, and finds what differs."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import exp, expm1, log, sqrt
 from statistics import fmean, variance
 
-from trainrank.rows import Row, grouped
+from trainrank.rows import grouped
+from trainrank.text import as_text
 
 Hardware = tuple[str, str, int]
 
@@ -20,59 +22,108 @@ SETTINGS = (
     *("clock_mhz", "cooling"),
 )
 UNRECORDED = "anything unrecorded"
-# No team would change provider for less than the first, or call a doubt past the second equal.
-_NEGLIGIBLE, _TOLERABLE = 0.02, 0.1
+# No team would change provider for a smaller gap.
+_NEGLIGIBLE = 0.02
+# Two sides are called equal only if the whole interval lies within this.
+_EQUIVALENCE_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class Result:
+    """A result to compare, or the single run that `run_id` names."""
+
+    result_id: str
+    source: str
+    workload: str
+    accelerator: str
+    accelerator_count: int
+    round: str | None
+    submitter: str | None
+    system: str | None
+    provider: str | None
+    refiled_of: str | None
+    measure: str
+    to_target: bool
+    job_minutes: float
+    relative_error: float | None
+    run_count: int
+    samples_per_second: float | None
+    tokens_per_second: float | None
+    # Has a value, or None, for each of SETTINGS.
+    settings: Mapping[str, object]
+    run_id: str | None = None
+
+    @property
+    def hardware(self) -> Hardware:
+        return self.workload, self.accelerator, self.accelerator_count
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How much longer some results take than others, as a fraction, with its 95% interval."""
+
+    gap: float
+    gap_low: float | None
+    gap_high: float | None
+    exceeds_noise: bool | None
+    verdict: str
+    throughput_gap: float | None
+    convergence_gap: float | None
+
+
+@dataclass(frozen=True)
+class Share:
+    """The part of a gap that goes with one setting, or with several that only change together."""
+
+    settings: list[str]
+    effect: float | None
+    effect_low: float | None
+    effect_high: float | None
+    share: float | None
+    is_supported: bool
+
+    @property
+    def recorded(self) -> list[str]:
+        return [name for name in self.settings if name != UNRECORDED]
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.recorded) or UNRECORDED
 
 
 @dataclass(frozen=True)
 class _Side:
-    """The runs of one side on one hardware; `mean` is of the log of their times."""
+    """A summary of one side's runs on one hardware. `mean` is their mean log time."""
 
     mean: float
     variance_of_mean: float | None
-    spare_runs: int
+    degrees_of_freedom: int
     throughput: float | None
 
 
-def hardware(row: Row) -> Hardware:
-    return row["workload"], row["accelerator"], row["accelerator_count"]
+def by_hardware(results: list[Result]) -> dict[Hardware, list[Result]]:
+    return grouped(results, lambda result: result.hardware)
 
 
-def by_hardware(rows: list[Row]) -> dict[Hardware, list[Row]]:
-    return grouped(rows, "workload", "accelerator", "accelerator_count")
-
-
-def gap(results: list[Row], references: list[Row]) -> Row:
-    """How much longer the results take than the references, over the hardware that both have."""
+def gap(results: list[Result], references: list[Result], margin: float | None = None) -> Gap:
+    """The gap on the hardware that both sides have. A `margin`, in logs, replaces the noise's."""
     pairs = [(_side(ours), _side(theirs)) for ours, theirs in paired(results, references)]
     gaps = [one.mean - other.mean for one, other in pairs]
-    mean, margin = fmean(gaps), _margin(pairs, gaps)
-    found = judged(mean, margin) | {"throughput_gap": None, "convergence_gap": None}
+    mean, margin = fmean(gaps), margin or _margin(pairs, gaps)
     rates = [log(b.throughput / a.throughput) for a, b in pairs if a.throughput and b.throughput]
-    if not all(row["to_target"] and row["measure"] == "minutes" for row in results + references):
-        is_rate = results[0]["measure"] != "minutes"
-        return found | {"throughput_gap": found["gap"] if is_rate else None}
-    if len(rates) == len(pairs):
-        return found | {
-            "throughput_gap": expm1(fmean(rates)),
-            "convergence_gap": expm1(mean - fmean(rates)),
-        }
-    return found
+    parts: tuple[float | None, float | None] = (None, None)
+    if results[0].measure != "minutes":
+        parts = expm1(mean), None
+    elif len(rates) == len(pairs) and all(result.to_target for result in results + references):
+        parts = expm1(fmean(rates)), expm1(mean - fmean(rates))
+    if margin is None:
+        return Gap(expm1(mean), None, None, None, "unclear", *parts)
+    ends = expm1(mean - margin), expm1(mean + margin)
+    return Gap(expm1(mean), *ends, abs(mean) > margin, _verdict(mean, margin), *parts)
 
 
-def judged(mean: float, margin: float | None) -> Row:
-    """A gap and the margin of its 95% interval, in logs, as fractions with a verdict."""
-    return {
-        "gap": expm1(mean),
-        "gap_low": None if margin is None else expm1(mean - margin),
-        "gap_high": None if margin is None else expm1(mean + margin),
-        "exceeds_noise": None if margin is None else abs(mean) > margin,
-        "verdict": _verdict(mean, margin),
-    }
-
-
-def differences(results: list[Row], references: list[Row]) -> dict[str, tuple[str, str]]:
-    """The usual value of each side, where these differ on most hardware on which both state one."""
+def differences(results: list[Result], references: list[Result]) -> dict[str, tuple[str, str]]:
+    """The settings that differ on most shared hardware, with each side's commonest value."""
     pairs, found = paired(results, references), {}
     for name in SETTINGS:
         usual = [(_usual(ours, name), _usual(theirs, name)) for ours, theirs in pairs]
@@ -83,21 +134,16 @@ def differences(results: list[Row], references: list[Row]) -> dict[str, tuple[st
     return found
 
 
-def as_text(value: object) -> str:
-    if value is None:
-        return ""
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def paired(ours: list[Result], theirs: list[Result]) -> list[tuple[list[Result], list[Result]]]:
+    """Both sides' results on each hardware that they share."""
+    one, other = by_hardware(ours), by_hardware(theirs)
+    return [(one[key], other[key]) for key in one if key in other]
 
 
-def paired(results: list[Row], references: list[Row]) -> list[tuple[list[Row], list[Row]]]:
-    ours, theirs = by_hardware(results), by_hardware(references)
-    return [(ours[key], theirs[key]) for key in ours if key in theirs]
-
-
-def _usual(rows: list[Row], name: str) -> str:
+def _usual(results: list[Result], name: str) -> str:
     runs: Counter[str] = Counter()
-    for row in rows:
-        runs[as_text(row[name])] += row["run_count"]
+    for result in results:
+        runs[as_text(result.settings[name])] += result.run_count
     del runs[""]
     most = max(runs.values(), default=0)
     return " or ".join(sorted(value for value, count in runs.items() if count == most))
@@ -107,22 +153,20 @@ def _are_apart(usual: str, other: str) -> bool:
     return set(usual.split(" or ")).isdisjoint(other.split(" or "))
 
 
-def _side(rows: list[Row]) -> _Side:
-    runs = sum(row["run_count"] for row in rows)
+def _side(results: list[Result]) -> _Side:
+    runs = sum(result.run_count for result in results)
 
     def mean_of(values: list[float]) -> float:
-        return fmean(values, [row["run_count"] for row in rows])
+        return fmean(values, [result.run_count for result in results])
 
-    logs = [log(row["job_minutes"]) for row in rows]
-    mean, rates = (
-        mean_of(logs),
-        [row["samples_per_second"] or row["tokens_per_second"] for row in rows],
-    )
+    logs = [log(result.job_minutes) for result in results]
+    rates = [result.samples_per_second or result.tokens_per_second or 0 for result in results]
+    mean = mean_of(logs)
     between = mean_of([(value - mean) ** 2 for value in logs]) * runs / max(runs - 1, 1)
-    within = mean_of([(row["relative_error"] or 0) ** 2 * row["run_count"] for row in rows])
-    is_known = len(rows) > 1 or rows[0]["relative_error"] is not None
+    within = mean_of([(r.relative_error or 0) ** 2 * r.run_count for r in results])
+    is_known = len(results) > 1 or results[0].relative_error is not None
     # Each filing of a submitter is one observation of its systems, however many runs it has.
-    units = len(rows) if rows[0]["round"] else runs
+    units = len(results) if results[0].source == "mlperf" else runs
     return _Side(
         mean,
         within / runs + between / units if is_known else None,
@@ -132,8 +176,8 @@ def _side(rows: list[Row]) -> _Side:
 
 
 def _margin(pairs: list[tuple[_Side, _Side]], gaps: list[float]) -> float | None:
-    """Of the 95% interval: from run-to-run noise, or from how the gaps differ if that is more."""
-    # Here, so that listing the published gaps need not wait for it.
+    """Half the 95% interval, from run-to-run noise or the gaps' spread, whichever is larger."""
+    # Imported late, so that listing the published gaps need not wait for SciPy.
     from scipy.special import stdtrit
 
     sides, count = [side for pair in pairs for side in pair], len(pairs)
@@ -141,14 +185,14 @@ def _margin(pairs: list[tuple[_Side, _Side]], gaps: list[float]) -> float | None
     margins = []
     if len(variances) == len(sides):
         # Two single runs borrow their noise from the workload's other results.
-        spare = max(sum(side.spare_runs for side in sides), 2)
-        margins.append(stdtrit(spare, 0.975) * sqrt(sum(variances)) / count)
+        degrees = max(sum(side.degrees_of_freedom for side in sides), 2)
+        margins.append(stdtrit(degrees, 0.975) * sqrt(sum(variances)) / count)
     if count >= 3:
         margins.append(stdtrit(count - 1, 0.975) * sqrt(variance(gaps) / count))
     return float(max(margins)) if margins else None
 
 
-def _verdict(mean: float, margin: float | None) -> str:
-    if margin is not None and abs(mean) > max(margin, _NEGLIGIBLE):
+def _verdict(mean: float, margin: float) -> str:
+    if abs(mean) > max(margin, _NEGLIGIBLE):
         return "slower" if mean > 0 else "faster"
-    return "equal" if margin is not None and abs(mean) + margin <= _TOLERABLE else "unclear"
+    return "equal" if abs(mean) + margin <= _EQUIVALENCE_MARGIN else "unclear"

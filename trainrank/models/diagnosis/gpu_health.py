@@ -1,6 +1,9 @@
-"""Judges each GPU against its peers on the node, and against its own earlier runs."""
+"""Finds hot, slow and failing GPUs, by comparing each with its node and its earlier runs."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
 from statistics import median
 
 import numpy as np
@@ -8,9 +11,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from trainrank.models.diagnosis.thermal import fit_thermal
-from trainrank.rows import Row, grouped
-from trainrank.schemas.telemetry import GPU_HEALTH
-from trainrank.validation import conform_rows, records
+from trainrank.rows import Values, grouped
+from trainrank.validation import records, typed_rows
 
 # Healthy GPUs of one node differ by up to 12 °C, by their place in the airflow.
 HOT_C, HOT_IF_THROTTLED_C = 15, 5
@@ -19,101 +21,121 @@ THROTTLED_SHARE = 0.05
 SLOW_CLOCK = 0.07
 WORSE_C = 5
 LOST_S = 30
-# Only to carry a temperature to a nearby power, so a wrong guess costs little.
+# Used only to convert a temperature to a nearby power, so a wrong guess costs little.
 _ROOM_C = 25
-_LIKE_POWER = 1.25
+_SIMILAR_POWER = 1.25
 _FIRST_RUNS = 3
-_MOST_PEERS = 64
+_MAX_PEERS = 64
 
 
-def judge_gpus(logged: pd.DataFrame) -> pd.DataFrame:
-    """`logged` is as sql/features/logged_gpus.sql gives it."""
-    gpus = records(logged)
+@dataclass(frozen=True, eq=False)
+class _Gpu:
+    """One GPU in one log, as sql/features/logged_gpus.sql gives it."""
+
+    run_id: str
+    file: str
+    host: str | None
+    gpu: int
+    device_id: str | None
+    accelerator: str | None
+    provider: str | None
+    system: str | None
+    started_at: datetime | None
+    duration_s: float | None
+    gap_s: float | None
+    busy_temp_c: float | None
+    busy_power_w: float | None
+    busy_clock_mhz: float | None
+    idle_share: float | None
+    thermal_throttled_share: float | None
+    hardware_slowdown_share: float | None
+
+
+def judge_gpus(logged: pd.DataFrame) -> list[Values]:
+    """Computes the rows of gpu_health: each GPU's thermal model, and the faults found in it."""
+    rows = dict(zip(typed_rows(_Gpu, logged), records(logged), strict=True))
     with threadpool_limits(1):
-        for gpu in gpus:
-            gpu |= fit_thermal(*(np.asarray(gpu[f"trace_{unit}"], float) for unit in "swc"))
-    for node in grouped(gpus, "run_id", "file", "host", "accelerator").values():
-        busy = [gpu for gpu in node if _is_loaded(gpu)]
+        for row in rows.values():
+            row |= fit_thermal(*(np.asarray(row[f"trace_{unit}"], float) for unit in "swc"))
+    devices = {}
+    for node in grouped(rows, lambda g: (g.run_id, g.file, g.host, g.accelerator)).values():
+        busy, longest = list(filter(_is_loaded, node)), max(map(_reported_s, node))
         for gpu in busy:
-            gpu |= _against_peers(gpu, [peer for peer in busy[:_MOST_PEERS] if peer is not gpu])
-        longest = max(map(_reported_s, node))
+            rows[gpu] |= _against_peers(gpu, [p for p in busy[:_MAX_PEERS] if p is not gpu])
         for gpu in node:
-            gpu |= _by_itself(gpu, longest)
-            gpu["device"] = _device(gpu, len(node))
-    dated = [g for g in gpus if g["started_at"] and g["busy_temp_c"] and g["busy_power_w"]]
-    dated = sorted(filter(_is_loaded, dated), key=lambda gpu: gpu["started_at"])
-    for history in grouped(dated, "device").values():
+            rows[gpu] |= _silence_and_throttling(gpu, longest)
+            devices[gpu] = _device(gpu, len(node))
+    dated = (g for g in rows if g.started_at and g.busy_temp_c and g.busy_power_w and _is_loaded(g))
+    for history in grouped(sorted(dated, key=attrgetter("started_at")), devices.get).values():
         for place, gpu in enumerate(history):
-            gpu |= _against_earlier(gpu, history[:place])
-    return conform_rows(GPU_HEALTH, gpus)
+            rows[gpu] |= _against_earlier(gpu, history[:place])
+    return list(rows.values())
 
 
-def _is_loaded(gpu: Row) -> bool:
-    return gpu["busy_temp_c"] is not None and (gpu["idle_share"] or 0) < 0.95
+def _is_loaded(gpu: _Gpu) -> bool:
+    return gpu.busy_temp_c is not None and (gpu.idle_share or 0) < 0.95
 
 
-def _reported_s(gpu: Row) -> float:
-    return float((gpu["duration_s"] or 0) - (gpu["gap_s"] or 0))
+def _reported_s(gpu: _Gpu) -> float:
+    return (gpu.duration_s or 0) - (gpu.gap_s or 0)
 
 
-def _by_itself(gpu: Row, longest_s: float) -> Row:
-    shares = [gpu[name] for name in ("thermal_throttled_share", "hardware_slowdown_share")]
+def _silence_and_throttling(gpu: _Gpu, longest_s: float) -> Values:
+    shares = (gpu.thermal_throttled_share, gpu.hardware_slowdown_share)
     known = [share for share in shares if share is not None]
     silent_s = longest_s - _reported_s(gpu)
     found = {"silent_s": silent_s, "is_lost": silent_s > max(LOST_S, longest_s / 10)}
-    return (found if longest_s else {}) | {
-        "is_throttled": max(known) > THROTTLED_SHARE if known else None
-    }
+    is_throttled = max(known) > THROTTLED_SHARE if known else None
+    return {**(found if longest_s else {}), "is_throttled": is_throttled}
 
 
-def _device(gpu: Row, node_size: int) -> Hashable:
-    """A bus id is the same on every node of a kind, so only a UUID stands alone."""
-    if (gpu["device_id"] or "").startswith("GPU-"):
-        return gpu["device_id"], gpu["accelerator"]
-    return node_size, *(gpu[n] for n in ("host", "provider", "system", "accelerator", "gpu"))
+def _device(gpu: _Gpu, node_size: int) -> Hashable:
+    """A key that identifies a GPU across logs: its UUID, since bus ids repeat on every node."""
+    if (gpu.device_id or "").startswith("GPU-"):
+        return gpu.device_id, gpu.accelerator
+    return node_size, gpu.host, gpu.provider, gpu.system, gpu.accelerator, gpu.gpu
 
 
-def _excess_c(gpu: Row, others: list[Row]) -> float:
-    """Over what the others would have at its power."""
+def _excess_c(gpu: _Gpu, others: list[_Gpu]) -> float:
+    """How much hotter a GPU is than the others would be at its power."""
 
-    def at_its_power(other: Row) -> float:
-        if not (gpu["busy_power_w"] and other["busy_power_w"]):
-            return float(other["busy_temp_c"])
-        rise = max(other["busy_temp_c"] - _ROOM_C, 0)
-        return float(
-            other["busy_temp_c"] + rise * (gpu["busy_power_w"] / other["busy_power_w"] - 1)
-        )
+    def at_its_power(other: _Gpu) -> float:
+        temp_c = other.busy_temp_c or 0
+        if not (gpu.busy_power_w and other.busy_power_w):
+            return temp_c
+        return temp_c + max(temp_c - _ROOM_C, 0) * (gpu.busy_power_w / other.busy_power_w - 1)
 
-    return float(gpu["busy_temp_c"] - median(map(at_its_power, others)))
+    return (gpu.busy_temp_c or 0) - median(map(at_its_power, others))
 
 
-def _against_peers(gpu: Row, peers: list[Row]) -> Row:
+def _against_peers(gpu: _Gpu, peers: list[_Gpu]) -> Values:
     if not peers:
         return {"peer_count": 0}
     excess = _excess_c(gpu, peers)
-    usual = median(peer["thermal_throttled_share"] or 0 for peer in peers)
-    is_throttled = (gpu["thermal_throttled_share"] or 0) - usual > THROTTLED_SHARE
-    found = {
+    usual = median(peer.thermal_throttled_share or 0 for peer in peers)
+    is_throttled = (gpu.thermal_throttled_share or 0) - usual > THROTTLED_SHARE
+    # A GPU that merely draws less is not hot, whatever it would be at the others' power.
+    peers_c = median(peer.busy_temp_c or 0 for peer in peers)
+    is_hotter = (gpu.busy_temp_c or 0) > HOT_IF_THROTTLED_C + peers_c
+    found: Values = {
         "peer_count": len(peers),
         "excess_temp_c": excess,
-        # A GPU that merely draws less is not hot, whatever it would be at the others' power.
-        "is_hot_spot": excess > (HOT_IF_THROTTLED_C if is_throttled else HOT_C)
-        and gpu["busy_temp_c"] > median(peer["busy_temp_c"] for peer in peers) + HOT_IF_THROTTLED_C,
+        "is_hot_spot": is_hotter and excess > (HOT_IF_THROTTLED_C if is_throttled else HOT_C),
     }
-    clocks = [peer["busy_clock_mhz"] for peer in peers if peer["busy_clock_mhz"]]
-    if clocks and gpu["busy_clock_mhz"]:
-        deficit = 1 - gpu["busy_clock_mhz"] / median(clocks)
+    clocks = [peer.busy_clock_mhz for peer in peers if peer.busy_clock_mhz]
+    if clocks and gpu.busy_clock_mhz:
+        deficit = 1 - gpu.busy_clock_mhz / median(clocks)
         is_slow = deficit > (SLOW_CLOCK / 2 if is_throttled else SLOW_CLOCK)
         return found | {"clock_deficit": deficit, "is_straggler": is_slow}
     return found | {"is_straggler": is_throttled or None}
 
 
-def _against_earlier(gpu: Row, earlier: list[Row]) -> Row:
+def _against_earlier(gpu: _Gpu, earlier: list[_Gpu]) -> Values:
     alike = [
         other
         for other in earlier
-        if other["run_id"] != gpu["run_id"]
-        and 1 / _LIKE_POWER <= other["busy_power_w"] / gpu["busy_power_w"] <= _LIKE_POWER
+        if other.run_id != gpu.run_id and other.busy_power_w and gpu.busy_power_w
+        if 1 / _SIMILAR_POWER <= other.busy_power_w / gpu.busy_power_w <= _SIMILAR_POWER
     ]
     if not alike:
         return {}

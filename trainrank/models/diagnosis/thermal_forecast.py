@@ -1,30 +1,44 @@
-"""What a GPU's thermal model expects at another power. Free of pandas."""
+"""Forecasts a GPU's temperature at another power from its fitted thermal model."""
 
+from dataclasses import dataclass
 from math import hypot, log
 
 from trainrank.models.intervals import Z_95
-from trainrank.rows import Row
 
 
-def outlook(gpu: Row, power_w: float | None, limit_c: float) -> Row:
-    """At the planned power, or else its cap or its busy power. The clock starts at ambient."""
-    watts = power_w or gpu["power_cap_w"] or gpu["busy_power_w"]
-    found: Row = {"planned_power_w": watts, "limit_c": limit_c}
-    names = ("expected_temp_c", "expected_temp_low", "expected_temp_high", "highest_cap_w")
-    found |= dict.fromkeys([*names, "seconds_to_limit"])
-    if not (gpu["rise_c_per_w"] and watts):
-        return found
-    ambient, rise = gpu["ambient_c"], gpu["rise_c_per_w"]
+@dataclass(frozen=True)
+class ThermalForecast:
+    """A steady temperature with its 95% interval, the highest safe cap, and the time to a limit."""
 
-    def margin(at_w: float) -> float:
-        doubt = (gpu["rise_high"] - rise) * (at_w - gpu["fitted_power_w"])
-        return hypot(Z_95 * gpu["held_out_error_c"], doubt)
+    expected_temp_c: float | None = None
+    expected_temp_low: float | None = None
+    expected_temp_high: float | None = None
+    highest_cap_w: float | None = None
+    seconds_to_limit: float | None = None
 
-    steady, cap = ambient + rise * watts, (limit_c - ambient) / rise
-    safe_cap = cap - margin(cap) / rise
-    ends = (steady, steady - margin(watts), steady + margin(watts))
-    found |= dict(zip(names, [*ends, safe_cap if safe_cap > 0 else None], strict=True))
-    if steady > limit_c:
-        rest = (steady - limit_c) / (steady - ambient)
-        found["seconds_to_limit"] = max(-gpu["time_constant_s"] * log(rest), 0)
-    return found
+
+@dataclass(frozen=True)
+class ThermalModel:
+    """The columns of gpu_health for a GPU whose model could be fitted."""
+
+    ambient_c: float
+    rise_c_per_w: float
+    rise_high: float
+    time_constant_s: float
+    held_out_error_c: float
+    fitted_power_w: float
+
+    def forecast(self, power_w: float, limit_c: float) -> ThermalForecast:
+        """The forecast for a GPU that starts at ambient temperature and draws this power."""
+        rise = self.rise_c_per_w
+        steady, cap = self.ambient_c + rise * power_w, (limit_c - self.ambient_c) / rise
+        safe_cap, margin, seconds = cap - self._margin(cap) / rise, self._margin(power_w), None
+        if steady > limit_c:
+            rest = (steady - limit_c) / (steady - self.ambient_c)
+            seconds = max(-self.time_constant_s * log(rest), 0)
+        ends = steady - margin, steady + margin
+        return ThermalForecast(steady, *ends, safe_cap if safe_cap > 0 else None, seconds)
+
+    def _margin(self, power_w: float) -> float:
+        extrapolation = (self.rise_high - self.rise_c_per_w) * (power_w - self.fitted_power_w)
+        return hypot(Z_95 * self.held_out_error_c, extrapolation)

@@ -1,1 +1,1 @@
-"""Time to train on any chip and count. docs/prediction.md has the method."""
+"""Predicts time to train on any accelerator and count. docs/prediction.md has the method."""

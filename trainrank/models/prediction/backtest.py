@@ -1,140 +1,143 @@
 """Predicts results that the model was not shown, and sizes the intervals by its errors."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from math import exp, log
 
 import numpy as np
 
 from trainrank.models.intervals import conformal_bound
+from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import TUNED_THROUGH
-from trainrank.models.prediction.process import Block, Effects, fit, learn
+from trainrank.models.prediction.process import Block, Effects, fit, posterior
 from trainrank.rounds import round_number
-from trainrank.rows import Row, grouped
+from trainrank.rows import Values, grouped
 
-# What each model predicts. The throughput model serves a team's runs that stop at no target.
-OUTCOMES = {"time": "job_minutes", "throughput": "sample_minutes"}
 _BASELINES = {"forward": "lookup", "left_out_workload": "peak TFLOPS"}
-_LEAST_ERRORS = 20
+_MIN_ERRORS = 20
 # The widest that the tuning rounds needed, for a store with too few rounds to measure it.
 _USUAL_WIDTH = 2.0
 
 
-def blocks_of(cells: dict[str, list[Row]], model: str) -> dict[str, Block]:
-    return {workload: Block.of(rows, OUTCOMES[model]) for workload, rows in cells.items()}
+@dataclass(frozen=True)
+class Trial:
+    """A prediction of a held-out result. `width` is its margin, in standard deviations."""
+
+    result: Cell
+    test: str
+    situation: str
+    log_minutes: float
+    deviation: float
+    baseline_minutes: float
+    width: float = _USUAL_WIDTH
+
+    @property
+    def minutes(self) -> dict[str, float]:
+        predicted, factor = exp(self.log_minutes), exp(self.width * self.deviation)
+        return {
+            "actual_minutes": self.result.job_minutes,
+            "predicted_minutes": predicted,
+            "minutes_low": predicted / factor,
+            "minutes_high": predicted * factor,
+            "baseline_minutes": self.baseline_minutes,
+        }
 
 
-def forward(cells: list[Row], results: list[Row]) -> list[Row]:
-    """Each round from the earlier ones alone, with intervals from the errors on those."""
-    trials: list[Row] = []
-    by_round = grouped(results, "round")
-    for name in sorted(by_round, key=round_number):
-        earlier = (cell for cell in cells if round_number(cell["round"]) < round_number(name))
-        known = grouped(earlier, "workload")
-        effects, blocks = fit(blocks_of(known, "time"))
-        fresh = [
-            trial
-            | {"test": "forward", "situation": "seen_chip" if trial["is_seen"] else "new_chip"}
-            for workload, rows in grouped(by_round[name], "workload").items()
-            if workload in known
-            for trial in _try(Forecaster(effects, blocks[workload], known[workload]), rows, "time")
-        ]
-        widths = {kind: width(rows) for kind, rows in grouped(trials, "situation").items()}
-        trials += [_with_interval(one, widths.get(one["situation"], _USUAL_WIDTH)) for one in fresh]
+def by_workload(cells: list[Cell]) -> dict[str, list[Cell]]:
+    return grouped(cells, lambda cell: cell.workload)
+
+
+def blocks_of(cells: list[Cell]) -> dict[str, Block]:
+    return {workload: Block.of(rows) for workload, rows in by_workload(cells).items()}
+
+
+def forward(cells: list[Cell], results: list[Cell]) -> list[Trial]:
+    """Predicts each round from the earlier ones alone, with intervals from the errors on those."""
+    trials: list[Trial] = []
+    for number, of_round in sorted(grouped(results, _round).items()):
+        earlier = [cell for cell in cells if _round(cell) < number]
+        known, (effects, blocks) = by_workload(earlier), fit(blocks_of(earlier))
+        widths = {n: width(rows) for n, rows in grouped(trials, lambda t: t.situation).items()}
+        for workload, rows in by_workload(of_round).items():
+            if workload in known:
+                fresh = _trials(Forecaster(effects, blocks[workload], known[workload]), rows)
+                trials += [replace(t, width=widths.get(t.situation, _USUAL_WIDTH)) for t in fresh]
     return trials
 
 
 def left_out(
-    effects: Effects, blocks: dict[str, Block], cells: list[Row], results: list[Row], model: str
-) -> list[Row]:
-    """As if each workload were a team's own, known only by a round's commonest configuration."""
-    trials, cells_of = [], grouped(cells, "workload")
-    for workload, rows in grouped(results, "workload").items():
-        others = learn(effects, [blocks[workload]], forget=True)
-        for name, same_round in grouped(cells_of[workload], "round").items():
-            anchor = max(same_round, key=lambda cell: cell["result_count"])
-            block = Block.of([anchor | {"result_count": 1}], OUTCOMES[model])
-            targets = [row for row in rows if row["round"] == name and _situation(anchor, row)]
-            found = _try(Forecaster(learn(others, [block]), block, [anchor]), targets, model)
-            trials += [
-                t | {"test": "left_out_workload", "situation": _situation(anchor, t)} for t in found
-            ]
-    widths = {w: width([t for t in trials if t["workload"] != w]) for w in cells_of}
-    return [_with_interval(trial, widths[trial["workload"]]) for trial in trials]
+    effects: Effects, blocks: dict[str, Block], cells: list[Cell], results: list[Cell]
+) -> list[Trial]:
+    """Predicts each workload as if it were a team's own, known by one configuration of a round."""
+    trials: list[Trial] = []
+    cells_of = by_workload(cells)
+    for workload, rows in by_workload(results).items():
+        others = posterior(effects, [blocks[workload]], forget=True)
+        for number, same_round in grouped(cells_of[workload], _round).items():
+            anchor = max(same_round, key=lambda cell: cell.result_count)
+            block = Block.of([replace(anchor, result_count=1)])
+            targets = [row for row in rows if _round(row) == number and _situation(anchor, row)]
+            forecaster = Forecaster(posterior(others, [block]), block, [anchor])
+            trials += _trials(forecaster, targets, anchor)
+    widths = {w: width([t for t in trials if t.result.workload != w]) for w in cells_of}
+    return [replace(trial, width=widths[trial.result.workload]) for trial in trials]
 
 
-def width(trials: list[Row]) -> float:
-    """The multiple of the model's own deviation that holds 90% of new errors (conformal)."""
-    bound = conformal_bound([trial["score"] for trial in trials])
-    return _USUAL_WIDTH if bound is None or len(trials) < _LEAST_ERRORS else bound
+def width(trials: list[Trial]) -> float:
+    """The multiple of the model's standard deviation that holds 90% of new errors (conformal)."""
+    scores = [abs(t.log_minutes - log(t.result.job_minutes)) / t.deviation for t in trials]
+    bound = conformal_bound(scores)
+    return _USUAL_WIDTH if bound is None or len(trials) < _MIN_ERRORS else bound
 
 
-def summarise(trials: list[Row]) -> Iterator[Row]:
-    """Of the rounds that nothing was chosen on: all together, by workload and by round."""
-    tested = [t for t in trials if round_number(t["round"]) > round_number(TUNED_THROUGH)]
-    slices: tuple[Callable[[Row], tuple[str, str | None]], ...] = (
-        lambda _: ("pooled", None),
-        lambda trial: (trial["workload"], None),
-        lambda trial: ("pooled", trial["round"]),
-    )
+def summarise(trials: list[Trial]) -> Iterator[Values]:
+    """Summarises the errors on rounds not used for tuning: pooled, by workload and by round."""
     groups = defaultdict(list)
-    for trial in tested:
-        for cut in slices:
-            groups[trial["test"], trial["model"], trial["situation"], *cut(trial)].append(trial)
+    for trial in trials:
+        result = trial.result
+        if _round(result) > round_number(TUNED_THROUGH):
+            for cut in (("pooled", None), (result.workload, None), ("pooled", result.round)):
+                groups[trial.test, trial.situation, *cut].append(trial)
+    names = ("test", "situation", "workload", "round")
     for key, rows in groups.items():
-        names = ("test", "model", "situation", "workload", "round")
-        yield dict(zip(names, key, strict=True)) | _figures(rows)
+        yield {**dict(zip(names, key, strict=True)), **_figures(rows)}
 
 
-def _situation(anchor: Row, row: Row) -> str:
-    is_same_count = row["accelerator_count"] == anchor["accelerator_count"]
-    if row["accelerator"] == anchor["accelerator"]:
+def _round(cell: Cell) -> int:
+    return round_number(str(cell.round))
+
+
+def _situation(anchor: Cell, result: Cell) -> str:
+    is_same_count = result.accelerator_count == anchor.accelerator_count
+    if result.accelerator == anchor.accelerator:
         return "" if is_same_count else "other_count"
     return "other_chip" if is_same_count else "other_chip_and_count"
 
 
-def _try(forecaster: Forecaster, rows: list[Row], model: str) -> Iterator[Row]:
+def _trials(
+    forecaster: Forecaster, rows: list[Cell], anchor: Cell | None = None
+) -> Iterator[Trial]:
+    """Predicts each row. `anchor` is the only known configuration of a left-out workload."""
     if not rows:
         return
-    # Like results get one forecast, so that the work grows with configurations.
-    queries = {_configuration(row): row for row in rows}
-    forecasts = dict(
-        zip(queries, np.transpose(forecaster.forecast([*queries.values()])), strict=True)
-    )
-    lookups = {key: forecaster.lookup(query) for key, query in queries.items()}
-    for row in rows:
-        key, actual = _configuration(row), row[OUTCOMES[model]]
-        mean, deviation = forecasts[key]
-        yield row | {
-            "model": model,
-            "is_seen": row["accelerator"] in forecaster.latest,
-            "actual_minutes": actual,
-            "predicted_minutes": exp(mean),
-            "baseline_minutes": exp(lookups[key]),
-            "deviation": deviation,
-            "score": abs(mean - log(actual)) / deviation,
-        }
+    # Results with equal configurations get one forecast, which saves work.
+    keys = [(row.accelerator, row.accelerator_count, row.local_batch) for row in rows]
+    queries = {key: row.configuration for key, row in zip(keys, rows, strict=True)}
+    means, deviations = forecaster.forecast([*queries.values()])
+    baselines = (exp(forecaster.lookup(query)) for query in queries.values())
+    forecasts = dict(zip(queries, zip(means, deviations, baselines, strict=True), strict=True))
+    for key, row in zip(keys, rows, strict=True):
+        if anchor:
+            yield Trial(row, "left_out_workload", _situation(anchor, row), *forecasts[key])
+        else:
+            situation = "seen_chip" if row.accelerator in forecaster.latest else "new_chip"
+            yield Trial(row, "forward", situation, *forecasts[key])
 
 
-def _configuration(row: Row) -> tuple[object, ...]:
-    return row["accelerator"], row["accelerator_count"], row.get("local_batch")
-
-
-def _with_interval(trial: Row, multiple: float) -> Row:
-    factor, minutes = exp(multiple * trial["deviation"]), trial["predicted_minutes"]
-    return trial | {"minutes_low": minutes / factor, "minutes_high": minutes * factor}
-
-
-def _figures(trials: list[Row]) -> Row:
-    names = (
-        "actual_minutes",
-        "predicted_minutes",
-        "baseline_minutes",
-        "minutes_low",
-        "minutes_high",
-    )
-    actual, predicted, baseline, low, high = np.array([[t[n] for n in names] for t in trials]).T
+def _figures(trials: list[Trial]) -> Values:
+    actual, predicted, low, high, baseline = np.array([[*t.minutes.values()] for t in trials]).T
     errors, baseline_errors = np.abs(predicted / actual - 1), np.abs(baseline / actual - 1)
     return {
         "predictions": len(trials),
@@ -142,7 +145,7 @@ def _figures(trials: list[Row]) -> Row:
         "p90_error": np.quantile(errors, 0.9),
         "coverage": np.mean((low <= actual) & (actual <= high)),
         "interval_factor": np.median(high / predicted),
-        "baseline": _BASELINES[trials[0]["test"]],
+        "baseline": _BASELINES[trials[0].test],
         "baseline_median_error": np.median(baseline_errors),
         "baseline_p90_error": np.quantile(baseline_errors, 0.9),
     }

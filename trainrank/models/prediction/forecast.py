@@ -1,4 +1,4 @@
-"""A workload's forecasts: the process, drawn toward what the nearest chip has measured."""
+"""Forecasts times from the Gaussian process, shrunk toward the nearest measured accelerator."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,77 +7,78 @@ from math import log
 import numpy as np
 
 from trainrank.arrays import Floats
+from trainrank.models.prediction.cells import Cell, Configuration, Traits
 from trainrank.models.prediction.prior import as_points
 from trainrank.models.prediction.process import Block, Effects
-from trainrank.rows import Row
 
-# The process alone expects too much of each new round and each new chip.
-_CAUTION = 0.35
+# The process alone expects too much of each new round and each new accelerator.
+_SHRINKAGE = 0.35
 
 
 @dataclass(frozen=True)
 class Forecaster:
-    """`effects` have seen `block`, which is made of `cells`."""
+    """Forecasts for one workload. `block` holds its `cells`, and `effects` are fitted on it."""
 
     effects: Effects
     block: Block
-    cells: list[Row]
+    cells: list[Cell]
 
-    def forecast(self, queries: list[Row]) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation of each log outcome."""
+    def forecast(self, queries: list[Configuration]) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of each log time."""
         mean, deviation = self.block.predict(self.effects, as_points(queries))
-        twins = [
-            self.latest[self.nearest_chip(query)]
-            | {name: query.get(name) for name in ("accelerator_count", "local_batch")}
-            for query in queries
-        ]
+        twins = [self._on_nearest(query) for query in queries]
         plain = self.block.predict(self.effects, as_points(twins))[0]
-        plain += [_compute_gap(twin, query) for twin, query in zip(twins, queries, strict=True)]
-        for place, query in enumerate(queries):
-            measured = self._measured.get((query["accelerator"], query["accelerator_count"]))
-            plain[place] = plain[place] if measured is None else measured
-        return (1 - _CAUTION) * mean + _CAUTION * plain, deviation
+        for place, (twin, query) in enumerate(zip(twins, queries, strict=True)):
+            scaled = plain[place] + _compute_gap(twin.traits, query.traits)
+            plain[place] = self._measured.get((query.accelerator, query.count), scaled)
+        return (1 - _SHRINKAGE) * mean + _SHRINKAGE * plain, deviation
 
-    def lookup(self, query: Row) -> float:
-        """The baseline: the nearest chip at the nearest count, scaled by count and peak TFLOPS."""
-        chip, count = self.nearest_chip(query), query["accelerator_count"]
-        counts = [n for name, n in self._measured if name == chip]
-        nearest = min(counts, key=lambda n: (abs(log(n / count)), n))
-        gap = _compute_gap(self.latest[chip], query)
-        return self._measured[chip, nearest] + log(nearest / count) + gap
+    def lookup(self, query: Configuration) -> float:
+        """The baseline log time: the nearest measurement, scaled by count and peak TFLOPS."""
+        like = self.nearest_accelerator(query.traits)
+        count = min(self._counts(like.accelerator), key=lambda n: (abs(log(n / query.count)), n))
+        measured = self._measured[like.accelerator, count]
+        return measured + log(count / query.count) + _compute_gap(like, query.traits)
 
-    def basis(self, query: Row) -> str:
-        chip, count = query["accelerator"], query["accelerator_count"]
-        counts = [n for name, n in self._measured if name == chip]
+    def basis(self, query: Configuration) -> str:
+        """How the configuration relates to those that were measured."""
+        counts = self._counts(query.accelerator)
         if not counts:
             return "new_chip"
-        if count in counts:
+        if query.count in counts:
             return "measured"
-        return "interpolated" if min(counts) < count < max(counts) else "extrapolated"
+        return "interpolated" if min(counts) < query.count < max(counts) else "extrapolated"
 
-    def nearest_chip(self, query: Row) -> str:
-        if query["accelerator"] in self.latest:
-            return str(query["accelerator"])
+    def nearest_accelerator(self, traits: Traits) -> Cell:
+        """A cell of the measured accelerator that is nearest in peak TFLOPS."""
 
-        def distance(chip: Row) -> tuple[bool, float, float, str]:
-            gap = abs(_compute_gap(chip, query))
-            return not chip["peak_tflops"], gap, -chip["years"], chip["accelerator"]
+        def distance(cell: Cell) -> tuple[bool, float, float, str]:
+            gap = abs(_compute_gap(cell, traits))
+            return not cell.peak_tflops, gap, -cell.years, cell.accelerator
 
-        return str(min(self.latest.values(), key=distance)["accelerator"])
+        return self.latest.get(traits.accelerator) or min(self.latest.values(), key=distance)
 
     @cached_property
-    def latest(self) -> dict[str, Row]:
-        """A cell of each chip's last round."""
-        return {cell["accelerator"]: cell for cell in sorted(self.cells, key=lambda c: c["years"])}
+    def latest(self) -> dict[str, Cell]:
+        """A cell of each accelerator's last round."""
+        return {cell.accelerator: cell for cell in sorted(self.cells, key=lambda c: c.years)}
 
     @cached_property
     def _measured(self) -> dict[tuple[str, int], float]:
-        by_age = np.argsort([cell["years"] for cell in self.cells], kind="stable")
-        keys = [(cell["accelerator"], cell["accelerator_count"]) for cell in self.cells]
+        by_age = np.argsort([cell.years for cell in self.cells], kind="stable")
+        keys = [(cell.accelerator, cell.accelerator_count) for cell in self.cells]
         return {keys[place]: float(self.block.outcome[place]) for place in by_age}
 
+    def _counts(self, accelerator: str) -> list[int]:
+        return [count for name, count in self._measured if name == accelerator]
 
-def _compute_gap(known: Row, wanted: Row) -> float:
+    def _on_nearest(self, query: Configuration) -> Configuration:
+        like = self.nearest_accelerator(query.traits)
+        return like.on(like, query.count, query.local_batch)
+
+
+def _compute_gap(known: Traits, wanted: Traits) -> float:
     """The change in log time, if time went by peak TFLOPS alone."""
-    peaks = known["peak_tflops"], wanted["peak_tflops"]
-    return log(peaks[0] / peaks[1]) if all(peaks) else 0.0
+    if known.peak_tflops and wanted.peak_tflops:
+        return log(known.peak_tflops / wanted.peak_tflops)
+    return 0.0

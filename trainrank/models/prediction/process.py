@@ -1,4 +1,4 @@
-"""A Gaussian process, solved one workload at a time. Free of pandas, so that it answers at once.
+"""The Gaussian process behind the predictions, solved one workload at a time.
 
 Workloads share only a few linear effects, so no matrix is larger than one workload's cells.
 """
@@ -10,19 +10,19 @@ from functools import cached_property
 import numpy as np
 
 from trainrank.arrays import Floats
+from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.prior import (
+    Hyperparameters,
     Points,
-    Spreads,
     as_points,
     covariance,
     shared_prior,
 )
-from trainrank.rows import Row
 
-# Of Student's t, under which a badly tuned submission is unusual but does not bend its curve.
+# Degrees of freedom of the Student's t noise, under which a badly tuned result bends no curve.
 TAIL_DEGREES = 3
 _REWEIGHTINGS = 2
-TUNED = Spreads()
+TUNED = Hyperparameters()
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Effects:
     mean: Floats = field(default_factory=lambda: np.zeros(0))
     covariance: Floats = field(default_factory=lambda: np.zeros((0, 0)))
 
-    def including(self, names: Iterable[str], spreads: Spreads) -> "Effects":
-        """Effects that no result has shown yet keep their prior."""
+    def including(self, names: Iterable[str], tuning: Hyperparameters) -> "Effects":
+        """The effects with these names added, each new one at its prior."""
         new, known = sorted(set(names) - set(self.names)), len(self.names)
-        means, deviations = np.array([shared_prior(n, spreads) for n in new]).reshape(-1, 2).T
+        means, deviations = np.array([shared_prior(n, tuning) for n in new]).reshape(-1, 2).T
         joint = np.diag(np.concatenate([np.zeros(known), deviations**2]))
         joint[:known, :known] = self.covariance
         return Effects(self.names + new, np.concatenate([self.mean, means]), joint)
@@ -48,18 +48,19 @@ class Effects:
 
 @dataclass(frozen=True)
 class Block:
-    """One workload's cells. A weight below 1 marks an outlier."""
+    """One workload's part of the process: its cells as arrays. Outliers have weights below 1."""
 
     points: Points
     outcome: Floats
     result_counts: Floats
     weights: Floats
-    spreads: Spreads = TUNED
+    tuning: Hyperparameters = TUNED
 
     @classmethod
-    def of(cls, cells: list[Row], outcome: str, spreads: Spreads = TUNED) -> "Block":
-        values = np.array([[c[outcome], c["result_count"], c.get("weight") or 1] for c in cells])
-        return cls(as_points(cells), np.log(values[:, 0]), values[:, 1], values[:, 2], spreads)
+    def of(cls, cells: list[Cell], tuning: Hyperparameters = TUNED) -> "Block":
+        values = np.array([[c.job_minutes, c.result_count, c.weight or 1] for c in cells])
+        points = as_points([cell.configuration for cell in cells])
+        return cls(points, np.log(values[:, 0]), values[:, 1], values[:, 2], tuning)
 
     @cached_property
     def features(self) -> dict[str, Floats]:
@@ -67,16 +68,16 @@ class Block:
 
     @cached_property
     def noise(self) -> Floats:
-        return self.spreads.round_noise**2 + self.spreads.result_noise**2 / self.result_counts
+        return self.tuning.round_noise**2 + self.tuning.result_noise**2 / self.result_counts
 
     @cached_property
     def inverse(self) -> Floats:
-        prior = covariance(self.points, self.points, self.spreads)
+        prior = covariance(self.points, self.points, self.tuning)
         return np.linalg.inv(prior + np.diag(self.noise / self.weights)).astype(float)
 
     @cached_property
     def level(self) -> float:
-        """Taken off first, because the workloads' units are arbitrary."""
+        """The mean log time. It is taken off first, because the workloads' units are arbitrary."""
         return float(self.outcome.mean())
 
     def residuals(self, effects: Effects) -> Floats:
@@ -87,30 +88,30 @@ class Block:
         misses = variance * (self.inverse @ self.residuals(effects))
         expected = misses**2 + variance - variance**2 * np.diag(self.inverse)
         weights = (TAIL_DEGREES + 1) / (TAIL_DEGREES + expected / self.noise)
-        return Block(self.points, self.outcome, self.result_counts, weights, self.spreads)
+        return Block(self.points, self.outcome, self.result_counts, weights, self.tuning)
 
     def predict(self, effects: Effects, points: Points) -> tuple[Floats, Floats]:
-        """Mean and standard deviation of a new result's log. `effects` have seen this block."""
+        """A new log time's mean and standard deviation, given effects fitted on this block."""
         features = points.features()
-        effects = effects.including(features, self.spreads)
-        wanted, near = effects.matrix(features), covariance(points, self.points, self.spreads)
+        effects = effects.including(features, self.tuning)
+        wanted, near = effects.matrix(features), covariance(points, self.points, self.tuning)
         weights = near @ self.inverse
         unexplained = wanted - weights @ effects.matrix(self.features)
         variance = (
-            np.diag(covariance(points, points, self.spreads))
+            np.diag(covariance(points, points, self.tuning))
             - (weights * near).sum(axis=1)
             + ((unexplained @ effects.covariance) * unexplained).sum(axis=1)
         )
-        noise = self.spreads.round_noise**2 + self.spreads.result_noise**2
+        noise = self.tuning.round_noise**2 + self.tuning.result_noise**2
         mean = self.level + wanted @ effects.mean + weights @ self.residuals(effects)
         return mean, np.sqrt(np.maximum(variance, 0) + noise)
 
 
-def learn(effects: Effects, blocks: list[Block], *, forget: bool = False) -> Effects:
-    """The effects once these blocks are seen, or as they were before."""
+def posterior(effects: Effects, blocks: list[Block], *, forget: bool = False) -> Effects:
+    """The posterior of the effects after these blocks. With `forget`, it undoes that update."""
     if not blocks:
         return effects
-    effects = effects.including((name for b in blocks for name in b.features), blocks[0].spreads)
+    effects = effects.including((name for b in blocks for name in b.features), blocks[0].tuning)
     precision, pull = np.linalg.inv(effects.covariance), np.zeros(len(effects.names))
     for block in blocks:
         matrix = effects.matrix(block.features)
@@ -122,9 +123,9 @@ def learn(effects: Effects, blocks: list[Block], *, forget: bool = False) -> Eff
 
 
 def fit(blocks: dict[str, Block]) -> tuple[Effects, dict[str, Block]]:
-    """The shared effects, and the blocks with their outliers weighted down."""
-    effects = learn(Effects(), list(blocks.values()))
+    """Fits the shared effects, and returns them with the blocks, their outliers weighted down."""
+    effects = posterior(Effects(), list(blocks.values()))
     for _ in range(_REWEIGHTINGS):
         blocks = {name: block.reweighted(effects) for name, block in blocks.items()}
-        effects = learn(Effects(), list(blocks.values()))
+        effects = posterior(Effects(), list(blocks.values()))
     return effects, blocks

@@ -1,33 +1,35 @@
-"""Each workload's clusters: their profiles, their names and their ranks."""
+"""Describes, names and ranks each workload's clusters of similar results."""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from trainrank.models.ranking.kmeans import POINTS_PER_CLUSTER, Wanted, cluster
-from trainrank.rows import Row
+from trainrank.arrays import Floats
+from trainrank.models.ranking.kmeans import POINTS_PER_CLUSTER, ClusterCount, cluster
+from trainrank.rows import Values
 from trainrank.schemas.rankings import CLUSTERS, RANKED_CLUSTERS
 from trainrank.text import figure
-from trainrank.validation import conform, conform_rows
+from trainrank.validation import as_table
 
 _AXES = ["accelerator_count", "job_minutes", "job_accelerator_minutes"]
-# A name speaks for this share of a large cluster, and for all of a small one.
-_MOST = 0.8
+# A name describes this share of a large cluster, and all of a small one.
+_NAMED_SHARE = 0.8
 _LARGE = 20
 
 
 @dataclass(frozen=True)
 class Clusters:
+    """The rows of the table clusters, and the name of each result's cluster by result id."""
+
     profiles: pd.DataFrame
     names: dict[str, str]
 
 
-def find_clusters(results: pd.DataFrame, wanted: Wanted) -> Clusters:
-    """`names` has each result's cluster, by its id. Processors alone are in none."""
+def find_clusters(results: pd.DataFrame, wanted: ClusterCount) -> Clusters:
+    """Clusters each workload's results, leaving out those without accelerators."""
     profiles = []
     names: dict[str, str] = {}
     for workload, rows in results[results.accelerator_count > 0].groupby("workload"):
@@ -44,35 +46,34 @@ def find_clusters(results: pd.DataFrame, wanted: Wanted) -> Clusters:
         for some, name, stability in zip(members, _names(members), found.stability, strict=True):
             profiles.append({**shared, **_profile(some), "cluster": name, "stability": stability})
             names |= dict.fromkeys(some.result_id, name)
-    return Clusters(conform_rows(CLUSTERS, profiles), names)
+    return Clusters(as_table(CLUSTERS, profiles), names)
 
 
 def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
-    """By the median score of their results."""
+    """Ranks the clusters by the median score of their results."""
     keys = ["workload", "objective", "cluster"]
     rows = [
         {**dict(zip(keys, key, strict=True)), **_median(np.sort(scores.to_numpy(float)))}
         for key, scores in ranked.groupby(keys).score
     ]
-    medians = pd.DataFrame(rows, columns=list(RANKED_CLUSTERS.columns)).sort_values(
-        ["score", *keys]
-    )
-    return conform(RANKED_CLUSTERS, medians.assign(rank=medians.groupby(keys[:2]).cumcount() + 1))
+    medians = pd.DataFrame(rows, columns=list(RANKED_CLUSTERS.columns))
+    medians = medians.sort_values(["score", *keys])
+    return medians.assign(rank=medians.groupby(keys[:2]).cumcount() + 1)
 
 
-def _median(ordered: "np.ndarray[Any, Any]") -> Row:
-    """With the order statistics that hold it with 95% confidence, which takes six values."""
+def _median(ordered: Floats) -> Values:
+    """The median and its 95% interval from order statistics, which needs at least six values."""
     outside = int(stats.binom.ppf(0.025, len(ordered), 0.5))
     ends = {"score_low": ordered[outside - 1], "score_high": ordered[-outside]} if outside else {}
     return {"score": np.median(ordered), "result_count": len(ordered), **ends}
 
 
-def _reason(count: int, wanted: Wanted) -> str | None:
+def _reason(count: int, wanted: ClusterCount) -> str | None:
     is_short = count < (2 if wanted == "auto" else wanted)
     return f"at most one for every {POINTS_PER_CLUSTER} distinct results" if is_short else None
 
 
-def _profile(rows: pd.DataFrame) -> Row:
+def _profile(rows: pd.DataFrame) -> Values:
     counts = rows.accelerator_count
     return {
         "result_count": len(rows),
@@ -86,7 +87,7 @@ def _profile(rows: pd.DataFrame) -> Row:
 
 
 def _names(members: list[pd.DataFrame]) -> list[str]:
-    """The shortest of each one's names that no other has."""
+    """Names each cluster by the shortest of its possible names that no other cluster has."""
     choices = [_possible_names(rows) for rows in members]
     taken = Counter(name for names in choices for name in dict.fromkeys(names))
     return [next(name for name in names if taken[name] == 1) for names in choices]
@@ -102,19 +103,18 @@ def _possible_names(rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def _name(rows: pd.DataFrame, chips: "pd.Series[str]") -> str:
+def _name(rows: pd.DataFrame, names: "pd.Series[str]") -> str:
     tail = (1 - _share_named(len(rows))) / 2
     ends = np.quantile(rows.accelerator_count.to_numpy(int), [tail, 1 - tail], method="nearest")
-    return f"{'–'.join(dict.fromkeys(f'{end:,}' for end in ends))} × {_commonest(chips)}"
+    return f"{'–'.join(dict.fromkeys(f'{end:,}' for end in ends))} × {_commonest(names)}"
 
 
 def _share_named(size: int) -> float:
-    return _MOST if size >= _LARGE else 1
+    return _NAMED_SHARE if size >= _LARGE else 1
 
 
 def _commonest(names: "pd.Series[str]") -> str:
-    shares = (
-        names.value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
-    )
+    shares = names.value_counts(normalize=True).sort_index()
+    shares = shares.sort_values(ascending=False, kind="stable")
     needed = int((shares.cumsum() < _share_named(len(names)) - 1e-9).sum()) + 1
     return ", ".join(shares.index[: min(needed, 2)]) + (" etc." if needed > 2 else "")

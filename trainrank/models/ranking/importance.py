@@ -1,4 +1,4 @@
-"""Which variables go with time and efficiency: how much a model errs more once they are shuffled.
+"""Measures the permutation importance of each variable for time and for efficiency.
 
 scikit-learn's `permutation_importance` shuffles single columns and keeps only mean scores. Here
 correlated columns are shuffled together, and the errors are kept by row to give an interval.
@@ -17,9 +17,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold
 
 from trainrank.arrays import Codes, Floats
-from trainrank.rows import Row
-from trainrank.schemas.rankings import FEATURE_IMPORTANCE
-from trainrank.validation import conform_rows
+from trainrank.rows import Values
 
 Predict = Callable[[Floats], Floats]
 
@@ -44,12 +42,12 @@ _CORRELATED = 0.7
 _FOLDS = 5
 _SHUFFLES = 10
 _TREES = 30
-_MOST_ROWS = 5000
+_MAX_ROWS = 5000
 
 
 @dataclass(frozen=True)
 class _Design:
-    """`values` has log count in its first column; `bundles` the columns shuffled together."""
+    """The predictors, with log count first. Each of `bundles` is columns shuffled together."""
 
     values: Floats
     bundles: list[list[int]]
@@ -57,21 +55,21 @@ class _Design:
     groups: Codes
 
 
-def feature_importance(results: pd.DataFrame) -> pd.DataFrame:
-    rows = [
+def feature_importance(results: pd.DataFrame) -> list[Values]:
+    """Computes the rows of feature_importance."""
+    return [
         {"workload": workload, **row}
         for workload, some in results[results.accelerator_count > 0].groupby("workload")
-        for row in _importance(_capped(some))
+        for row in _of_workload(_capped(some))
     ]
-    return conform_rows(FEATURE_IMPORTANCE, rows)
 
 
 def _capped(results: pd.DataFrame) -> pd.DataFrame:
     ordered = results.sort_values("result_id")
-    return ordered.sample(_MOST_ROWS, random_state=0) if len(ordered) > _MOST_ROWS else ordered
+    return ordered.sample(_MAX_ROWS, random_state=0) if len(ordered) > _MAX_ROWS else ordered
 
 
-def _importance(results: pd.DataFrame) -> list[Row]:
+def _of_workload(results: pd.DataFrame) -> list[Values]:
     is_own = not results.is_benchmark.iloc[0]
     families = {
         variable: family
@@ -79,15 +77,15 @@ def _importance(results: pd.DataFrame) -> list[Row]:
         for family, variables in predictors.items()
         for variable in variables
     }
-    # Like systems would give each other away, so they are held out together.
+    # Similar systems would give each other away, so they are held out together.
     alike = list(families) if is_own else ["accelerator", "accelerator_count"]
     groups = results.groupby(alike, dropna=False).ngroup().to_numpy().astype(np.intp)
     sizes = {"observations": len(results), "configurations": int(groups.max()) + 1}
-    if reason := _obstacle(results, sizes["configurations"]):
+    if reason := _why_not_fitted(results, sizes["configurations"]):
         return [{"outcome": name, "reason": reason, **sizes} for name in ("time", "efficiency")]
     design = _design(results[list(families)], groups)
-    effort = np.log(results.job_accelerator_minutes.to_numpy(float))
-    predict = _held_out_model(design, effort)
+    target = np.log(results.job_accelerator_minutes.to_numpy(float))
+    predict = _held_out_model(design, target)
     named = [
         {
             "family": " + ".join(dict.fromkeys(families[design.variables[c]] for c in bundle)),
@@ -97,12 +95,12 @@ def _importance(results: pd.DataFrame) -> list[Row]:
     ]
     return [
         {**names, **figures, **sizes}
-        for by_bundle in _by_outcome(design, effort, predict)
+        for by_bundle in _by_outcome(design, target, predict)
         for names, figures in zip(named, by_bundle, strict=True)
     ]
 
 
-def _obstacle(results: pd.DataFrame, group_count: int) -> str | None:
+def _why_not_fitted(results: pd.DataFrame, group_count: int) -> str | None:
     if group_count < MIN_GROUPS:
         return f"needs {MIN_GROUPS} distinct configurations; has {group_count}"
     return "all results are equally fast" if results.job_minutes.nunique() == 1 else None
@@ -133,10 +131,10 @@ def _bundles(numbers: pd.DataFrame) -> list[list[int]]:
     return [[varying[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)]
 
 
-def _held_out_model(design: _Design, effort: Floats) -> Predict:
+def _held_out_model(design: _Design, target: Floats) -> Predict:
     """Predicts each row of a stack of designs by the model that never saw the row's group."""
     folds = [
-        (test, fit_model(design.values[train], effort[train]))
+        (test, fit_model(design.values[train], target[train]))
         for train, test in GroupKFold(_FOLDS).split(design.values, groups=design.groups)
     ]
 
@@ -150,17 +148,17 @@ def _held_out_model(design: _Design, effort: Floats) -> Predict:
     return predict
 
 
-def fit_model(values: Floats, effort: Floats) -> Predict:
-    """A line in log count, which trees could not extend, and trees for what it leaves."""
+def fit_model(values: Floats, target: Floats) -> Predict:
+    """Fits a line in log count, since trees cannot extrapolate, and trees to its residuals."""
     counts = values[:, 0]
-    slope = np.polyfit(counts, effort, 1)[0] if np.ptp(counts) > 0 else 0.0
+    slope = np.polyfit(counts, target, 1)[0] if np.ptp(counts) > 0 else 0.0
     trees = ExtraTreesRegressor(_TREES, min_samples_leaf=2, random_state=0)
-    trees.fit(values, effort - slope * counts)
+    trees.fit(values, target - slope * counts)
     return lambda rows: trees.predict(rows) + slope * rows[:, 0]
 
 
-def _by_outcome(design: _Design, effort: Floats, predict: Predict) -> list[list[Row]]:
-    """Time is effort over count, so one model serves both outcomes."""
+def _by_outcome(design: _Design, target: Floats, predict: Predict) -> list[list[Values]]:
+    """The importances for time and efficiency. They differ by log count, so one model serves."""
     values, random = design.values, np.random.default_rng(0)
     orders = np.array([random.permutation(len(values)) for _ in range(_SHUFFLES)])
     stack = np.tile(values, (len(design.bundles) + 1, _SHUFFLES, 1, 1))
@@ -168,13 +166,13 @@ def _by_outcome(design: _Design, effort: Floats, predict: Predict) -> list[list[
         shuffled[..., bundle] = values[:, bundle][orders]
     predicted = predict(stack)
     return [
-        _figures("time", effort - values[:, 0], predicted - stack[..., 0], design.groups),
-        _figures("efficiency", effort, predicted, design.groups),
+        _importances("time", target - values[:, 0], predicted - stack[..., 0], design.groups),
+        _importances("efficiency", target, predicted, design.groups),
     ]
 
 
-def _figures(outcome: str, actual: Floats, predicted: Floats, groups: Codes) -> list[Row]:
-    """Each configuration counts once, so that the most submitted does not decide alone."""
+def _importances(outcome: str, actual: Floats, predicted: Floats, groups: Codes) -> list[Values]:
+    """Each bundle's importance. Configurations weigh equally, however often each was submitted."""
 
     def by_group(values: Floats) -> Floats:
         return np.bincount(groups, values) / np.bincount(groups)

@@ -1,4 +1,4 @@
-"""Groups a workload's results by scale, time and efficiency, and tests how firm the groups are."""
+"""Clusters results with k-means, and measures how stable the clusters are."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,20 +11,20 @@ from threadpoolctl import ThreadpoolController
 
 from trainrank.arrays import Codes, Floats
 
-Wanted = int | Literal["auto"]
+ClusterCount = int | Literal["auto"]
 
 POINTS_PER_CLUSTER = 4
 RESAMPLES = 20
 _POOLS = ThreadpoolController()
-_MOST_TRIED = 8
+_MAX_TRIED = 8
 _SILHOUETTE_ROWS = 2000
 # A variable that varies by less than this, in logs, varies by noise, which scaling would blow up.
-_LEAST_SPREAD = 0.1
+_MIN_SPREAD = 0.1
 
 
 @dataclass(frozen=True)
 class Clustering:
-    """`stability` has each cluster's mean overlap with its nearest match in the resamples."""
+    """Each point's cluster. `stability` is a cluster's mean Jaccard index over the resamples."""
 
     labels: Codes
     stability: list[float | None]
@@ -34,35 +34,28 @@ class Clustering:
     preferred_silhouette: float | None = None
 
 
-def cluster(logs: Floats, wanted: Wanted) -> Clustering:
-    """The same rows give the same clusters, in whatever order they come."""
+def cluster(logs: Floats, wanted: ClusterCount) -> Clustering:
+    """Clusters the rows. The result does not depend on their order."""
     order = np.lexsort(logs.T)
     points = logs[order]
-    points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), _LEAST_SPREAD)
+    points = (points - points.mean(axis=0)) / np.maximum(points.std(axis=0), _MIN_SPREAD)
     most = len(np.unique(points.round(6), axis=0)) // POINTS_PER_CLUSTER
     if most < 2 or wanted == 1:
         return Clustering(np.zeros(len(logs), np.intp), [None])
-    counts = {
-        *range(2, min(most, _MOST_TRIED) + 1),
-        *([] if wanted == "auto" else [min(wanted, most)]),
-    }
+    asked = [] if wanted == "auto" else [min(wanted, most)]
+    counts = {*range(2, min(most, _MAX_TRIED) + 1), *asked}
     # One thread adds up in one order, and is faster on so few points.
     with _POOLS.limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
         tried = {count: _fit(points, count, starts=10).labels_ for count in sorted(counts)}
         silhouettes = {count: _silhouette(points, labels) for count, labels in tried.items()}
         preferred = max(silhouettes, key=silhouettes.__getitem__)
-        count = preferred if wanted == "auto" else min(wanted, most)
+        count = asked[0] if asked else preferred
         resampled = _resampled(points, count)
         agreement = np.mean([adjusted_rand_score(tried[count], labels) for labels in resampled])
     overlaps = np.mean([_overlaps(tried[count], labels, count) for labels in resampled], axis=0)
-    return Clustering(
-        tried[count][np.argsort(order)].astype(np.intp),
-        overlaps.tolist(),
-        float(agreement),
-        silhouettes[count],
-        preferred,
-        silhouettes[preferred],
-    )
+    chosen = tried[count][np.argsort(order)].astype(np.intp)
+    quality = overlaps.tolist(), float(agreement), silhouettes[count]
+    return Clustering(chosen, *quality, preferred, silhouettes[preferred])
 
 
 def _fit(points: Floats, count: int, starts: int) -> KMeans:
@@ -70,7 +63,7 @@ def _fit(points: Floats, count: int, starts: int) -> KMeans:
 
 
 def _silhouette(points: Floats, labels: Codes) -> float:
-    """Of a sample where there are many, because its cost grows with the square."""
+    """The silhouette score, of a sample if there are many points: its cost is quadratic."""
     _, one_of_each = np.unique(labels, return_index=True)
     step = -(-len(points) // _SILHOUETTE_ROWS)
     rows = np.union1d(np.arange(0, len(points), step), one_of_each)

@@ -1,4 +1,4 @@
-"""The Pareto front. Free of pandas, because `rank` finds it again after filtering."""
+"""Finds the Pareto front: the points that no other beats in both figures."""
 
 from collections.abc import Iterable
 from math import inf
@@ -7,7 +7,7 @@ Point = tuple[float, float]
 
 
 def pareto_front(points: Iterable[Point]) -> set[Point]:
-    """Those than which no other is as low in both figures, and lower in one."""
+    """The points on the front, where lower is better in both figures."""
     front, least = set(), inf
     for point in sorted(points):
         if point[1] < least:

@@ -9,42 +9,45 @@ from trainrank.models.intervals import Z_95
 from trainrank.models.ranking.pareto import pareto_front
 from trainrank.models.ranking.ties import tie_groups
 from trainrank.schemas.rankings import RANKED_CONFIGURATIONS, RESULT_SCORES
-from trainrank.validation import conform
+from trainrank.validation import as_table
+
+_SCORED_FROM = [
+    *("workload", "result_id", "accelerator_count", "relative_error"),
+    *("job_minutes", "job_accelerator_minutes", "job_energy_kj"),
+]
 
 
 def score_results(
     results: pd.DataFrame, costs: pd.DataFrame, doubling_efficiency: float
 ) -> pd.DataFrame:
-    """Every score is a function of its own row, so removing a row never reorders the others."""
-    with_chips = results[results.accelerator_count > 0]
+    """Scores each result by each objective. No score depends on another result."""
+    results = results[_SCORED_FROM]
+    accelerated = results[results.accelerator_count > 0]
     # Twice the accelerators score the same when they keep exactly that efficiency.
-    weights = with_chips.accelerator_count.astype(float) ** log2(2 * doubling_efficiency)
+    weights = accelerated.accelerator_count.astype(float) ** log2(2 * doubling_efficiency)
     priced = results.merge(costs, on="result_id")
-    scored = pd.concat(
-        [
-            with_chips.assign(objective="balanced", score=with_chips.job_minutes * weights),
-            results.assign(objective="time", score=results.job_minutes),
-            with_chips.assign(objective="efficiency", score=with_chips.job_accelerator_minutes),
-            results.assign(objective="energy", score=results.job_energy_kj),
-            priced.assign(objective="cost", score=priced.cost),
-        ],
-        ignore_index=True,
-    ).dropna(subset="score")
+    by_objective = [
+        accelerated.assign(objective="balanced", score=accelerated.job_minutes * weights),
+        results.assign(objective="time", score=results.job_minutes),
+        accelerated.assign(objective="efficiency", score=accelerated.job_accelerator_minutes),
+        results.assign(objective="energy", score=results.job_energy_kj),
+        priced.assign(objective="cost", score=priced.cost),
+    ]
+    scored = pd.concat(by_objective, ignore_index=True).dropna(subset="score")
     margin = np.exp(Z_95 * scored.relative_error.astype(float))
-    return conform(
-        RESULT_SCORES,
-        scored.assign(score_low=scored.score / margin, score_high=scored.score * margin),
-    )
+    scored = scored.assign(score_low=scored.score / margin, score_high=scored.score * margin)
+    scored = scored.sort_values(["score", "job_accelerator_minutes", "result_id", "priced_by"])
+    position = scored.groupby(["workload", "objective"]).cumcount() + 1
+    return as_table(RESULT_SCORES, scored.assign(position=position))
 
 
 def rank_configurations(scores: pd.DataFrame, comparable: pd.DataFrame) -> pd.DataFrame:
-    """`comparable` names each result's cluster. Of several prices, the lowest counts."""
-    details = comparable.assign(is_pareto=pareto_set(comparable))
-    rows = scores.merge(
-        details[["result_id", *details.columns.difference(scores.columns)]], on="result_id"
-    )
-    order = ["workload", "objective", "score", "job_accelerator_minutes", "result_id", "priced_by"]
-    rows = rows.sort_values(order).drop_duplicates(["objective", "result_id"], ignore_index=True)
+    """The comparable results in order of score, each at its lowest price, with ties marked."""
+    lacking = [name for name in RANKED_CONFIGURATIONS.columns if name not in scores]
+    details = comparable.filter(["result_id", *lacking]).assign(is_pareto=pareto_set(comparable))
+    rows = scores.merge(details, on="result_id")
+    rows = rows.sort_values(["workload", "objective", "position"])
+    rows = rows.drop_duplicates(["objective", "result_id"], ignore_index=True)
     within = rows.groupby(["workload", "objective"])
     errors = rows.relative_error.fillna(0)
     ties = [
@@ -52,11 +55,11 @@ def rank_configurations(scores: pd.DataFrame, comparable: pd.DataFrame) -> pd.Da
         for _, ranking in within.score
         for group in tie_groups(ranking.tolist(), errors[ranking.index].tolist())
     ]
-    return conform(RANKED_CONFIGURATIONS, rows.assign(rank=within.cumcount() + 1, tie_group=ties))
+    return rows.assign(rank=within.cumcount() + 1, tie_group=ties)
 
 
 def pareto_set(results: pd.DataFrame) -> "pd.Series[bool]":
-    """Whether no other result of the workload is as good on time and effort, and better on one."""
+    """Whether each result is on its workload's Pareto front of time and accelerator time."""
     axes = ["workload", "job_minutes", "job_accelerator_minutes"]
     front = {
         (workload, *point)

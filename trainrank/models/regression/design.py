@@ -1,4 +1,4 @@
-"""From a specification and candidate rows to the rows and the regressors of one model."""
+"""Builds the design of one regression: which rows it uses, and its regressors."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -21,18 +21,18 @@ from trainrank.text import counted
 # fitted in a run, and indexing a frame would take longer than fitting them.
 Columns = dict[str, NDArray[Any]]
 
-CHIP_TRAITS = {*SPECIFICATIONS, "peak_tflops", "link_is_bridge"}
-_HARDWARE = {*CHIP_TRAITS, *HOST_AND_NETWORK, "host_maker", "cluster_network_gbit_s"}
-# A constant and two more, so that every refit has a chip left to show the noise.
-_SPARE_CHIPS = 3
-_MIN_CHIPS = 5
+ACCELERATOR_TRAITS = {*SPECIFICATIONS, "peak_tflops", "link_is_bridge"}
+_HARDWARE = {*ACCELERATOR_TRAITS, *HOST_AND_NETWORK, "host_maker", "cluster_network_gbit_s"}
+# A constant and two more, so that every refit has an accelerator left to show the noise.
+_SPARE_ACCELERATORS = 3
+_MIN_ACCELERATORS = 5
 _MAX_LEVELS = 12
-_LEAST_ROWS_OF_A_LEVEL = 3
+_MIN_ROWS_PER_LEVEL = 3
 
 
 @dataclass(frozen=True)
 class Regressor:
-    """`change` says in words what it means for `values` to rise by `step`."""
+    """A column of the design. `change` says in words what a rise of `values` by `step` means."""
 
     name: str
     columns: Term
@@ -51,7 +51,7 @@ class Regressor:
 
 @dataclass
 class Design:
-    """`unknowns` mark the rows that lack an optional value, so that these need not be dropped."""
+    """One regression's rows and regressors. `unknowns` flag rows that lack an optional value."""
 
     rows: Columns
     outcome: Floats
@@ -100,11 +100,11 @@ def commonest(texts: NDArray[Any]) -> str:
 
 
 def build_design(candidates: Columns, outcome: str, specification: Specification) -> Design:
-    usable, left_out = _sieve(candidates, _outcome_faults(candidates, outcome))
+    usable, left_out = _drop_faulty(candidates, _outcome_faults(candidates, outcome))
     reasons = {name: _why_scarce(name, usable) for name in specification.columns}
     scarce = {name: reason for name, reason in reasons.items() if reason}
     needed = [n for n in specification.columns if n not in {*scarce, *specification.may_lack}]
-    rows, lacking = _sieve(usable, _term_faults(usable, needed))
+    rows, lacking = _drop_faulty(usable, _term_faults(usable, needed))
     design = Design(rows, np.log(rows[outcome]), left_out | lacking)
     extras = [name for name in specification.extras if name not in specification.columns]
     parts = {name: _encode(name, rows[name]) for name in [*specification.columns, *extras]}
@@ -128,7 +128,7 @@ def build_design(candidates: Columns, outcome: str, specification: Specification
 
 
 def term_name(term: Term, rows: Columns) -> str:
-    """As it would be named if it could be fitted."""
+    """The name that a term would have if it could be fitted."""
     return ":".join(f"log({name})" if _takes_log(name, rows[name]) else name for name in term)
 
 
@@ -142,18 +142,19 @@ def _outcome_faults(rows: Columns, outcome: str) -> dict[str, NDArray[Any]]:
 
 
 def _why_scarce(name: str, rows: Columns) -> str:
-    """Such a column cannot be fitted, so no row is dropped for lack of it."""
+    """Why a column has too few values to be fitted, or "". No row is dropped for lacking it."""
     known = is_known(rows[name])
     if 2 * known.sum() < max(len(known), 1):
         return f"{name} is known for {known.sum():,} of {counted(len(known), 'row')}"
-    chips = len(set(rows["chip"][known]))
-    is_fixed = len(set(zip(rows["chip"][known], rows[name][known], strict=True))) == chips
-    return lack_of_chips(1, chips) if is_fixed else ""
+    count = len(set(rows["chip"][known]))
+    is_fixed = len(set(zip(rows["chip"][known], rows[name][known], strict=True))) == count
+    return why_too_few(1, count) if is_fixed else ""
 
 
-def lack_of_chips(traits: int, chips: int) -> str:
-    needed = max(traits + _SPARE_CHIPS, _MIN_CHIPS)
-    return f"needs {needed} chips; has {chips}" if chips < needed else ""
+def why_too_few(traits: int, count: int) -> str:
+    """Why `count` accelerators are too few to estimate this many traits, or ""."""
+    needed = max(traits + _SPARE_ACCELERATORS, _MIN_ACCELERATORS)
+    return f"needs {needed} chips; has {count}" if count < needed else ""
 
 
 def _term_faults(rows: Columns, needed: list[str]) -> dict[str, NDArray[Any]]:
@@ -166,8 +167,8 @@ def _term_faults(rows: Columns, needed: list[str]) -> dict[str, NDArray[Any]]:
     return faults | {f"without {name}": ~is_known(rows[name]) for name in needed}
 
 
-def _sieve(rows: Columns, faults: dict[str, NDArray[Any]]) -> tuple[Columns, dict[str, int]]:
-    """The rows without a fault; the others are counted under their first."""
+def _drop_faulty(rows: Columns, faults: dict[str, NDArray[Any]]) -> tuple[Columns, dict[str, int]]:
+    """Drops the faulty rows, and counts each under its first fault."""
     kept, counts = np.ones(len(rows["workload"]), dtype=bool), {}
     for reason, is_faulty in faults.items():
         if count := int((kept & is_faulty).sum()):
@@ -181,20 +182,18 @@ def _takes_log(name: str, values: NDArray[Any]) -> bool:
 
 
 def _encode(name: str, values: NDArray[Any]) -> list[Regressor]:
-    """Centred, so that a main effect is that at the mean of the terms it interacts with."""
+    """A column's regressors, centred so that a main effect holds at its partners' means."""
     known = is_known(values)
     if values.dtype == object:
         counts = Counter(values[known]).most_common(_MAX_LEVELS + 1)
-        return [
-            Regressor(
-                f"{name}={level}",
-                (name,),
-                f"{label(name)} {level} in place of {counts[0][0]}",
-                1,
-                _centred(values == level, known),
-            )
+        changes = {
+            level: f"{label(name)} {level} in place of {counts[0][0]}"
             for level, count in counts[1:]
-            if count >= _LEAST_ROWS_OF_A_LEVEL or len(counts) > _MAX_LEVELS
+            if count >= _MIN_ROWS_PER_LEVEL or len(counts) > _MAX_LEVELS
+        }
+        return [
+            Regressor(f"{name}={level}", (name,), change, 1, _centred(values == level, known))
+            for level, change in changes.items()
         ]
     if not known.any() or np.nanmin(values) == np.nanmax(values):
         return []

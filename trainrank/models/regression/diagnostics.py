@@ -1,4 +1,4 @@
-"""How well a model fits, how well it predicts a new chip, and which rows it leans on."""
+"""Regression diagnostics: the fit, the error on a left-out accelerator, and influential rows."""
 
 from dataclasses import dataclass
 
@@ -12,42 +12,36 @@ from trainrank.arrays import Floats
 from trainrank.models.intervals import WIDEST_LOG
 from trainrank.models.regression.design import Design, commonest
 from trainrank.models.regression.effects import variance_shares
-from trainrank.models.regression.inference import Evidence, correlations
+from trainrank.models.regression.inference import Evidence, correlations, fit_across
 from trainrank.models.regression.jackknife import Jackknife
-from trainrank.rows import Row
+from trainrank.rows import Values
 
-_MOST_INFLUENTIAL = 5
-_LEAST_SPARE_ROWS = 5
+_MAX_INFLUENTIAL = 5
+_MIN_SPARE_ROWS = 5
 _NO_NOISE = 1e-9
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    summary: Row
+    summary: Values
     variance_shares: dict[str, float]
-    influential: list[Row]
+    influential: list[Values]
 
 
 def diagnose(design: Design, across: Evidence) -> Diagnosis:
     fit = across.fit
     others = [r for r in across.regressors if not r.is_hardware]
-    plain = Jackknife(
-        design.matrix(others),
-        design.outcome,
-        design.codes("workload"),
-        design.scale,
-        design.codes("chip"),
-    )
+    plain = fit_across(design, others)
     residuals = _residuals(fit.design, fit.outcome)
     unexplained = _residuals(plain.design, plain.outcome)
     summary = _held_out(design, fit, plain)
-    if (total := design.outcome.var()) > _NO_NOISE**2 and fit.spare_rows > 0:
+    if (total := design.outcome.var()) > _NO_NOISE**2 and fit.residual_df > 0:
         summary["r_squared"] = 1 - residuals.var() / total
         summary["r_squared_without_hardware"] = 1 - unexplained.var() / total
         if unexplained.std() > _NO_NOISE:
             summary["hardware_gain"] = max(1 - residuals.var() / unexplained.var(), 0)
     influential = []
-    if fit.spare_rows >= _LEAST_SPARE_ROWS and residuals.std() > _NO_NOISE:
+    if fit.residual_df >= _MIN_SPARE_ROWS and residuals.std() > _NO_NOISE:
         summary |= _residual_shape(design, fit, residuals)
         influential = _influential(design, fit, residuals)
     return Diagnosis(summary, _shares(across, plain, unexplained), influential)
@@ -60,8 +54,8 @@ def _residuals(design: Floats, outcome: Floats) -> Floats:
     return residuals
 
 
-def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Row:
-    """Both models are judged on the rows that the larger can predict."""
+def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Values:
+    """The errors on a left-out accelerator, with and without hardware terms, on the same rows."""
     errors, baseline = (
         np.abs(np.expm1(-one.held_out_residuals().clip(-WIDEST_LOG))) for one in (fit, plain)
     )
@@ -69,7 +63,7 @@ def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Row:
     if not known.any():
         return {}
     of_vendor = known & (design.rows["vendor"] == vendor)
-    row = {
+    row: Values = {
         "held_out_rows": known.sum(),
         "held_out_error": np.median(errors[known]),
         "held_out_error_without_hardware": np.median(baseline[known]),
@@ -79,29 +73,28 @@ def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Row:
     return row
 
 
-def _residual_shape(design: Design, fit: Jackknife, residuals: Floats) -> Row:
-    chips = design.codes("chip")
-    chip_means = np.bincount(chips, residuals) / np.bincount(chips)
+def _residual_shape(design: Design, fit: Jackknife, residuals: Floats) -> Values:
+    accelerators = design.codes("chip")
+    means = np.bincount(accelerators, residuals) / np.bincount(accelerators)
     _, _, skew, kurtosis = jarque_bera(residuals)
-    drivers = np.column_stack([np.ones(len(chips)), design.scale, fit.outcome - residuals])
+    drivers = np.column_stack([np.ones(len(accelerators)), design.scale, fit.outcome - residuals])
     drivers = drivers[:, [True, *(drivers[:, 1:].std(axis=0) > _NO_NOISE)]]
+    uneven = het_breuschpagan(residuals, drivers)[1] if drivers.shape[1] > 1 else None
     return {
-        "residual_sd": np.sqrt((residuals**2).sum() / fit.spare_rows),
+        "residual_sd": np.sqrt((residuals**2).sum() / fit.residual_df),
         "residual_skew": skew,
         "residual_kurtosis": kurtosis - 3,
-        "residual_chip_share": min(chip_means[chips].var() / residuals.var(), 1),
-        "uneven_spread_p_value": het_breuschpagan(residuals, drivers)[1]
-        if drivers.shape[1] > 1
-        else None,
+        "residual_chip_share": min(means[accelerators].var() / residuals.var(), 1),
+        "uneven_spread_p_value": uneven,
     }
 
 
-def _influential(design: Design, fit: Jackknife, residuals: Floats) -> list[Row]:
-    """By Cook's distance, among the rows past the usual 4/n."""
+def _influential(design: Design, fit: Jackknife, residuals: Floats) -> list[Values]:
+    """The most influential rows by Cook's distance, among those past the usual 4/n."""
     count, leverages = len(residuals), fit.leverages()
-    variance = (residuals**2).sum() / fit.spare_rows
+    variance = (residuals**2).sum() / fit.residual_df
     free = np.where(leverages < 1 - _NO_NOISE, 1 - leverages, np.inf)
-    distances = residuals**2 * leverages / ((count - fit.spare_rows) * variance * free**2)
+    distances = residuals**2 * leverages / ((count - fit.residual_df) * variance * free**2)
     return [
         {
             "observation": design.rows["observation"][place],
@@ -109,7 +102,7 @@ def _influential(design: Design, fit: Jackknife, residuals: Floats) -> list[Row]
             "cooks_distance": distances[place],
             "residual": np.expm1(residuals[place]),
         }
-        for place in np.argsort(-distances, kind="stable")[:_MOST_INFLUENTIAL]
+        for place in np.argsort(-distances, kind="stable")[:_MAX_INFLUENTIAL]
         if distances[place] > 4 / count
     ]
 

@@ -1,5 +1,6 @@
-"""Each term's effect and verdict, and those of terms that move together."""
+"""Estimates the effect of each term of a regression, and judges whether it is supported."""
 
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
@@ -11,7 +12,7 @@ from trainrank.models.regression.design import Design, term_name
 from trainrank.models.regression.inference import Evidence, Inference
 from trainrank.models.regression.jackknife import Estimate
 from trainrank.models.regression.terms import label
-from trainrank.rows import Row
+from trainrank.rows import Values
 from trainrank.text import change, counted, listed
 
 ALPHA = 0.05
@@ -22,50 +23,69 @@ _PARTNER = 0.25
 _EXACT = 1e-8
 
 
-def coefficients(design: Design, inference: Inference | None, outcome: str) -> list[Row]:
-    rows = [
-        _unidentified(term_name(term, design.rows), reason)
-        for term, reason in design.refused.items()
-    ]
+@dataclass(frozen=True)
+class Finding:
+    """What is known of a term or a group of them. Without an estimate, `reason` says why."""
+
+    name: str
+    reason: str = ""
+    change: str | None = None
+    evidence: Evidence | None = None
+    estimate: Estimate | None = None
+    # The rise of the term that `change` stands for.
+    step: float = 1
+    vif: float | None = None
+    joint_p_value: float | None = None
+
+
+def term_findings(design: Design, inference: Inference | None) -> list[Finding]:
+    found = [Finding(term_name(term, design.rows), why) for term, why in design.refused.items()]
     if inference:
-        rows += [_unidentified(name, reason) for name, reason in inference.dropped.items()]
-        rows += [_term(one, place, outcome) for one in inference.evidence for place in one.own]
-    return _judged(rows, "term")
+        found += [Finding(name, reason) for name, reason in inference.dropped.items()]
+        found += [_term(one, place) for one in inference.evidence for place in one.estimated]
+    return found
 
 
-def joint_effects(inference: Inference, outcome: str) -> list[Row]:
-    rows = [_joint(one, group, outcome) for one in inference.evidence for group in _groups(one)]
-    return _judged(rows, "group")
+def joint_findings(inference: Inference) -> list[Finding]:
+    return [_joint(one, group) for one in inference.evidence for group in _groups(one)]
 
 
-def _unidentified(term: str, reason: str) -> Row:
-    return {"term": term, "verdict": "not_identified", "reason": reason}
+def with_verdicts(findings: list[Finding], noun: str, outcome: str) -> list[Values]:
+    """The findings as rows with their verdicts, after Bonferroni's correction.
+
+    That keeps the chance of any false `supported` below 5%. Holm's would give a useless term all
+    of the 5% once the others are clear, and errors from a few unequal accelerators are too rough
+    for that.
+    """
+    tests = sum(finding.estimate is not None for finding in findings)
+    rows = []
+    for found in findings:
+        row = vars(found) | {"term": found.name, "terms": found.name, "verdict": "not_identified"}
+        if evidence := found.evidence:
+            row |= {"evidence_unit": evidence.unit, "evidence_count": evidence.units}
+        if evidence and found.estimate:
+            row |= _effect(found.estimate, found.step, str(found.change), outcome)
+            row |= _verdict(found.estimate.p_value, evidence, tests, noun)
+        rows.append(row)
+    return rows
 
 
-def _term(evidence: Evidence, place: int, outcome: str) -> Row:
-    regressor = evidence.regressors[place]
-    row: Row = {"term": regressor.name, "change": regressor.change}
-    row |= _counted(evidence)
-    if evidence.lack:
-        return row | _unidentified(regressor.name, evidence.lack)
+def _term(evidence: Evidence, place: int) -> Finding:
+    term = evidence.regressors[place]
+    found = Finding(term.name, evidence.shortage, term.change, evidence, step=term.step)
+    if evidence.shortage:
+        return found
     if not evidence.correlations[place, place]:
-        return row | _unidentified(regressor.name, "varies only with workload and scale")
+        return replace(found, reason="varies only with workload and scale")
     vif, partners = _inflation(evidence, place)
-    row |= {"vif": vif}
     if vif is None or vif > MAX_VIF:
-        return row | _unidentified(regressor.name, f"moves together with {listed(partners)}")
+        return replace(found, vif=vif, reason=f"moves together with {listed(partners)}")
     estimate = evidence.fit.estimate(evidence.contrast({place: 1}))
-    if estimate is None:
-        return row | _unidentified(regressor.name, f"rests on a single {evidence.unit}")
-    return row | _effect(estimate, regressor.step, regressor.change, outcome)
-
-
-def _counted(evidence: Evidence) -> Row:
-    return {"evidence_unit": evidence.unit, "evidence_count": evidence.units}
+    return replace(found, vif=vif, estimate=estimate, reason=f"rests on a single {evidence.unit}")
 
 
 def _inflation(evidence: Evidence, place: int) -> tuple[float | None, list[str]]:
-    """The VIF, None where it is infinite, and the terms that make it."""
+    """A term's variance inflation factor (None if infinite), and the terms that inflate it."""
     others = [other for other in range(len(evidence.correlations)) if other != place]
     shared = evidence.correlations[others, place]
     weights = np.linalg.lstsq(evidence.correlations[np.ix_(others, others)], shared)[0]
@@ -79,10 +99,9 @@ def _inflation(evidence: Evidence, place: int) -> tuple[float | None, list[str]]
     return (1 / alone if alone > _EXACT else None), list(dict.fromkeys(partners))
 
 
-def _effect(estimate: Estimate, step: float, words: str, outcome: str) -> Row:
-    effect, low, high = (
-        as_fraction(step * value) for value in (estimate.value, estimate.low, estimate.high)
-    )
+def _effect(estimate: Estimate, step: float, words: str, outcome: str) -> Values:
+    logs = estimate.value, estimate.low, estimate.high
+    effect, low, high = (as_fraction(step * value) for value in logs)
     return {
         "estimate": estimate.value,
         "std_error": estimate.error,
@@ -96,29 +115,20 @@ def _effect(estimate: Estimate, step: float, words: str, outcome: str) -> Row:
     }
 
 
-def _judged(rows: list[Row], noun: str) -> list[Row]:
-    """Bonferroni's correction keeps the chance of any false `supported` below 5%.
-
-    Holm's would give a useless term all of that 5% once the others are clear, and errors from a
-    few unequal chips are not exact enough to spend it.
-    """
-    tested = [row for row in rows if "verdict" not in row]
-    for row in tested:
-        p_value = min(row["p_value"] * len(tested), 1)
-        evidence = counted(row["evidence_count"], row["evidence_unit"])
-        if p_value < ALPHA:
-            verdict, reason = "supported", f"differs from zero over {evidence}"
-        elif row["p_value"] < ALPHA:
-            verdict, reason = "inconclusive", f"could be chance among {counted(len(tested), noun)}"
-        else:
-            verdict, reason = "inconclusive", f"the interval from {evidence} includes zero"
-        row |= {"p_corrected": p_value, "verdict": verdict, "reason": reason}
-    return rows
+def _verdict(p_value: float, evidence: Evidence, tests: int, noun: str) -> Values:
+    corrected, units = min(p_value * tests, 1), counted(evidence.units, evidence.unit)
+    if corrected < ALPHA:
+        verdict, reason = "supported", f"differs from zero over {units}"
+    elif p_value < ALPHA:
+        verdict, reason = "inconclusive", f"could be chance among {counted(tests, noun)}"
+    else:
+        verdict, reason = "inconclusive", f"the interval from {units} includes zero"
+    return {"p_corrected": corrected, "verdict": verdict, "reason": reason}
 
 
 def _groups(evidence: Evidence) -> list[list[int]]:
-    places = [place for place in evidence.own if evidence.regressors[place].is_doubling]
-    if evidence.lack or len(places) < 2:
+    places = [place for place in evidence.estimated if evidence.regressors[place].is_doubling]
+    if evidence.shortage or len(places) < 2:
         return []
     is_close = evidence.correlations[np.ix_(places, places)] >= _TOGETHER
     count, labels = connected_components(is_close)
@@ -126,19 +136,21 @@ def _groups(evidence: Evidence) -> list[list[int]]:
     return [group for group in groups if len(group) > 1]
 
 
-def _joint(evidence: Evidence, group: list[int], outcome: str) -> Row:
-    """In the proportions in which they rise in the data: to double each would extrapolate."""
+def _joint(evidence: Evidence, group: list[int]) -> Finding:
+    """The terms' effect as they rise together in the data: to double each would extrapolate."""
     members = [evidence.regressors[place] for place in group]
     spreads = evidence.fit.design[:, group].std(axis=0)
     weights = spreads / spreads.max()
     rises = [f"{label(m.columns[0])} {2**w:.2g}×" for m, w in zip(members, weights, strict=True)]
-    words = f"{listed(rises)} together"
-    row: Row = {"terms": " + ".join(member.name for member in members), "change": words}
-    row |= _counted(evidence) | {"joint_p_value": evidence.fit.joint_p_value(group)}
-    estimate = evidence.fit.estimate(evidence.contrast(dict(zip(group, weights, strict=True))))
-    if estimate is None:
-        return row | {"verdict": "not_identified", "reason": f"rests on a single {evidence.unit}"}
-    return row | _effect(estimate, log(2), words, outcome)
+    return Finding(
+        " + ".join(member.name for member in members),
+        f"rests on a single {evidence.unit}",
+        f"{listed(rises)} together",
+        evidence,
+        evidence.fit.estimate(evidence.contrast(dict(zip(group, weights, strict=True)))),
+        step=log(2),
+        joint_p_value=evidence.fit.joint_p_value(group),
+    )
 
 
 def variance_shares(correlations: Floats) -> Floats:

@@ -17,23 +17,23 @@ from trainrank.models.regression.design import (
     term_name,
 )
 from trainrank.models.regression.diagnostics import diagnose
-from trainrank.models.regression.effects import coefficients, joint_effects
+from trainrank.models.regression.effects import joint_findings, term_findings, with_verdicts
 from trainrank.models.regression.inference import infer
 from trainrank.models.regression.pairs import Pair, check_pairs, find_pairs
 from trainrank.models.regression.terms import OUTCOMES, OWN_SETTINGS, Specification
-from trainrank.rows import Row
-from trainrank.schemas import regressions as schemas
-from trainrank.validation import conform_rows
+from trainrank.rows import Values
+from trainrank.schemas.regressions import REGRESSION_TABLES
+from trainrank.validation import as_table
 
 POOLED = "pooled"
 _NO_TERMS = Specification("", ())
 
-RowsByTable = dict[str, list[Row]]
+RowsByTable = dict[str, list[Values]]
 
 
 @dataclass(frozen=True)
 class Question:
-    """`workload` is None for all of the source's together."""
+    """What one regression explains. `workload` is None for all of the source's together."""
 
     source: str
     workload: str | None
@@ -45,20 +45,30 @@ def fit_regressions(
     specifications: Sequence[Specification],
     only: Question | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """`observations` are as sql/features/observations.sql gives them, with every term's column."""
+    """Fits the regression tables to observations that have a column for every term."""
+    rows = regression_rows(observations, specifications, only)
+    return {str(s.name): as_table(s, rows[str(s.name)]) for s in REGRESSION_TABLES}
+
+
+def regression_rows(
+    observations: pd.DataFrame,
+    specifications: Sequence[Specification],
+    only: Question | None = None,
+) -> RowsByTable:
+    """The rows of the regression tables, not yet typed or sorted."""
     tables: RowsByTable = defaultdict(list)
     with threadpool_limits(1):
         for question, rows in _questions(as_columns(observations)):
             if only in (None, question):
                 for name, found in _answer(question, rows, specifications):
                     tables[name] += found
-    return {str(s.name): conform_rows(s, tables[str(s.name)]) for s in schemas.REGRESSION_TABLES}
+    return tables
 
 
 def _questions(rows: Columns) -> Iterator[tuple[Question, Columns]]:
     for source in np.unique(rows["source"]):
         pooled = take(rows, rows["source"] == source)
-        # Also without a value, so that the tables say why an outcome has no model.
+        # Even for an outcome without values, so that the tables say why an outcome has no model.
         yield from ((Question(source, None, outcome), pooled) for outcome in OUTCOMES)
         workloads = pd.Series(pooled["workload"])
         for workload, places in workloads.groupby(workloads).indices.items():
@@ -71,7 +81,7 @@ def _questions(rows: Columns) -> Iterator[tuple[Question, Columns]]:
 
 def _answer(
     question: Question, rows: Columns, specifications: Sequence[Specification]
-) -> Iterator[tuple[str, list[Row]]]:
+) -> Iterator[tuple[str, list[Values]]]:
     is_experiment = question.source == "inhouse"
     measured = build_design(rows, question.outcome, _NO_TERMS)
     pairs = find_pairs(measured, is_experiment=is_experiment)
@@ -83,7 +93,7 @@ def _answer(
         tables = _fit(question, design, pairs)
         tables["regression_summaries"][0]["specification"] = specification.name
         for name, found in tables.items():
-            yield name, [row | {"model_id": model_id} for row in found]
+            yield name, [row | {"model_id": model_id, "source": question.source} for row in found]
 
 
 def _settings(question: Question) -> tuple[str, ...]:
@@ -96,30 +106,29 @@ def _settings(question: Question) -> tuple[str, ...]:
 def _fit(question: Question, design: Design, pairs: list[Pair]) -> RowsByTable:
     outcome, summary = OUTCOMES[question.outcome], _summary(question, design)
     if not len(design.outcome):
-        terms = coefficients(design, None, outcome)
+        terms = with_verdicts(term_findings(design, None), "term", outcome)
         return {"regression_summaries": [summary], "regression_coefficients": _numbered(terms)}
     inference = infer(design, is_experiment=question.source == "inhouse")
-    terms, diagnosis = coefficients(design, inference, outcome), diagnose(design, inference.across)
-    identified = {term["term"] for term in terms if term["verdict"] != "not_identified"}
-    checked, warnings = check_pairs(pairs, design, inference.across, identified)
-    for term in terms:
-        term["warning"] = warnings.get(term["term"])
-        if term["term"] in identified:
-            term["variance_share"] = diagnosis.variance_shares.get(term["term"])
     order = {regressor.name: place for place, regressor in enumerate(design.regressors)}
-    terms.sort(key=lambda term: order.get(term["term"], len(order)))
+    found = sorted(term_findings(design, inference), key=lambda f: order.get(f.name, len(order)))
+    terms, diagnosis = with_verdicts(found, "term", outcome), diagnose(design, inference.across)
+    identified = {finding.name for finding in found if finding.estimate}
+    checked, warnings = check_pairs(pairs, design, inference.across, identified)
+    for term, finding in zip(terms, found, strict=True):
+        term["warning"] = warnings.get(finding.name)
+        term["variance_share"] = finding.estimate and diagnosis.variance_shares.get(finding.name)
     fitted = [r.name for r in design.regressors if r.name not in inference.dropped]
     summary["formula"] = _formula(question, fitted)
     return {
         "regression_summaries": [summary | diagnosis.summary],
         "regression_coefficients": _numbered(terms),
-        "regression_joint_effects": joint_effects(inference, outcome),
+        "regression_joint_effects": with_verdicts(joint_findings(inference), "group", outcome),
         "regression_influences": diagnosis.influential,
         "matched_pairs": checked,
     }
 
 
-def _numbered(terms: list[Row]) -> list[Row]:
+def _numbered(terms: list[Values]) -> list[Values]:
     return [term | {"position": position} for position, term in enumerate(terms, start=1)]
 
 
@@ -128,10 +137,9 @@ def _formula(question: Question, terms: list[str]) -> str:
     return f"log({question.outcome}) ~ {' + '.join([controls, *terms])}"
 
 
-def _summary(question: Question, design: Design) -> Row:
+def _summary(question: Question, design: Design) -> Values:
     reasons = [f"{count:,} {reason}" for reason, count in design.left_out.items()]
     return {
-        "source": question.source,
         "workload": question.workload or POOLED,
         "is_pooled": question.workload is None,
         "outcome": question.outcome,

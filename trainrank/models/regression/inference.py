@@ -1,7 +1,8 @@
-"""Chooses for each regressor what counts as one observation of it, and fits accordingly.
+"""Fits a regression across accelerators or within them, as each term requires.
 
-A trait fixed per chip is estimated across chips. One that a team varied on a chip is estimated
-within chips, where no chip's quirks can reach it, and each run is evidence.
+A trait fixed per accelerator is estimated across accelerators. One that a team varied on an
+accelerator is estimated within each, where their quirks cannot reach it and each run is evidence.
+Public results are no such experiment: what differs on one accelerator there differs by submitter.
 """
 
 from dataclasses import dataclass
@@ -10,25 +11,25 @@ from functools import cached_property
 import numpy as np
 
 from trainrank.arrays import Floats
-from trainrank.models.regression.design import Design, Regressor, lack_of_chips
+from trainrank.models.regression.design import Design, Regressor, why_too_few
 from trainrank.models.regression.jackknife import Jackknife, absorb, run_clusters
 from trainrank.text import counted
 
 _SPARE_RUNS = 3
 # In standard deviations: 79.6 GB beside 80 GB is a spelling, not an experiment.
-_LEAST_VARIATION = 0.05
+_MIN_VARIATION = 0.05
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One fit, and which of its regressors it speaks for. `lack` says why it cannot."""
+    """A fit, and which regressors are `estimated` by it. `shortage` says if units are too few."""
 
     unit: str
     units: int
     fit: Jackknife
     regressors: list[Regressor]
-    own: list[int]
-    lack: str
+    estimated: list[int]
+    shortage: str
 
     def contrast(self, weights: dict[int, float]) -> Floats:
         contrast = np.zeros(self.fit.design.shape[1])
@@ -42,7 +43,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Inference:
-    """`dropped` are interactions that there are too few chips for."""
+    """The fits across and within accelerators, and the interactions `dropped` for too few."""
 
     across: Evidence
     within: Evidence | None
@@ -61,31 +62,33 @@ def correlations(centred: Floats) -> Floats:
 
 
 def infer(design: Design, *, is_experiment: bool) -> Inference:
-    """Public results are no experiment: what differs on a chip there differs by submitter."""
-    strata, chips = design.codes("workload", "chip"), design.codes("chip")
-    chip_count = int(chips.max()) + 1
+    """Fits the design across accelerators and, for an experiment, also within them."""
+    strata, count = design.codes("workload", "chip"), len(set(design.rows["chip"]))
     values = design.matrix(design.regressors)[:, : len(design.regressors)]
     varies = np.abs(absorb(values, strata, design.scale)).max(axis=0, initial=0)
-    is_varied = varies > _LEAST_VARIATION * values.std(axis=0)
+    is_varied = varies > _MIN_VARIATION * values.std(axis=0)
     varied = [r for r, yes in zip(design.regressors, is_varied, strict=True) if yes]
     fixed = [r for r, yes in zip(design.regressors, is_varied, strict=True) if not yes]
-    lack = lack_of_chips(len(fixed), chip_count)
-    dropped = {r.name: lack for r in fixed if lack and len(r.columns) > 1}
+    shortage = why_too_few(len(fixed), count)
+    dropped = {r.name: shortage for r in fixed if shortage and len(r.columns) > 1}
     fixed = [r for r in fixed if r.name not in dropped]
     regressors = fixed + varied
-    fit = Jackknife(
-        design.matrix(regressors), design.outcome, design.codes("workload"), design.scale, chips
-    )
-    own = list(range(len(fixed if is_experiment else regressors)))
-    lack = lack_of_chips(len(fixed), chip_count)
-    across = Evidence("chip", chip_count, fit, regressors, own, lack)
+    fit = fit_across(design, regressors)
+    estimated = list(range(len(fixed if is_experiment else regressors)))
+    shortage = why_too_few(len(fixed), count)
+    across = Evidence("chip", count, fit, regressors, estimated, shortage)
     return Inference(across, _within(design, varied) if is_experiment and varied else None, dropped)
+
+
+def fit_across(design: Design, regressors: list[Regressor]) -> Jackknife:
+    strata, clusters = design.codes("workload"), design.codes("chip")
+    return Jackknife(design.matrix(regressors), design.outcome, strata, design.scale, clusters)
 
 
 def _within(design: Design, varied: list[Regressor]) -> Evidence:
     runs = len(design.outcome)
     strata, blocks = design.codes("workload", "chip"), run_clusters(runs)
     fit = Jackknife(design.matrix(varied), design.outcome, strata, design.scale, blocks)
-    short = _SPARE_RUNS - fit.spare_rows
-    lack = f"needs {counted(short, 'more run')}; has {runs}" if short > 0 else ""
-    return Evidence("run", runs, fit, varied, list(range(len(varied))), lack)
+    short = _SPARE_RUNS - fit.residual_df
+    shortage = f"needs {counted(short, 'more run')}; has {runs}" if short > 0 else ""
+    return Evidence("run", runs, fit, varied, list(range(len(varied))), shortage)

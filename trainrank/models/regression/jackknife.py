@@ -1,8 +1,8 @@
 """Least squares within strata, with errors from leaving out one cluster at a time (CRV3).
 
 statsmodels has this estimator, but refuses the whole fit when any column rests on one cluster, as
-the intercept of a workload with a single chip does. It also refits from the rows, once per cluster,
-where subtracting the cluster's cross products gives the same.
+the intercept of a workload with a single accelerator does. It also refits from the rows, once per
+cluster, where subtracting the cluster's cross products gives the same.
 """
 
 from dataclasses import dataclass
@@ -13,16 +13,18 @@ from scipy.special import fdtrc, stdtr, stdtrit
 
 from trainrank.arrays import Codes, Floats
 
-# Of an eigenvalue, with every column scaled to length 1.
+# An eigenvalue below this counts as zero, with every column scaled to length 1.
 _ZERO = 1e-10
 _TOLERANCE = 1e-5
 # The columns that every stratum has to itself: a constant, and the scale.
 _OWN = 2
-_MOST_BLOCKS = 2000
+_MAX_BLOCKS = 2000
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """An estimate with its standard error and 95% interval."""
+
     value: float
     error: float
     low: float
@@ -31,12 +33,12 @@ class Estimate:
 
 
 def run_clusters(runs: int) -> Codes:
-    """Each run by itself; very many are left out in blocks, which estimates the same error."""
-    return np.arange(runs) % _MOST_BLOCKS
+    """Makes each run a cluster, or very many runs into blocks, which estimates the same error."""
+    return np.arange(runs) % _MAX_BLOCKS
 
 
 def absorb(values: Floats, strata: Codes, scale: Floats) -> Floats:
-    """What is left of each column once every stratum has its own level and slope on `scale`."""
+    """The residuals of each column once every stratum has its own level and slope on `scale`."""
     centred = _centre(np.column_stack([scale, values]), strata)
     slope, left = centred[:, :1], centred[:, 1:]
     spread = _sums(slope**2, strata)
@@ -46,7 +48,7 @@ def absorb(values: Floats, strata: Codes, scale: Floats) -> Floats:
 
 
 class Jackknife:
-    """Strata and clusters are numbered from 0, without gaps."""
+    """A fit and its refits without each cluster. Strata and clusters are numbered 0, 1, 2, …."""
 
     def __init__(
         self, design: Floats, outcome: Floats, strata: Codes, scale: Floats, clusters: Codes
@@ -70,29 +72,29 @@ class Jackknife:
         products = np.stack([_sums(self._rows * c[:, None], self._cells) for c in self._rows.T], 1)
         whole = _sums(products, stratum)
         rest = whole[stratum] - products
-        inverse, self._own_gaps = _invert(rest[:, :_OWN, :_OWN])
+        inverse, self._own_null_spaces = _invert(rest[:, :_OWN, :_OWN])
         self._own_slopes = inverse @ rest[:, :_OWN, _OWN:]
         remaining = rest[:, _OWN:, _OWN:] - rest[:, _OWN:, :_OWN] @ self._own_slopes
         total = whole[:, _OWN:, _OWN:].sum(axis=0)
         without = total - _sums(whole[stratum, _OWN:, _OWN:] - remaining, cluster)
         # The fit to all rows comes first.
         fits = np.concatenate([total[None], without])
-        inverse, self._gaps = _invert(fits[:, :-1, :-1])
+        inverse, self._null_spaces = _invert(fits[:, :-1, :-1])
         self._slopes = (inverse @ fits[:, :-1, -1:])[..., 0]
         own_rank = np.trace(_invert(whole[:, :_OWN, :_OWN])[1], axis1=1, axis2=2)
-        rank = (_OWN - own_rank).sum() + len(self._lengths) - np.trace(self._gaps[0])
-        self.spare_rows = len(self._rows) - round(rank)
+        rank = (_OWN - own_rank).sum() + len(self._lengths) - np.trace(self._null_spaces[0])
+        self.residual_df = len(self._rows) - round(rank)
 
     @property
     def degrees_of_freedom(self) -> int:
-        return min(self.cluster_count - 1, self.spare_rows)
+        return min(self.cluster_count - 1, self.residual_df)
 
     def _is_estimable(self, contrast: Floats) -> bool:
         scaled = contrast / self._lengths
-        return bool(np.abs(self._gaps @ scaled).max() <= _TOLERANCE * np.linalg.norm(scaled))
+        return bool(np.abs(self._null_spaces @ scaled).max() <= _TOLERANCE * np.linalg.norm(scaled))
 
     def estimate(self, contrast: Floats) -> Estimate | None:
-        """A weighted sum of the coefficients; None if some refit cannot tell it."""
+        """Estimates a weighted sum of the coefficients; None if some refit does not identify it."""
         if self.degrees_of_freedom < 1 or not self._is_estimable(contrast):
             return None
         value = float(self._slopes[0] @ (contrast / self._lengths))
@@ -103,9 +105,9 @@ class Jackknife:
         return Estimate(value, error, value - margin, value + margin, float(p_value))
 
     def joint_p_value(self, columns: list[int]) -> float | None:
-        """Wald's test that all are zero, along the directions that every refit can tell."""
-        gaps = self._gaps.sum(axis=0)[np.ix_(columns, columns)]
-        sizes, directions = np.linalg.eigh(gaps)
+        """Wald's test that these coefficients are zero, in the directions all refits identify."""
+        undetermined = self._null_spaces.sum(axis=0)[np.ix_(columns, columns)]
+        sizes, directions = np.linalg.eigh(undetermined)
         contrasts = np.zeros((len(self._lengths), int((sizes < _TOLERANCE).sum())))
         contrasts[columns] = directions[:, sizes < _TOLERANCE]
         count = contrasts.shape[1]
@@ -118,22 +120,22 @@ class Jackknife:
         return float(fdtrc(count, spare, wald * spare / (count * self.degrees_of_freedom)))
 
     def held_out_residuals(self) -> Floats:
-        """Each row against the fit without its cluster; NaN where that fit cannot predict it."""
+        """Each row's residual in the fit without its cluster; NaN if that cannot predict it."""
         residuals = np.full(len(self._rows), np.nan)
         order = np.argsort(self._clusters, kind="stable")
         ends = np.cumsum(np.bincount(self._clusters))[:-1]
         for refit, places in enumerate(np.split(order, ends), start=1):
             own, cells = self._rows[places, None, :_OWN], self._cells[places]
             left = self._rows[places, _OWN:] - (own @ self._own_slopes[cells])[:, 0]
-            gaps = np.hstack(
-                [(own @ self._own_gaps[cells])[:, 0], left[:, :-1] @ self._gaps[refit]]
-            )
+            in_stratum = (own @ self._own_null_spaces[cells])[:, 0]
+            undetermined = np.hstack([in_stratum, left[:, :-1] @ self._null_spaces[refit]])
             missed = left[:, -1] - left[:, :-1] @ self._slopes[refit]
-            residuals[places] = np.where(np.abs(gaps).max(axis=1) < _TOLERANCE, missed, np.nan)
+            is_predictable = np.abs(undetermined).max(axis=1) < _TOLERANCE
+            residuals[places] = np.where(is_predictable, missed, np.nan)
         return residuals
 
     def leverages(self) -> Floats:
-        """Of the terms, and of the stratum's level and slope."""
+        """Each row's leverage, counting the terms and its stratum's level and slope."""
         slope = self._rows[:, 1:_OWN] ** 2
         spread = _sums(slope, self._strata)[self._strata]
         own = 1 / np.bincount(self._strata)[self._strata]
@@ -169,7 +171,7 @@ def _centre(values: Floats, groups: Codes) -> Floats:
 
 
 def _invert(matrices: Floats) -> tuple[Floats, Floats]:
-    """The pseudo-inverses of cross products, and the projections on what they say nothing of."""
+    """The pseudo-inverses of cross products, and the projections on their null spaces."""
     sizes, vectors = np.linalg.eigh(matrices)
     is_zero, across = (sizes < _ZERO)[..., None, :], np.swapaxes(vectors, -1, -2)
     inverse = (vectors / np.where(is_zero, np.inf, sizes[..., None, :])) @ across

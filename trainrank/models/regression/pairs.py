@@ -1,4 +1,4 @@
-"""Chips that differ in little, compared directly, as a check on a model's coefficients."""
+"""Compares similar accelerators directly, as a check on a regression's coefficients."""
 
 from dataclasses import asdict, dataclass
 from itertools import combinations
@@ -8,17 +8,17 @@ import numpy as np
 
 from trainrank.models.intervals import as_fraction
 from trainrank.models.matching import Matched, matched_effect, stratum_medians
-from trainrank.models.regression.design import CHIP_TRAITS, Columns, Design, is_known
+from trainrank.models.regression.design import ACCELERATOR_TRAITS, Design, is_known
 from trainrank.models.regression.inference import Evidence
 from trainrank.models.regression.terms import OWN_SETTINGS
-from trainrank.rows import Row
+from trainrank.rows import Values
 from trainrank.text import change
 
 _TRAITS = ("memory_gb", "memory_bandwidth_gb_s", "peak_tflops", "link_gb_s", "tdp_w")
 _MATCHED_ON = ("workload", "accelerator_count", "years", *OWN_SETTINGS)
 PAIR_COLUMNS = ("architecture", *_TRAITS, *_MATCHED_ON)
 # A PCIe card has up to a quarter less compute than its SXM sibling.
-_MOST_COMPUTE = log(1.35)
+_MAX_COMPUTE = log(1.35)
 _LITTLE = log(1.25)
 # A model that misses a pair by less is close enough to act on.
 _TOLERATED = log(1.1)
@@ -26,6 +26,8 @@ _TOLERATED = log(1.1)
 
 @dataclass(frozen=True)
 class Pair:
+    """Two similar accelerators, and the measured effect of going from `base` to `other`."""
+
     base: str
     other: str
     differences: str
@@ -33,33 +35,35 @@ class Pair:
 
 
 def find_pairs(design: Design, *, is_experiment: bool) -> list[Pair]:
-    """Of one architecture and nearly one peak, at equal workload, count, and round or settings."""
+    """Finds accelerators of one architecture and similar peak, and compares matched results."""
     rows = design.rows
-    # Submitters tune the batch size to the chip, so in public results it is part of the effect.
+    # Submitters tune the batch size to the hardware, so in public results it is part of the effect.
     keys = _MATCHED_ON if is_experiment else _MATCHED_ON[:3]
     columns = (np.nan_to_num(rows[name]) for name in keys)
     strata = np.fromiter(zip(*columns, strict=True), dtype=object)
-    chips, medians = {}, {}
+    traits, architectures, medians = {}, {}, {}
     for name in np.unique(rows["chip"][is_known(rows["architecture"])]):
         places = np.flatnonzero(rows["chip"] == name)
-        chips[name] = _traits(rows, int(places[0]))
+        traits[name] = {trait: rows[trait][places[0]] for trait in _TRAITS}
+        architectures[name] = rows["architecture"][places[0]]
         medians[name] = stratum_medians(strata[places], design.outcome[places])
-    ordered = sorted(chips, key=lambda n: np.nan_to_num([chips[n][t] for t in _TRAITS]).tolist())
+    ordered = sorted(traits, key=lambda n: np.nan_to_num([traits[n][t] for t in _TRAITS]).tolist())
     return [
-        Pair(base, other, _differences(chips[base], chips[other]), matched)
+        Pair(base, other, _differences(traits[base], traits[other]), matched)
         for base, other in combinations(ordered, 2)
-        if _is_alike(chips[base], chips[other])
+        if architectures[base] == architectures[other]
+        and _is_alike(traits[base], traits[other])
         and (matched := matched_effect(medians[base], medians[other]))
     ]
 
 
 def check_pairs(
     pairs: list[Pair], design: Design, across: Evidence, identified: set[str]
-) -> tuple[list[Row], dict[str, str]]:
+) -> tuple[list[Values], dict[str, str]]:
     """Each pair beside what the model implies, and warnings for the terms that make it miss."""
     rows, warnings = [], {}
     for pair in sorted(pairs, key=lambda pair: pair.matched.matches):
-        row: Row = {"base_accelerator": pair.base, "accelerator": pair.other}
+        row: Values = {"base_accelerator": pair.base, "accelerator": pair.other}
         row |= {"differences": pair.differences, **asdict(pair.matched)}
         parts = _implied(pair, design, across, identified)
         if parts is None:
@@ -67,7 +71,7 @@ def check_pairs(
             continue
         implied, matched = as_fraction(sum(parts.values())), pair.matched
         miss = log1p(max(implied, -1 + 1e-9)) - log1p(matched.effect)
-        disagrees = abs(miss) > _TOLERATED and not matched.holds(implied)
+        disagrees = abs(miss) > _TOLERATED and not matched.covers(implied)
         rows.append(row | {"model_effect": implied, "disagrees": disagrees})
         if disagrees and parts:
             warnings[max(parts, key=lambda name: abs(parts[name]))] = (
@@ -77,21 +81,16 @@ def check_pairs(
     return rows, warnings
 
 
-def _traits(rows: Columns, place: int) -> Row:
-    return {name: rows[name][place] for name in ("architecture", *_TRAITS)}
-
-
-def _is_alike(one: Row, other: Row) -> bool:
-    """They may differ in memory, or in form and so in power, but not in both."""
+def _is_alike(one: dict[str, float], other: dict[str, float]) -> bool:
+    """Whether two accelerators have a similar peak, and do not differ in both memory and power."""
     gaps = {name: abs(np.log(one[name] / other[name])) for name in _TRAITS}
     return bool(
-        one["architecture"] == other["architecture"]
-        and gaps["peak_tflops"] < _MOST_COMPUTE
+        gaps["peak_tflops"] < _MAX_COMPUTE
         and not (gaps["memory_gb"] > _LITTLE and gaps["tdp_w"] > _LITTLE)
     )
 
 
-def _differences(base: Row, other: Row) -> str:
+def _differences(base: dict[str, float], other: dict[str, float]) -> str:
     changed = (name for name in _TRAITS if abs(base[name] - other[name]) > 0)
     return ", ".join(f"{name} {base[name]:g} → {other[name]:g}" for name in changed)
 
@@ -106,7 +105,7 @@ def _implied(
     parts = {}
     for place, regressor in enumerate(across.regressors):
         step = regressor.values[other].mean() - regressor.values[base].mean()
-        if not set(regressor.columns) <= CHIP_TRAITS or abs(step) < 1e-9:
+        if not set(regressor.columns) <= ACCELERATOR_TRAITS or abs(step) < 1e-9:
             continue
         estimate = across.fit.estimate(across.contrast({place: step}))
         is_stated = all(is_known(design.rows[n][base | other]).all() for n in regressor.columns)

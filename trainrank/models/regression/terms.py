@@ -1,4 +1,4 @@
-"""The outcomes and terms that can be asked for. Free of pandas, because the settings hold terms."""
+"""Names and parses the outcomes and terms that a regression can have."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -43,7 +43,7 @@ _ALIASES = {"round": "years"}
 
 @dataclass(frozen=True)
 class Specification:
-    """`extras` enter where they vary. A row may lack those, and the columns in `may_lack`."""
+    """A regression's terms. `extras` enter where they vary; a row may lack those and `may_lack`."""
 
     name: str
     terms: tuple[Term, ...]
@@ -64,7 +64,7 @@ BEST_SUPPORTED = Specification(
     "best_supported",
     (("peak_tflops",), ("memory_bandwidth_gb_s",), ("link_gb_s",)),
     extras=("link_is_bridge", "years", "host_maker", "cluster_network_gbit_s", "precision"),
-    # To have no link is a trait too, and no reason to drop a chip.
+    # To have no link is a trait too, and no reason to drop an accelerator.
     may_lack=("link_gb_s",),
 )
 CUSTOM = "custom"
@@ -80,16 +80,16 @@ def label(column: str) -> str:
 
 
 def short_change(change: str) -> str:
-    """For a table or an axis: a & b is what both add beyond each alone."""
+    """A change in few words, for a table or an axis: a & b is what both add beyond each alone."""
     short = change.replace("doubling ", "2× ").replace(" in place of ", " vs ")
     both = short.removesuffix(", beyond each alone")
     return short if both == short else both.removeprefix("2× ").replace(" and ", " & ")
 
 
 def parse_terms(typed: Iterable[str], known: Collection[str] = ()) -> Specification:
-    """Names between commas; a:b or a*b adds both and their interaction. Nothing is evaluated.
+    """Parses names between commas. a:b or a*b adds both and their interaction.
 
-    A name in `known` is taken whole, whatever marks it holds.
+    Nothing is evaluated. A name in `known` is taken whole, whatever marks it holds.
     """
     terms: list[Term] = []
     for piece in (piece.strip() for text in typed for piece in text.split(",")):

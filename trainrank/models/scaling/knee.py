@@ -1,41 +1,50 @@
-"""A curve's noise and its knee. Free of pandas, because `scaling --from` finds both anew."""
+"""Finds the knee of a scaling curve: the count after which efficiency falls below a threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, hypot
 
 from trainrank.models.intervals import Z_95
-from trainrank.rows import Row
+
+
+@dataclass(frozen=True)
+class Efficiency:
+    """The scaling efficiency at one count, with its 95% interval if the noise is known."""
+
+    accelerator_count: int
+    efficiency: float
+    efficiency_low: float | None = None
+    efficiency_high: float | None = None
 
 
 @dataclass(frozen=True)
 class Knee:
-    """It lies between two measured counts; `before` is None if none was seen."""
+    """The two measured counts around a knee. `before` is None if efficiency never fell."""
 
     after: int
     before: int | None
     is_within_noise: bool | None
 
 
-def with_noise(point: Row, base: Row) -> Row:
-    """The point with the 95% interval of its efficiency against `base`, where noise is known."""
-    if point["relative_error"] is None or point["result_id"] == base["result_id"]:
-        return point | {"efficiency_low": None, "efficiency_high": None}
-    margin = exp(Z_95 * hypot(point["relative_error"], base["relative_error"]))
-    efficiency = point["efficiency"]
-    return point | {"efficiency_low": efficiency / margin, "efficiency_high": efficiency * margin}
+def with_interval(
+    count: int, efficiency: float, error: float | None, base_error: float | None
+) -> Efficiency:
+    """Adds the 95% interval, from the relative errors of the result and of its base."""
+    if error is None or base_error is None:
+        return Efficiency(count, efficiency)
+    margin = exp(Z_95 * hypot(error, base_error))
+    return Efficiency(count, efficiency, efficiency / margin, efficiency * margin)
 
 
-def find_knee(measured: list[Row], threshold: float) -> Knee:
-    """After the last count that keeps the threshold: a dip before it is a slow system, no knee."""
-    last = max(place for place, point in enumerate(measured) if point["efficiency"] >= threshold)
-    bracket = measured[last : last + 2]
+def find_knee(points: Sequence[Efficiency], threshold: float) -> Knee:
+    """Finds the knee after the last count that keeps the threshold, ignoring earlier dips."""
+    # An earlier dip is just a slow system.
+    last = max(place for place, point in enumerate(points) if point.efficiency >= threshold)
+    bracket = points[last : last + 2]
     straddles = [
-        point["efficiency_low"] < threshold < point["efficiency_high"]
+        point.efficiency_low < threshold < point.efficiency_high
         for point in bracket
-        if point["efficiency_low"]
+        if point.efficiency_low and point.efficiency_high
     ]
-    return Knee(
-        bracket[0]["accelerator_count"],
-        bracket[1]["accelerator_count"] if len(bracket) > 1 else None,
-        any(straddles) if straddles else None,
-    )
+    before = bracket[1].accelerator_count if len(bracket) > 1 else None
+    return Knee(bracket[0].accelerator_count, before, any(straddles) if straddles else None)

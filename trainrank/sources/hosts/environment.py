@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from trainrank.catalog.spellings import is_same_chip
+from trainrank.catalog.spellings import is_same_accelerator
 from trainrank.errors import UserError
 from trainrank.files import MAX_DOCUMENT_BYTES, BadFileError, decode, preview
 from trainrank.parsing.fields import Environment
@@ -91,7 +91,7 @@ def by_accelerator(environments: list[Environment]) -> list[Environment]:
     for environment in environments:
         for group in groups:
             names = [e["accelerator"] for e in (*group, environment) if "accelerator" in e]
-            if all(is_same_chip(names[0], name) for name in names):
+            if all(is_same_accelerator(names[0], name) for name in names):
                 group.append(environment)
                 break
         else:

@@ -1,1 +1,1 @@
-"""Parsers for the files of an MLPerf Training round."""
+"""MLPerf Training rounds, from git repositories, folders or the bundled figures."""

@@ -1,6 +1,7 @@
 """Rebuilds the bundled figures: python -m trainrank.sources.mlperf.build_bundle FOLDER."""
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +9,9 @@ import pandas as pd
 from trainrank.files import write_json
 from trainrank.rounds import repository_name
 from trainrank.schemas.mlperf import ROUND_TABLES
-from trainrank.sources.mlperf.bundle import BUNDLE, Offer
+from trainrank.sources.mlperf.bundle import BUNDLE
 from trainrank.sources.mlperf.discovery import rounds_in_folder
 from trainrank.sources.mlperf.fetch import read_folder
-from trainrank.sources.mlperf.round_data import validate
 
 CREDIT = (
     "Figures computed from the MLPerf Training results that MLCommons and its submitters publish"
@@ -20,18 +20,23 @@ CREDIT = (
 
 
 def build_bundle(source: Path, bundle: Path) -> None:
-    offers = [
-        Offer(name, "folder", str(source / repository_name(name)), stamp="")
+    rounds = {
+        name: read_folder(name, source / repository_name(name)).validated(ROUND_TABLES)
         for name in rounds_in_folder(source)
-    ]
-    rounds = [validate(read_folder(offer)) for offer in offers]
+    }
     if not rounds:
         sys.exit(f"{source} holds no training_results_vX.Y folder.")
     bundle.mkdir(exist_ok=True)
-    for schema in ROUND_TABLES:
-        rows = pd.concat([data.tables[str(schema.name)] for data in rounds], ignore_index=True)
-        rows.to_parquet(bundle / f"{schema.name}.parquet", compression="zstd", index=False)
-    revisions = {data.version.round: data.version.revision for data in rounds}
+    tables = {
+        str(s.name): pd.concat([batch.tables[str(s.name)] for batch in rounds.values()])
+        for s in ROUND_TABLES
+    }
+    rejected = [(name, *astuple(one)) for name, batch in rounds.items() for one in batch.rejections]
+    columns = {"round": "string", "path": "string", "line": "Int64", "reason": "string"}
+    tables["mlperf_rejections"] = pd.DataFrame(rejected, columns=list(columns)).astype(columns)
+    for name, rows in tables.items():
+        rows.to_parquet(bundle / f"{name}.parquet", compression="zstd", index=False)
+    revisions = {name: batch.revision for name, batch in rounds.items()}
     write_json(bundle / "rounds.json", {"credit": CREDIT, "revisions": revisions})
 
 

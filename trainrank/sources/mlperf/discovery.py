@@ -1,55 +1,36 @@
 """Finds out which rounds a source has, without reading any."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from trainrank.errors import SourceError
 from trainrank.rounds import REPOSITORY_PREFIX, is_readable_round, repository_name, round_number
-from trainrank.sources.mlperf.bundle import Offer, stamp_of
+from trainrank.sources.declaration import Item, Listing, StoredItem
 from trainrank.sources.mlperf.git import find_tip, is_repository
 from trainrank.sources.mlperf.round_folder import RoundFolder
 from trainrank.urls import is_url, without_credentials
 
 # Where the search at a URL starts. Later rounds are found without being listed here.
-RELEASED = (
-    "0.7",
-    "1.0",
-    "1.1",
-    "2.0",
-    "2.1",
-    "3.0",
-    "3.1",
-    "4.0",
-    "4.1",
-    "5.0",
-    "5.1",
-    "6.0",
-    "6.1",
-)
+RELEASED = ("0.7", *(f"{major}.{minor}" for major in range(1, 7) for minor in (0, 1)))
 
-# What a source says about a round: its offer, None if it is absent, or why that is unknown.
-Answer = Offer | SourceError | None
-Probe = Callable[[list[str]], dict[str, Answer]]
+# What a source says about a round: where it is, None if it is absent, or why that is unknown.
+Lookup = Item | SourceError | None
+Probe = Callable[[list[str]], dict[str, Lookup]]
 
 
-@dataclass
-class Survey:
-    offers: list[Offer] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+def look_for(source: str, timeout_s: float, scratch: Path | None, name: str) -> Item | None:
+    """Looks for one round at a source; None if it is absent.
 
-
-def look_for(source: str, name: str, timeout_s: float) -> Offer | None:
+    `scratch` takes a git round's files while they are read; None for the system's folder.
+    """
     location = _location(source, name)
     try:
         if not is_url(source) and not is_repository(Path(location)):
-            return Offer(
-                name, "folder", location, stamp_of(RoundFolder(Path(location)).listing_hash())
-            )
+            return Item(name, RoundFolder(Path(location)).listing_hash(), "folder", location)
     except OSError as error:
         raise SourceError(f"{location} cannot be read: {error.strerror}") from error
     tip = find_tip(location, timeout_s)
-    return Offer(name, "git", location, stamp_of(tip.commit)) if tip else None
+    return Item(name, tip.commit, "git", location, (timeout_s, scratch)) if tip else None
 
 
 def rounds_in_folder(source: Path) -> list[str]:
@@ -58,52 +39,52 @@ def rounds_in_folder(source: Path) -> list[str]:
     return sorted(filter(is_readable_round, names), key=round_number)
 
 
-def survey_source(
+def list_rounds(
     source: str,
     probe: Probe,
     *,
-    held: Mapping[str, Offer],
+    stored: Mapping[str, StoredItem],
     bundled: Collection[str],
     again: Collection[str],
-) -> Survey:
+) -> Listing:
     """The source's rounds that should be in the store, and what stood in the way."""
     shown = without_credentials(source)
     if is_url(source):
-        fetched = {name for name, stored in held.items() if stored.origin == "git"}
+        fetched = {name for name, item in stored.items() if item.origin == "git"}
         not_downloaded = set(bundled) - fetched - set(again)
-        answers = _search(probe, {*RELEASED, *held, *again}, not_downloaded)
+        answers = _search(probe, {*RELEASED, *stored, *again}, not_downloaded)
     elif Path(source).is_dir():
         not_downloaded, answers = set(), probe(rounds_in_folder(Path(source)))
     else:
-        return Survey(problems=[f"The source {shown} is unreachable: there is no such folder."])
-    found = [answer for answer in answers.values() if isinstance(answer, Offer)]
+        return Listing(
+            [], problems=[f"The source {shown} is unreachable: there is no such folder."]
+        )
+    found = [answer for answer in answers.values() if isinstance(answer, Item)]
     errors = {name: answer for name, answer in answers.items() if isinstance(answer, SourceError)}
     gone = [
         name
-        for name, stored in held.items()
+        for name, item in stored.items()
         if answers.get(name) is None
-        and stored.location == without_credentials(_location(source, name))
+        and item.location == without_credentials(_location(source, name))
     ]
-    offers = [offer for offer in found if offer.round not in not_downloaded]
-    return Survey(
-        sorted(offers, key=lambda o: round_number(o.round)),
-        _problems(shown, bool(found), errors, gone),
-    )
+    wanted = [item for item in found if item.name not in not_downloaded]
+    wanted.sort(key=lambda item: round_number(item.name))
+    return Listing(wanted, problems=_problems(shown, bool(found), errors, gone))
 
 
-def _search(probe: Probe, known: set[str], not_downloaded: set[str]) -> dict[str, Answer]:
-    """A URL cannot be listed, so ask for each known round and for what could follow it."""
+def _search(probe: Probe, known: set[str], not_downloaded: set[str]) -> dict[str, Lookup]:
+    """Probes each known round and those that could follow it, since a URL cannot be listed."""
     # One bundled round is asked for all the same, to tell a wrong address from no news.
     skipped = not_downloaded - {max(not_downloaded, key=round_number, default="")}
-    answers: dict[str, Answer] = {}
+    answers: dict[str, Lookup] = {}
     while names := (known | _successors(known)) - skipped - answers.keys():
         answers |= probe(sorted(names, key=round_number))
-        known |= {name for name, answer in answers.items() if isinstance(answer, Offer)}
+        known |= {name for name, answer in answers.items() if isinstance(answer, Item)}
     return answers
 
 
 def _successors(names: Iterable[str]) -> set[str]:
-    """Two steps of each kind, because numbers have been skipped and a mirror may lack a round."""
+    """The next round numbers, two of each kind, as some were skipped and a mirror may lack one."""
     successors = set()
     for name in names:
         if round_number(name) >= round_number(RELEASED[-1]):

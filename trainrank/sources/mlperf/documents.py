@@ -16,7 +16,7 @@ _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', 
 
 
 def read_system(data: bytes) -> dict[str, object]:
-    """A row of mlperf_systems. Counts stay as typed; validation judges them."""
+    """Reads a system file into a row of mlperf_systems. Counts stay as typed, for validation."""
     fields = _read_object(data)
 
     def text(key: str) -> str:

@@ -1,49 +1,53 @@
-"""Reads an offered round, wherever it lies."""
+"""Reads one round into a batch of rows, from git, a folder or the bundle."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pyarrow.parquet
 
 from trainrank.errors import SourceError
+from trainrank.parsing.folder import Rejection
+from trainrank.rounds import repository_name
 from trainrank.schemas.mlperf import ROUND_TABLES
-from trainrank.sources.mlperf.bundle import BUNDLE, Offer, RoundVersion, bundle_revisions
+from trainrank.sources.batch import Batch
+from trainrank.sources.declaration import Item
+from trainrank.sources.mlperf import bundle
 from trainrank.sources.mlperf.git import checkout
-from trainrank.sources.mlperf.round_data import RoundData, from_rows
 from trainrank.sources.mlperf.round_folder import RoundFolder
 from trainrank.sources.mlperf.round_reader import read_rows
-from trainrank.urls import without_credentials
 
 
-def read_round(offer: Offer, timeout_s: float, scratch: Path | None) -> RoundData:
-    """`scratch` takes a git round's files while they are read; None for the system's folder."""
-    if offer.origin == "bundle":
-        return _read_bundle(offer)
-    if offer.origin == "folder":
-        return read_folder(offer)
-    with checkout(offer.location, timeout_s, scratch) as (tree, commit):
-        return from_rows(_version(offer, f"git:{commit}"), read_rows(RoundFolder(tree)))
+def read_round(item: Item) -> Batch:
+    """Reads a round. From git, its `detail` is the checkout's time limit and scratch folder."""
+    if item.origin == "bundle":
+        return _read_bundle(item.name)
+    if item.origin == "folder":
+        return read_folder(item.name, Path(item.location))
+    with checkout(item.location, *item.detail) as (tree, commit):
+        return replace(read_folder(item.name, tree), revision=f"git:{commit}")
 
 
-def read_folder(offer: Offer) -> RoundData:
+def read_folder(name: str, path: Path) -> Batch:
     try:
-        folder = RoundFolder(Path(offer.location))
+        folder = RoundFolder(path)
     except OSError as error:
-        raise SourceError(f"{offer.location} cannot be read: {error.strerror}") from error
-    rows = read_rows(folder)
-    return from_rows(_version(offer, f"sha256:{folder.content_hash()}"), rows)
+        raise SourceError(f"{path} cannot be read: {error.strerror}") from error
+    rows, prefix = read_rows(folder), f"{repository_name(name)}/"
+    tables = {}
+    for table in (str(schema.name) for schema in ROUND_TABLES):
+        files = [f"{prefix}{row['path']}" for row in rows[table]]
+        frame = pd.DataFrame(rows[table], dtype=object)
+        tables[table] = frame.assign(round=name, file=pd.Series(files, dtype=object))
+    rejections = [replace(one, path=prefix + one.path) for one in folder.rejections]
+    return Batch(f"sha256:{folder.content_hash()}", tables, rejections)
 
 
-def _read_bundle(offer: Offer) -> RoundData:
-    tables = {
-        str(schema.name): pyarrow.parquet.read_table(
-            BUNDLE / f"{schema.name}.parquet", filters=[("round", "=", offer.round)]
-        ).to_pandas()
-        for schema in ROUND_TABLES
-    }
-    return RoundData(_version(offer, bundle_revisions()[offer.round]), tables)
+def _read_bundle(name: str) -> Batch:
+    def read(table: object) -> pyarrow.Table:
+        file = bundle.BUNDLE / f"{table}.parquet"
+        return pyarrow.parquet.read_table(file, filters=[("round", "=", name)])
 
-
-def _version(offer: Offer, revision: str) -> RoundVersion:
-    fields = asdict(offer) | {"location": without_credentials(offer.location)}
-    return RoundVersion(**fields, revision=revision)
+    tables = {str(schema.name): read(schema.name).to_pandas() for schema in ROUND_TABLES}
+    rejected = read("mlperf_rejections").drop_columns("round").to_pylist()
+    return Batch(bundle.bundle_revisions()[name], tables, [Rejection(**row) for row in rejected])

@@ -47,7 +47,7 @@ def is_repository(folder: Path) -> bool:
 
 
 def find_tip(location: str, timeout_s: float) -> Tip | None:
-    """None if there is no such repository, or nothing in it."""
+    """A repository's newest commit; None if there is no such repository, or nothing in it."""
     try:
         listing = _git("ls-remote", "--", location, *_REFS, timeout_s=timeout_s)
     except SourceError as error:

@@ -25,7 +25,7 @@ _BENCHMARK_FOLDER = re.compile(r"([^/]+/results/[^/]+/[^/]+)/.+")
 
 
 def read_rows(folder: Folder) -> dict[str, list[RawRow]]:
-    """Rows by table. What cannot be read becomes a rejection, and the rest goes on."""
+    """Reads a round's rows by table. What cannot be read is rejected, and the rest goes on."""
     systems = list(_systems(folder))
     power_logs = find_power_logs(folder)
     results: list[RawRow] = []

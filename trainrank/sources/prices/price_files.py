@@ -1,4 +1,4 @@
-"""A team's price files, read in the same way as its runs."""
+"""Reads a team's price files into hourly prices per instance."""
 
 import re
 from collections import Counter
@@ -11,22 +11,21 @@ from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
+from trainrank.parsing.currencies import ANY_SYMBOL, CURRENCY, SYMBOLS
 from trainrank.parsing.derived_fields import complete
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import PRICE_COLUMNS, SPEEDS
 from trainrank.parsing.folder import BadFileError, Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
-from trainrank.parsing.quantities import CURRENCY
 from trainrank.parsing.sheet import Sheet
 from trainrank.parsing.tables import read_tables
-from trainrank.rows import Row
-from trainrank.schemas.prices import PRICES
+from trainrank.schemas.prices import STATED_PRICES
+from trainrank.sources.batch import Batch
 from trainrank.sources.runs.inbox import price_files
 from trainrank.text import storable
-from trainrank.validation import records, screen
+from trainrank.validation import screen, typed_rows
 
-_SYMBOLS = {"$": "USD", "€": "EUR", "£": "GBP", "₹": "INR"}
 _HOURLY = r"(?i)(?<![a-z])(?:h|hrs?|hours?|hourly)$|^(?:per )?(?:gpu|instance|node)$"
 _NO_PRICE = (
     "has no column of prices per hour; add --map price_per_accelerator_hour=COLUMN"
@@ -34,13 +33,33 @@ _NO_PRICE = (
 )
 
 
+@dataclass(frozen=True)
+class StatedPrice:
+    """An hourly price as a team's file states it: a row of stated_prices."""
+
+    file: str
+    line: int | None
+    provider: str
+    instance: str | None
+    accelerator: str
+    accelerators_per_instance: int
+    price_per_instance_hour: float
+    currency: str | None
+
+
 @dataclass
 class Prices:
-    rows: list[Row] = field(default_factory=list)
+    """What was read from one price file or from all."""
+
+    rows: list[StatedPrice] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
     is_price_table: bool = False
     # The heading that the prices came from, and what they were taken to be.
     read_as: list[str] = field(default_factory=list)
+
+    def as_batch(self, revision: str = "") -> Batch:
+        rows = pd.DataFrame(list(map(vars, self.rows)), dtype=object)
+        return Batch(revision, {"stated_prices": rows}, self.rejections)
 
 
 def load_prices(home: Home) -> Prices:
@@ -89,18 +108,18 @@ def _read_sheet(sheet: Sheet, options: Options, name: str, prices: Prices) -> No
     rows = pd.DataFrame({kind: column.values for kind, column in columns.items()})
     complete(rows, [])
     not_hourly = _apply_billing(rows, columns)
-    offers = _offers(rows, columns, Path(name).stem.lower()).assign(file=name)
-    offers["line"] = pd.array(sheet.lines, dtype="Int64")
+    stated_rows = _stated_prices(rows, columns, Path(name).stem.lower()).assign(file=name)
+    stated_rows["line"] = pd.array(sheet.lines, dtype="Int64")
     needed = [columns[kind] for kind in (*stated, "accelerator_count") if kind in columns]
     faults = {row: fault for column in needed for row, fault in column.faults.items()} | not_hourly
-    valid, problems = screen(PRICES.remove_columns(["variants"]), offers.drop(index=list(faults)))
+    valid, problems = screen(STATED_PRICES, stated_rows.drop(index=list(faults)))
     reasons = [*faults.items(), *((problem.row, problem.reason) for problem in problems)]
     prices.rejections += [Rejection(name, sheet.lines[int(str(row))], why) for row, why in reasons]
-    prices.rows += records(valid)
+    prices.rows += typed_rows(StatedPrice, valid)
 
 
 def _apply_billing(rows: pd.DataFrame, columns: dict[str, Column]) -> dict[int, str]:
-    """A cell or a column of units can say "per GPU". Returns the rows that are not by the hour."""
+    """Applies a "per GPU" in a cell or a column of units. Returns the rows that are not hourly."""
     billing = rows.get("billing", pd.Series("", rows.index, dtype="string")).fillna("")
     if "price_per_hour" in columns:
         typed = pd.Series(columns["price_per_hour"].match.cells.to_pylist(), dtype="string")
@@ -116,8 +135,8 @@ def _apply_billing(rows: pd.DataFrame, columns: dict[str, Column]) -> dict[int, 
     }
 
 
-def _offers(rows: pd.DataFrame, columns: dict[str, Column], provider: str) -> pd.DataFrame:
-    """A plain price is for as many accelerators as its row counts, or for one."""
+def _stated_prices(rows: pd.DataFrame, columns: dict[str, Column], provider: str) -> pd.DataFrame:
+    """The rows as prices per instance. A plain price is for its row's accelerator count, or one."""
     numbers = rows.reindex(columns=["accelerator_count", *PRICE_COLUMNS]).astype("Float64")
     texts = rows.reindex(columns=["provider", "system", "accelerator", "currency", "term"]).astype(
         "string"
@@ -145,27 +164,27 @@ def _offers(rows: pd.DataFrame, columns: dict[str, Column], provider: str) -> pd
 
 
 def _currency(text: str) -> str:
-    return _SYMBOLS.get(text, text.upper())
+    return SYMBOLS[text][0] if text in SYMBOLS else text.upper()
 
 
 def _named_currency(text: str) -> str | None:
-    found = re.search(rf"(?<![a-z])(?:{CURRENCY})(?![a-z])|[{''.join(_SYMBOLS)}]", text, re.I)
+    found = re.search(rf"(?<![a-z])(?:{CURRENCY})(?![a-z])|{ANY_SYMBOL}", text, re.I)
     return _currency(found[0]) if found else None
 
 
-def main_currency(rows: list[Row]) -> str | None:
-    counts = Counter(row["currency"] for row in rows if row["currency"])
+def main_currency(rows: list[StatedPrice]) -> str | None:
+    counts = Counter(row.currency for row in rows if row.currency)
     return counts.most_common(1)[0][0] if counts else None
 
 
 def _in_one_currency(prices: Prices) -> Prices:
-    """There is no exchange rate here, so the commonest currency is the one."""
+    """Keeps the prices in the commonest currency, since there is no exchange rate here."""
     main = main_currency(prices.rows)
     rows, rejections = [], prices.rejections.copy()
     for row in prices.rows:
-        if row["currency"] in (None, main):
+        if row.currency in (None, main):
             rows.append(row)
         else:
-            reason = f"the price is in {row['currency']}, and the others in {main}; convert it"
-            rejections.append(Rejection(row["file"], row["line"], reason))
+            reason = f"the price is in {row.currency}, and the others in {main}; convert it"
+            rejections.append(Rejection(row.file, row.line, reason))
     return replace(prices, rows=rows, rejections=rejections)

@@ -39,12 +39,14 @@ class RunTable:
 
     title: str
     format: str
-    account: ColumnUse
+    usage: ColumnUse
     run_count: int = 0
 
 
 @dataclass
 class EntryContents:
+    """All that was read from one inbox entry: its runs, telemetry, rejections and notes."""
+
     entry: str
     stamp: str
     revision: str = ""
@@ -157,9 +159,8 @@ class _Reader:
             with self._guarding(path):
                 record = self._log(path) if kind == LOG else self._run_folder(path, kind)
                 shape = [] if kind == LOG else sorted(record)
-                alike[hash_json([kind, shape, self.inventory.environments_for(path)])][path] = (
-                    record
-                )
+                key = hash_json([kind, shape, self.inventory.environments_for(path)])
+                alike[key][path] = record
         for records in alike.values():
             first = next(iter(records))
             with self._guarding(first):
@@ -213,7 +214,7 @@ class _Reader:
         where = f"{sheet.title}: " if sheet.title else ""
         environments = self.inventory.environments_for(near)
         try:
-            found = read_runs(sheet, self.options, environments, part.account)
+            found = read_runs(sheet, self.options, environments, part.usage)
         except BadFileError as error:
             for path in paths:
                 self.entry.reject(path, f"{where}{error}", error.line)

@@ -1,4 +1,4 @@
-"""Where in the home a team's file belongs, and with which options it is read."""
+"""Decides where `add` puts a team's file, in the inbox or among prices, and with which options."""
 
 from dataclasses import dataclass, replace
 from itertools import count
@@ -15,6 +15,8 @@ from trainrank.sources.runs.inbox import companions_of, origin_of
 
 @dataclass(frozen=True)
 class Filing:
+    """A file or folder to add: where it goes, its options, and what was read from it."""
+
     entry: Entry
     target: Path
     options: Options
@@ -45,7 +47,7 @@ def is_in_inbox(home: Home, entry: Entry) -> bool:
 
 
 def _target(home: Home, entry: Entry, given: Options) -> Path:
-    """The same place for the same file, edited or moved; a new one for its namesake."""
+    """An entry's inbox path: the same for a file edited or moved, a new one for a namesake."""
     if is_in_inbox(home, entry):
         return home.inbox / entry.path.name
     name = Path(entry.path.name)
@@ -73,7 +75,7 @@ def _is_free_for(entry: Entry, place: Path, given: Options) -> bool:
 
 
 def _options(entry: Entry, target: Path, given: Options) -> Options:
-    """A file keeps the options that it was added with, unless new ones replace them."""
+    """The options to read a file with: those it was added with, unless new ones replace them."""
     earlier = options_file(target)
     kept = load_options(earlier) if earlier.exists() else stored_options(entry)
     return replace(given.over(kept), origin=origin_of(entry.path))

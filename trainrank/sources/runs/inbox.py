@@ -31,25 +31,25 @@ def inbox_entries(home: Home) -> list[Entry]:
 
 
 def price_files(home: Home) -> list[Path]:
-    """Those in prices/, and prices.csv or the like in the home itself."""
+    """The price files: those in prices/, and prices.csv or the like in the home itself."""
     paths = [*home.prices.glob("*"), *home.root.glob("prices.*")]
     named = (p for p in paths if not (is_transient(p.name) or p.name.endswith(OPTIONS_SUFFIX)))
     return sorted(path for path in named if path.is_file())
 
 
 def companions_of(path: Path) -> list[Path]:
-    """NAME.env, NAME.env-2 and so on hold the environment of NAME."""
+    """The environment files beside a path: NAME.env, NAME.env-2 and so on."""
     matches = ((other, _COMPANION.fullmatch(other.name)) for other in path.parent.iterdir())
     return sorted(other for other, match in matches if match and match[1] == path.name)
 
 
 def origin_of(path: Path) -> str:
-    """A hash, because the path may name a person."""
+    """Identifies where a file came from, by a hash because the path may name a person."""
     return hash_json(str(path.resolve()))[:16]
 
 
 def save_replaced(home: Home, entry: Entry, target: Path) -> Path | None:
-    """A new export under the old name is an edit to trainrank, but may not be meant as one."""
+    """Backs up the file that an entry replaces: a new export may not be meant as an edit."""
     if not (target.is_file() and entry.path.is_file()) or filecmp.cmp(target, entry.path, False):
         return None
     (home.withdrawn / "replaced").mkdir(parents=True, exist_ok=True)
@@ -57,7 +57,7 @@ def save_replaced(home: Home, entry: Entry, target: Path) -> Path | None:
 
 
 def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target: Path) -> None:
-    """Each file appears in one step, so that a run under way never reads half of it."""
+    """Copies an entry into the inbox, each file in one step so that a run never reads half."""
     with tempfile.TemporaryDirectory(prefix=".adding-", dir=target.parent) as scratch:
         draft = Path(scratch)
         options_file(draft / target.name).write_text(options, encoding="utf-8")
@@ -96,5 +96,5 @@ def set_aside(home: Home, path: Path) -> Path | None:
 
 
 def withdrawals(home: Home) -> list[Path]:
-    """One empty file for each entry whose runs are to go, under the entry's name."""
+    """The markers of entries whose runs are to go: an empty file each, under the entry's name."""
     return sorted((home.inbox / _WITHDRAWALS).glob("*"))

@@ -51,23 +51,23 @@ class SheetRuns:
 
 
 def read_runs(
-    sheet: Sheet, options: Options, environments: list[Environment], account: ColumnUse
+    sheet: Sheet, options: Options, environments: list[Environment], usage: ColumnUse
 ) -> SheetRuns:
-    """Reads a sheet's runs. `account` is filled on the way, to be shown even if this raises."""
-    sheet, account.private = scrub_sheet(sheet)
+    """Reads a sheet's runs. `usage` is filled on the way, to be shown even if this raises."""
+    sheet, usage.private = scrub_sheet(sheet)
     sheet = tidy(sheet)
-    account.other = sheet.header
+    usage.other = sheet.header
     columns = parse_columns(sheet, match_columns(sheet, options), options)
     doubts = {name: column.doubt for name, column in columns.items() if column.doubt}
     columns = {name: column for name, column in columns.items() if not column.doubt}
     used = {p for name, c in columns.items() if name != "error_message" for p in c.match.places}
-    account.fields = [(name, c.match.source, c.unit) for name, c in columns.items()]
-    account.other = [name for place, name in enumerate(sheet.header) if place not in used]
+    usage.fields = [(name, c.match.source, c.unit) for name, c in columns.items()]
+    usage.other = [name for place, name in enumerate(sheet.header) if place not in used]
 
     rows = pd.DataFrame({n: c.values for n, c in columns.items()}, range(len(sheet.lines)))
     _mark_failures(rows, columns)
-    account.fields += [(name, source, None) for name, source in complete(rows, environments)]
-    _refuse_if_lacking(rows, columns, doubts, account.other)
+    usage.fields += [(name, source, None) for name, source in complete(rows, environments)]
+    _refuse_if_lacking(rows, columns, doubts, usage.other)
     rows["other"] = _other_columns(sheet, used)
     problems = [
         Problem(row, name, reason, rejects_row=name in {*_NEEDED, "status"})

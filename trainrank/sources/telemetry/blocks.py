@@ -29,7 +29,7 @@ _COMMENT = re.compile(rb"^ *(?:#|(?i:id)\b).*", re.M)
 
 @dataclass
 class Block:
-    """Parsed lines as arrays, with an element for each that is neither blank nor a header."""
+    """A block of parsed lines, as arrays with an element for each that is not blank or a header."""
 
     lines: NDArray[np.int64]
     is_usable: Flags

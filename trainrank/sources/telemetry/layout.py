@@ -84,7 +84,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def find_layout(lines: list[str], mapped: dict[str, str]) -> Layout | None:
-    """The layout, or None for another kind of file. A --map of a sensor declares it telemetry."""
+    """Finds a log's header and columns; None for other files. Mapping a sensor declares a log."""
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         for separator in (",", ";", "\t", "|", *ALIGNED * line.startswith("#")):
             layout = Layout(separator, cells_of(line, separator), number)

@@ -15,11 +15,11 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.words import split_count
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
 from trainrank.sources.telemetry.blocks import LABELS, Block, LogFile
+from trainrank.sources.telemetry.gpu_statistics import GpuStatistics
 from trainrank.sources.telemetry.layout import SENSORS, Layout, find_layout
 from trainrank.sources.telemetry.round_robin import RoundRobin, find_round_robin
-from trainrank.sources.telemetry.tally import GpuStatistics
 from trainrank.text import counted
-from trainrank.validation import conform_rows
+from trainrank.validation import conform
 
 MAX_FILE_BYTES = 64 * 2**30
 MAX_GPUS = 4096
@@ -112,7 +112,7 @@ class _Summary:
         for key, statistics in self.statistics.items():
             rows.append(self._identity(self.labels[key], seen[key[:2]]) | statistics.summary())
             seen[key[:2]] += 1
-        gpus = conform_rows(TELEMETRY_GPUS, rows)
+        gpus = conform(TELEMETRY_GPUS, rows)
         return Telemetry(self.layout, gpus, self.problems, self._notes(), sha256)
 
     @property

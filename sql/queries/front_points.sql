@@ -1,0 +1,13 @@
+-- One row for up to 400 results of each workload: the Pareto front first, then a team's own.
+select
+    ranked.*,
+    results.path
+from ranked_configurations as ranked
+inner join results on ranked.result_id = results.result_id
+where ranked.workload in $workloads and ranked.objective = 'balanced'
+qualify
+    row_number() over (
+        partition by ranked.workload
+        order by ranked.is_pareto desc, ranked.is_verified asc, ranked.rank asc
+    ) <= 400
+order by ranked.rank

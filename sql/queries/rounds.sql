@@ -1,0 +1,3 @@
+-- One row per round, in order.
+select * from rounds
+order by suite, round_order(round)

@@ -1,0 +1,116 @@
+-- One row per in-house run, with the id of its result: a hash of the settings in id_fields.sql.
+with resolved as (
+    select
+        runs.* replace (
+            inbox_file(runs.file) as file,
+            names.workload as workload,
+            matched.accelerator as accelerator,
+            if(names.benchmark is null, null, coalesce(runs.division, 'closed')) as division,
+            names.benchmark is not null
+            or coalesce(runs.to_target, runs.is_benchmark, false) as to_target
+        ),
+        names.benchmark,
+        runs.workload as stated_workload,
+        runs.accelerator as stated_accelerator
+    from distinct_runs as runs
+    inner join run_workloads as names on runs.run_key = names.run_key
+    left join accelerator_spellings as matched
+        on
+            runs.accelerator = matched.spelling
+            and runs.memory_gb is not distinct from matched.stated_memory_gb
+            and runs.tdp_w is not distinct from matched.stated_tdp_w
+),
+
+-- Not materialized, because a second copy of a million runs would take a gigabyte.
+keyed as not materialized (
+    select
+        *,
+        struct_pack(
+            *columns(result_id_fields()),
+            benchmark := benchmark,
+            -- How long it takes to reach a target is an outcome, and not a setting.
+            epochs := if(to_target, null, epochs),
+            steps := if(to_target, null, steps)
+        ) as settings
+    from resolved
+),
+
+added_values as (
+    select
+        run_key,
+        stable_hash(settings) as settings_key,
+        unnest(added_settings()) as name,
+        unnest(json_extract_string(to_json(keyed), added_settings())) as value
+    from keyed
+    where len(added_settings()) > 0
+),
+
+separating as (
+    select * from added_values
+    where value is not null
+    qualify count(distinct value) over (partition by settings_key, name) > 1
+),
+
+separated as (
+    select
+        run_key,
+        list([name, value] order by name) as added
+    from separating
+    group by run_key
+),
+
+configured as (
+    select
+        keyed.* replace (struct_insert(keyed.settings, added := separated.added) as settings),
+        count(*) over (partition by keyed.run_id) > 1
+        or keyed.run_id in (select public.run_id from stg_mlperf_runs as public) as shares_its_name
+    from keyed
+    left join separated on keyed.run_key = separated.run_key
+),
+
+-- Telemetry of all its GPUs gives a run the power and energy that it does not state itself.
+-- A log much longer than the run is also of other work, and a shorter one gives only the power.
+logged as (
+    select
+        runs.* replace (
+            coalesce(runs.average_power_w, logs.average_power_w) as average_power_w
+        ),
+        case
+            when
+                runs.average_power_w is null
+                and logs.minutes >= 0.9 * coalesce(runs.minutes, logs.minutes + logs.gap_minutes)
+                then nullif(logs.energy_kj, 0)
+        end as logged_energy_kj
+    from configured as runs
+    left join run_telemetry as logs
+        on
+            runs.run_id = logs.run_id
+            and not runs.shares_its_name
+            and runs.accelerator_count = logs.gpu_count
+            and coalesce(logs.minutes <= 1.25 * runs.minutes, true)
+)
+
+select
+    * exclude (settings, shares_its_name, logged_energy_kj) replace (
+        case
+            when run_id is null then 'inhouse-' || run_key
+            when shares_its_name then run_id || '#' || run_key
+            else run_id
+        end as run_id,
+        coalesce(
+            energy_kj, logged_energy_kj, average_power_w * accelerator_count * minutes * 60 / 1000
+        ) as energy_kj
+    ),
+    run_id as stated_run_id,
+    site(provider, system) as site,
+    'inhouse-' || stable_hash(settings) as result_id,
+    -- The same for runs that are alike in everything but their power cap and clock.
+    case
+        when count(coalesce(power_cap_w, clock_mhz)) over (partition by workload) > 0
+            then stable_hash(struct_update(settings, power_cap_w := null, clock_mhz := null))
+    end as sweep_key,
+    case
+        when energy_kj is not null then if(scaling_factor is null, 'stated', 'system')
+        when coalesce(logged_energy_kj, average_power_w * minutes) is not null then 'accelerators'
+    end as energy_scope
+from logged

@@ -1,0 +1,14 @@
+-- One row per way in which a result or a run names its accelerator, for the catalog to look up.
+select
+    spelling,
+    stated_memory_gb,
+    null::double as stated_tdp_w
+from stg_mlperf_results
+where spelling is not null
+union
+select
+    accelerator as spelling,
+    memory_gb as stated_memory_gb,
+    tdp_w as stated_tdp_w
+from distinct_runs
+where accelerator is not null

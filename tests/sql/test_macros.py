@@ -1,0 +1,45 @@
+"""The macros that the other files share."""
+
+import re
+from hashlib import sha256
+
+import pytest
+
+from trainrank.sql import read_sql
+
+CASES = {
+    "round_order('6.10') > round_order('6.9')": True,
+    "round_name('training', '5.1')": "5.1",
+    "round_name(null, '5.1')": "5.1",
+    "round_name('inference', '5.1')": "inference-5.1",
+    "round_name('inference', null)": None,
+    "round_file('5.1', 'A/bert')": "training_results_v5.1/A/bert",
+    "differs(0.1::double + 0.2::double, 0.3)": False,
+    "differs(1.000001, 1)": True,
+    "differs(null, 1)": True,
+    "differs(null, null)": False,
+    "stable_hash({'a': 1, 'b': null})": sha256(b'{"a":1}').hexdigest()[:16],
+    "inbox_file('a.csv')": "inbox/a.csv",
+    "name_key('llama-3.1_8b')": "llama318b",
+    "job_size('minutes')": None,
+    "job_minutes('minutes', 7, 1e6, 1e3)": 7,
+    "job_minutes('tokens_per_second', 7, 2e6, 1e3)": pytest.approx(500 / 60),
+    "job_minutes('samples_per_second', 7, 2e6, 1e3)": pytest.approx(1000 / 60),
+    "peak_tflops(312, 300)": 312,
+    "peak_tflops(null, 125)": 125,
+    "is_bridge(4)": True,
+    "is_bridge(8)": False,
+    "is_bridge(null)": False,
+    "site('aws', 'Box')": "aws",
+    "site(null, 'Box')": "box",
+}
+
+
+@pytest.mark.parametrize(("call", "value"), CASES.items(), ids=list(CASES))
+def test_macro(built, call, value):
+    assert built.connection.execute(f"select {call}").fetchall() == [(value,)]
+
+
+def test_every_macro_has_a_case():
+    defined = re.findall(r"create temp macro (\w+)", read_sql("macros"))
+    assert set(defined) == {call.partition("(")[0] for call in CASES}

@@ -1,0 +1,50 @@
+"""The queries of `check`, which reads a build of the files at hand and no publication."""
+
+
+def test_checked_files_keep_their_order_and_their_own_names(built):
+    built.check("""
+        given inhouse_runs
+            file         line
+            inbox/b.csv  2
+            inbox/a.csv  10
+            inbox/a.csv  9
+        expect queries/checked_runs
+            file   line
+            a.csv  9
+            a.csv  10
+            b.csv  2
+        given prices
+            item  line
+            b     2
+            a     10
+            a     9
+        expect queries/checked_prices
+            line
+            9
+            10
+            2
+    """)
+
+
+def test_a_check_sums_up_workloads_and_says_each_warning_once(built):
+    built.check("""
+        given workloads workload=w measure=minutes
+        given results workload=w run_count=2
+            accelerator
+            E
+            D
+            C
+            B
+            A
+            A
+        expect queries/checked_workloads result_count=6 run_count=12 accelerators=[A,B,C,D]
+        given warnings
+            workload  warning
+            c         Odd.
+            b         Odd.
+            a         Slow.
+        expect queries/checked_warnings
+            message
+            'a: Slow.'
+            'b and 1 more: Odd.'
+    """)

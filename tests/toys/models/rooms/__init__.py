@@ -1,0 +1,1 @@
+"""A toy model: how warm each room is."""

@@ -1,0 +1,1 @@
+"""A toy source: the temperatures of a machine room."""

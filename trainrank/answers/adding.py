@@ -1,0 +1,68 @@
+"""Copies checked files into the home's inbox or prices folder, for `add`."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from trainrank.answers.check import Checked
+from trainrank.answers.trial_read import check_filings, entries_of
+from trainrank.errors import UserError
+from trainrank.home import Home
+from trainrank.parsing.entry import options_file
+from trainrank.parsing.options import Options
+from trainrank.sources.prices.price_files import Prices, load_prices, main_currency
+from trainrank.sources.runs.entry_reader import EntryContents
+from trainrank.sources.runs.filing import Filing, is_in_inbox, prepare_filing
+from trainrank.sources.runs.inbox import file_entry, save_replaced
+
+
+def add_files(home: Home, paths: list[Path], given: Options) -> Checked:
+    """Checks files and copies them into the home, except any that gives no run and no price."""
+    filings, done = [], []
+    for entry in entries_of(paths):
+        if home.root.is_relative_to(entry.path.resolve()):
+            raise UserError(f"{entry.path} holds trainrank's home; name the files within it.")
+        # One at a time, because filing one may take the name that the next would have had.
+        filings.append(filing := prepare_filing(home, entry, given))
+        if filing.is_empty:
+            kind = "price" if isinstance(filing.found, Prices) else "run"
+            done.append(f"{entry.name} gives no {kind}, and is not filed.")
+        elif isinstance(filing.found, Prices):
+            done.append(_file_prices(home, filing, filing.found))
+        else:
+            done += _file_runs(home, filing, filing.found)
+    if not all(filing.is_empty for filing in filings):
+        done.append("The next run publishes what is filed: trainrank run")
+    checked = check_filings(home, filings)
+    return replace(
+        checked,
+        warnings=[*checked.warnings, *done],
+        brief_warnings=[*checked.brief_warnings, *done],
+    )
+
+
+def _file_runs(home: Home, filing: Filing, contents: EntryContents) -> list[str]:
+    entry, target = filing.entry, filing.target
+    home.create()
+    copy = save_replaced(home, entry, target)
+    # What is in the inbox already is never replaced by a part of itself.
+    needed = dict.fromkeys(entry.companions) if is_in_inbox(home, entry) else contents.needed
+    file_entry(entry, needed, filing.options.as_toml(), target)
+    replaced = [f"That replaces its runs; the version before is now {copy}."] if copy else []
+    return [f"Filed as {target}.", *replaced]
+
+
+def _file_prices(home: Home, filing: Filing, prices: Prices) -> str:
+    entry, target = filing.entry, filing.target
+    others = [row for row in load_prices(home).rows if home.root / row.file != target]
+    new, filed = main_currency(prices.rows), main_currency(others)
+    if new and filed and new != filed:
+        raise UserError(f"{entry.name} is in {new}, and the filed prices in {filed}; convert it.")
+    home.create()
+    home.prices.mkdir(exist_ok=True)
+    verb = "Replaced" if target.exists() else "Filed as"
+    options_file(target).write_text(filing.options.as_toml(), encoding="utf-8")
+    if not (target.exists() and target.samefile(entry.path)):
+        draft = shutil.copyfile(entry.path, target.with_name(f".{target.name}"))
+        draft.replace(target)
+    return f"{verb} {target}."

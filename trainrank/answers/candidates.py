@@ -1,0 +1,144 @@
+"""The configurations that `plan` chooses from, each with its time, its cost and its needs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from trainrank.answers.training import PredictedTime, Training
+from trainrank.models.cost.prices import Price, is_at, prices_for
+from trainrank.models.planning.memory import MemoryPlan, memory_plan, why_it_may_not_run
+from trainrank.models.planning.topology import System, Topology, topology
+from trainrank.models.prediction.cells import Traits
+from trainrank.units import BTU_PER_KWH
+
+_COUNTS = [2**power for power in range(15)]
+
+
+@dataclass(frozen=True)
+class Expense:
+    """A job's cost at the lowest price for whole instances, and its accelerators' TDP as power."""
+
+    accelerator_hours: float
+    cost: float | None
+    cost_low: float | None
+    cost_high: float | None
+    currency: str | None
+    priced_by: str | None
+    power_kw: float | None
+    heat_btu_per_hour: float | None
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    rank: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(MemoryPlan, Topology, Expense, PredictedTime, _Ranked):
+    """A configuration that `plan` can choose. Its fields start with its bases', last to first."""
+
+    doubling_speedup: float | None
+    doubling_cost_ratio: float | None
+    # The site whose speed this is, if the team has run there.
+    timed_at: str | None
+    ordered_by: str = "accelerator_hours"
+    worst_excess: float | None = None
+    meets_limits: bool = True
+    is_smallest: bool = False
+
+
+def find_candidates(
+    training: Training, accelerators: list[str], prices: list[Price], parameters: float | None
+) -> Iterator[Candidate]:
+    """Yields the configurations that can run the job.
+
+    An accelerator comes once for each site where the team timed it, and once for all others.
+    """
+    systems = training.data.rows(System, "systems")
+    for name in accelerators:
+        own = [system for system in systems if system.accelerator == name]
+        for site, priced in _prices_by_site(training, name, prices).items():
+            yield from _at_each_count(
+                training, training.traits[name], own, site, priced, parameters
+            )
+
+
+def _prices_by_site(
+    training: Training, name: str, prices: list[Price]
+) -> dict[str | None, list[Price]]:
+    sites, found = sorted(training.sites(name)), defaultdict(list)
+    for price in prices_for([name], prices):
+        fitting = [site for site in sites if is_at(price.provider, site)]
+        # The longest name that the provider's begins with, as "aws east" before "aws".
+        best = max(fitting, key=lambda site: (site in price.provider, len(site)), default=None)
+        found[best].append(price)
+    return found or {None: []}
+
+
+def _at_each_count(
+    training: Training,
+    traits: Traits,
+    systems: list[System],
+    site: str | None,
+    prices: list[Price],
+    parameters: float | None,
+) -> Iterator[Candidate]:
+    name = traits.accelerator
+    measured = {c.accelerator_count for c in training.predictor.cells if c.accelerator == name}
+    counts = {n for n in (*_COUNTS, *measured) if n > training.out_of_memory.get(name, 0)}
+    runnable = [
+        n
+        for n in sorted(counts | {2 * n for n in counts})
+        if _can_run(training, traits, n, parameters, was_measured=n in measured)
+    ]
+    there = training.at(site, name) if site else training
+    # Where the team never ran, it may be as slow as the slowest place where it did.
+    doubt = training.gap_between_sites(name) if prices and not site else 1
+    times = {
+        row.accelerator_count: replace(row, minutes_high=row.minutes_high * doubt)
+        for row in (there.predict(name, runnable) if runnable else [])
+    }
+    spent = {count: _expense(time, traits, prices) for count, time in times.items()}
+    for n in (n for n in runnable if n in counts):
+        memory = memory_plan(parameters, traits.memory_gb, n) if parameters else MemoryPlan()
+        doubled = spent.get(2 * n)
+        yield Candidate(
+            rank=0,
+            **vars(times[n]) | vars(spent[n]) | vars(topology(traits, n, systems)) | vars(memory),
+            doubling_speedup=times[n].minutes / times[2 * n].minutes if doubled else None,
+            doubling_cost_ratio=_cost_or_hours(doubled) / _cost_or_hours(spent[n])
+            if doubled
+            else None,
+            timed_at=site,
+        )
+
+
+def _can_run(
+    training: Training, traits: Traits, count: int, parameters: float | None, *, was_measured: bool
+) -> bool:
+    """Whether the job can run on that many accelerators.
+
+    A parameter count can show that a team's model fits on fewer than it was ever run on.
+    """
+    has_precedent = why_it_may_not_run(training.predictor.cells, traits, count) is None
+    if was_measured or not parameters:
+        return has_precedent
+    fits = memory_plan(parameters, traits.memory_gb, count).fits_memory
+    return bool(fits) and (has_precedent or training.predictor.is_own)
+
+
+def _expense(time: PredictedTime, traits: Traits, prices: list[Price]) -> Expense:
+    count = time.accelerator_count
+    hours, power_kw = count * time.minutes / 60, traits.tdp_w and count * traits.tdp_w / 1000
+    heat = power_kw and power_kw * BTU_PER_KWH
+    if not prices:
+        return Expense(hours, None, None, None, None, None, power_kw, heat)
+    price = min(prices, key=lambda price: price.cost(count, 60))
+    cost, low, high = (
+        price.cost(count, m) for m in (time.minutes, time.minutes_low, time.minutes_high)
+    )
+    return Expense(hours, cost, low, high, price.currency, price.provider, power_kw, heat)
+
+
+def _cost_or_hours(expense: Expense) -> float:
+    return expense.cost or expense.accelerator_hours

@@ -1,0 +1,110 @@
+"""The `check` and `add` commands: show how a team's files are read, and add them to the home."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trainrank.answers.answer import Answer
+from trainrank.answers.gpus import GpuSummary
+from trainrank.answers.open_home import OpenHome
+
+if TYPE_CHECKING:
+    from trainrank.parsing.options import Options
+
+File = str | os.PathLike[str]
+# As a mapping, or as texts such as "accelerator=H100".
+Pairs = Mapping[str, object] | Sequence[str] | str | None
+
+
+@dataclass(frozen=True)
+class CheckedTable:
+    """How a table of runs or a GPU log was read. `fields` has each field, its column and unit."""
+
+    heading: str
+    fields: Sequence[tuple[str, str, str]]
+    kept_as_other: Sequence[str] = ()
+    not_stored: Sequence[str] = ()
+    gpus: Sequence[GpuSummary] = ()
+
+
+@dataclass(frozen=True)
+class CheckedWorkload:
+    """A workload in the checked files, and how much they hold of it."""
+
+    workload: str
+    measure: str
+    result_count: int
+    run_count: int
+    accelerators: list[str]
+
+
+@dataclass(frozen=True)
+class CheckedPrice:
+    """An hourly price in the checked files."""
+
+    file: str
+    line: int | None
+    provider: str
+    instance: str | None
+    accelerator: str
+    variants: list[str]
+    accelerators_per_instance: int
+    price_per_instance_hour: float
+    price_per_accelerator_hour: float
+    currency: str | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Checked(Answer):
+    """The answer of `check` and `add`. Its rows are the files' runs, else GPUs, else prices."""
+
+    cells: Callable[[], Iterable[Sequence[object]]]
+    # Whether each file gave some run, GPU or price.
+    is_usable: bool = True
+    # The warnings, with what is wrong in many places said once.
+    brief_warnings: Sequence[str] = ()
+    tables: Sequence[CheckedTable] = ()
+    workloads: Sequence[CheckedWorkload] = ()
+    prices: Sequence[CheckedPrice] = ()
+    # Fields and values, if the files only describe machines.
+    machines: Sequence[Mapping[str, str]] = ()
+
+    def values(self) -> Iterable[Sequence[object]]:
+        return self.cells()
+
+
+def check(
+    opened: OpenHome, *files: File | Iterable[File], set: Pairs = None, map: Pairs = None
+) -> Checked:
+    """Reads files of runs, telemetry or prices as the pipeline would, and changes nothing."""
+    # Here and below, because reading files takes pandas.
+    from trainrank.answers.trial_read import check_files
+
+    return check_files(opened.home, paths_of(files), _options(set, map))
+
+
+def add(
+    opened: OpenHome, *files: File | Iterable[File], set: Pairs = None, map: Pairs = None
+) -> Checked:
+    """Checks the files, and puts the usable ones in the home for the next run to publish."""
+    from trainrank.answers.adding import add_files
+
+    return add_files(opened.home, paths_of(files), _options(set, map))
+
+
+def paths_of(files: Iterable[File | Iterable[File]]) -> list[Path]:
+    nested = ([one] if isinstance(one, str | os.PathLike) else one for one in files)
+    return [Path(file) for some in nested for file in some]
+
+
+def _options(values: Pairs, columns: Pairs) -> "Options":
+    from trainrank.parsing.options import parse_options
+
+    def as_texts(pairs: Pairs) -> list[str]:
+        if isinstance(pairs, Mapping):
+            return [f"{name}={value}" for name, value in pairs.items()]
+        return [pairs] if isinstance(pairs, str) else list(pairs or ())
+
+    return parse_options(as_texts(values), as_texts(columns))

@@ -1,0 +1,252 @@
+"""Why equal hardware runs at different speeds: compares two sides, or lists the largest gaps."""
+
+import json
+from dataclasses import dataclass, replace
+
+from trainrank.answers import compare_notes
+from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.compare_notes import Difference, MeasuredGap, Throttling
+from trainrank.answers.reader import Reader, question
+from trainrank.answers.sides import Side, TimedRun, describe, find_side
+from trainrank.answers.workloads import find_workload
+from trainrank.errors import UserError
+from trainrank.models.diagnosis.gaps import (
+    SETTINGS,
+    Result,
+    Share,
+    by_hardware,
+    differences,
+    gap,
+    paired,
+)
+from trainrank.rounds import round_number
+from trainrank.rows import field_names
+from trainrank.text import as_text, configuration, counted, listed
+
+_THROTTLED_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class StackGap:
+    """A result that trails its peers, or that gained on its submitter's previous round."""
+
+    kind: str
+    workload: str
+    accelerator: str
+    accelerator_count: int
+    result_id: str
+    round: str | None
+    submitter: str | None
+    system: str | None
+    provider: str | None
+    job_minutes: float
+    reference_result_id: str
+    reference_round: str | None
+    reference_job_minutes: float
+    peer_count: int
+    gap: float
+    gap_low: float | None
+    gap_high: float | None
+    exceeds_noise: bool | None
+    throughput_gap: float | None
+    convergence_gap: float | None
+    differences: str | None
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A result's place among those on its hardware."""
+
+    place: int
+    result_id: str
+    name: str
+    job_minutes: float
+    is_subject: bool
+
+
+class LargestGaps(TypedAnswer[StackGap]):
+    """The answer of `compare` when nothing is named: the largest gaps on equal hardware."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(TypedAnswer[MeasuredGap]):
+    """The answer of `compare`: one row with the gap between two sides.
+
+    `peers` is filled where a single result is set against its peers.
+    """
+
+    sides: tuple[Side, Side]
+    peers: list[Peer]
+
+
+@dataclass(frozen=True)
+class _Throttled:
+    thermal_throttling: float | None
+    power_capping: float | None
+
+
+@question
+def compare(
+    data: Reader,
+    first: str | None = None,
+    second: str | None = None,
+    *,
+    workload: str | None = None,
+) -> Comparison | LargestGaps:
+    """Compares a result, run, system or provider with another, or else with its peers."""
+    name = find_workload(data, workload).workload if workload else None
+    if first is None and second is None:
+        return _largest_gaps(data, name)
+    data.define_view("timed_results")
+    one, *named = (find_side(data, typed, name) for typed in (first, second) if typed is not None)
+    like = _on_like_hardware(data, one.results)
+    other = named[0] if named else _peers(one, like)
+    row, throttling = _measure(data, one, other, like)
+    peers = [] if named or one.is_provider else _standing(one, other)
+    for own in (peer for peer in peers if peer.is_subject):
+        row = replace(row, place=own.place, peer_count=len(peers) - 1)
+    is_public = any(result.source == "mlperf" for result in one.results + other.results)
+    return Comparison(
+        summary=" ".join(compare_notes.summary(row)),
+        records=[row],
+        columns=[n for n in field_names(row) if peers or n not in ("place", "peer_count")],
+        findings=list(compare_notes.advice(row, throttling)),
+        notices=data.notices if is_public else (),
+        sides=(one, other),
+        peers=peers,
+    )
+
+
+def _largest_gaps(data: Reader, workload: str | None) -> LargestGaps:
+    rows = data.rows(StackGap, "largest_gaps", workload=workload)
+    slow = sum(row.kind == "underperformer" for row in rows)
+    summary = (
+        f"On equal hardware, {counted(slow, 'result')} fell behind the median peer, and"
+        f" {len(rows) - slow:,} can be set against the submitter's previous round."
+    )
+    notices = data.notices if rows else ()
+    return LargestGaps(
+        summary=summary, records=rows, columns=field_names(StackGap), notices=notices
+    )
+
+
+def _on_like_hardware(data: Reader, results: list[Result]) -> list[Result]:
+    wanted = by_hardware(results)
+    workloads, accelerators, _ = map(list, zip(*wanted, strict=True))
+    rows = data.rows(Result, "like_results", workloads=workloads, accelerators=accelerators)
+    return [row for row in rows if row.hardware in wanted]
+
+
+def _peers(side: Side, like: list[Result]) -> Side:
+    """The other results on a side's hardware: of its round, or else of the last that has any."""
+    own = {name for row in side.results for name in (row.result_id, row.refiled_of)}
+    peers = _same_rounds(side.results, [row for row in like if row.result_id not in own])[1]
+    if not peers:
+        raise UserError(
+            f"{side.name} has no peer on the same workload, accelerator and count."
+            " trainrank predict says what to expect there."
+        )
+    return Side(describe(peers[0]) if len(peers) == 1 else "its peers", peers)
+
+
+def _standing(one: Side, other: Side) -> list[Peer]:
+    (own,) = one.results
+    ordered = enumerate(sorted([own, *other.results], key=lambda r: r.job_minutes), start=1)
+    return [Peer(n, r.result_id, describe(r), r.job_minutes, r is own) for n, r in ordered]
+
+
+def _same_rounds(ours: list[Result], theirs: list[Result]) -> tuple[list[Result], list[Result]]:
+    """Both sides' results in their last shared round per hardware; without any, each one's last."""
+    pairs = paired(ours, theirs)
+    shared = [(a, b, rounds) for a, b in pairs if (rounds := _rounds(a) & _rounds(b))]
+    if shared:
+        kept = [(_of_last(a, rounds), _of_last(b, rounds)) for a, b, rounds in shared]
+    else:
+        kept = [(_of_last(a, _rounds(a)), _of_last(b, _rounds(b))) for a, b in pairs]
+    return [row for a, _ in kept for row in a], [row for _, b in kept for row in b]
+
+
+def _rounds(results: list[Result]) -> set[str | None]:
+    return {row.round for row in results}
+
+
+def _of_last(results: list[Result], rounds: set[str | None]) -> list[Result]:
+    last = max(rounds, key=lambda name: round_number(name or "0.0"))
+    return [row for row in results if row.round == last]
+
+
+def _measure(
+    data: Reader, one: Side, other: Side, like: list[Result]
+) -> tuple[MeasuredGap, Throttling]:
+    if [(r.result_id, r.run_id) for r in one.results] == [
+        (r.result_id, r.run_id) for r in other.results
+    ]:
+        raise UserError(f"Both names stand for {one.name}.")
+    ours, theirs = _same_rounds(one.results, other.results)
+    if not (is_like := bool(ours)):
+        ours, theirs = _unlike(one, other)
+    margin, shares = None, list[Share]()
+    if is_like and all(row.source == "inhouse" and not row.run_id for row in ours + theirs):
+        margin, shares = _shares(data, ours, theirs, like)
+    found, throttling = gap(ours, theirs, margin), _throttling(data, ours, theirs)
+    changed = [Difference(n, *map(compare_notes.time_share, two)) for n, two in throttling.items()]
+    changed += [Difference(name, *two) for name, two in differences(ours, theirs).items()]
+    return MeasuredGap(
+        subject=one.name,
+        reference=other.name,
+        hardware=[f"{w} on {configuration(n, name)}" for w, name, n in by_hardware(ours)],
+        is_like_hardware=is_like,
+        rounds=sorted(filter(None, _rounds(ours + theirs)), key=round_number),
+        is_same_round=_rounds(ours) == _rounds(theirs),
+        run_count=sum(row.run_count for row in ours),
+        reference_run_count=sum(row.run_count for row in theirs),
+        **vars(found),
+        differences=changed,
+        shares=shares if found.verdict in ("slower", "faster") else [],
+    ), throttling
+
+
+def _throttling(data: Reader, ours: list[Result], theirs: list[Result]) -> Throttling:
+    one, other = (
+        vars(data.rows(_Throttled, "throttling", ids=[r.run_id or r.result_id for r in side])[0])
+        for side in (ours, theirs)
+    )
+    apart = (name for name in one if abs((one[name] or 0) - (other[name] or 0)) > _THROTTLED_SHARE)
+    return {name: (one[name], other[name]) for name in apart}
+
+
+def _unlike(one: Side, other: Side) -> tuple[list[Result], list[Result]]:
+    """Pairs two results of one workload on different hardware, which is then part of their gap."""
+    if one.is_provider or other.is_provider:
+        names = [listed(sorted({r.accelerator for r in side.results})[:5]) for side in (one, other)]
+        raise UserError(
+            f"{one.name} and {other.name} share no workload, accelerator and count. The first has"
+            f" {names[0]}, the second {names[1]}. Only equal names count as one accelerator."
+        )
+    (ours,), (theirs,) = one.results, other.results
+    if ours.workload != theirs.workload:
+        raise UserError(f"{ours.workload} and {theirs.workload} are different workloads.")
+    count = ours.accelerator_count
+    return [ours], [replace(theirs, accelerator=ours.accelerator, accelerator_count=count)]
+
+
+def _shares(
+    data: Reader, ours: list[Result], theirs: list[Result], like: list[Result]
+) -> tuple[float | None, list[Share]]:
+    """The margin of the whole gap's interval, if the runs can tell it, and the gap's parts."""
+    from trainrank.models.diagnosis.attribution import Run, attribute
+
+    sides = {row.result_id: 1 for row in ours} | {row.result_id: -1 for row in theirs}
+    own, shared = (r for r in like + ours + theirs if r.source == "inhouse"), by_hardware(ours)
+    results, runs = {r.result_id: r for r in own if r.hardware in shared}, []
+    for run in data.rows(TimedRun, "timed_runs", ids=list(results)):
+        if run.status == "success" and run.job_minutes:
+            result = results[run.result_id]
+            settings = json.loads(run.other or "{}") | {
+                n: as_text(result.settings[n]) for n in SETTINGS
+            }
+            runs.append(
+                Run(result.hardware, sides.get(run.result_id, 0), run.job_minutes, settings)
+            )
+    whole, parts = attribute(runs)
+    return (whole.high - whole.value if whole else None), parts

@@ -1,0 +1,160 @@
+"""What each hardware trait is worth: finds the published regressions, or fits typed terms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.options import Several, texts
+from trainrank.answers.reader import Reader, question
+from trainrank.answers.regressions import (
+    Influence,
+    JointEffect,
+    MatchedPair,
+    Regression,
+    Term,
+    effect_in_words,
+)
+from trainrank.answers.workloads import Workload, find_workload
+from trainrank.errors import UserError, near_matches
+from trainrank.models.regression.terms import OUTCOMES
+from trainrank.text import counted, listed
+
+_SYNONYMS = {
+    **dict.fromkeys(["samples_per_second", "tokens_per_second", "speed"], "throughput"),
+    **dict.fromkeys(["time", "minutes"], "time_to_train"),
+    "samples": "samples_to_target",
+    "loss": "final_loss",
+}
+_NO_LOSS = (
+    "Final loss is not modelled here: these runs stop on reaching a target quality, so their last"
+    " loss only shows by how much they overshot it. Samples to target tells how well they converge."
+)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanation(TypedAnswer[Term]):
+    """The answer of `explain`: terms, their regressions, and the matched pairs that check them."""
+
+    regressions: list[Regression]
+    pairs: list[MatchedPair]
+
+
+@question
+def explain(
+    data: Reader,
+    workload: str | None = None,
+    *,
+    outcome: str | None = None,
+    terms: Several = None,
+    source: str | None = None,
+) -> Explanation:
+    """Tells which traits an outcome is associated with, on one workload or on all together."""
+    name = find_workload(data, workload).workload if workload else None
+    asked = outcome and _outcome(outcome)
+    models = _of_source(data, data.rows(Regression, "regressions", workload=name), source, asked)
+    if name is None and models[0].source == "inhouse":
+        models = _of_only_workload(data) or models
+    chosen = _available(data, models, asked)
+    models = [model for model in models if model.outcome == chosen]
+    if typed := texts(terms):
+        # Here, because fitting takes pandas and statsmodels.
+        from trainrank.answers.own_terms import fit_own_terms
+
+        fit_own_terms(data, models[0], typed)
+        models = data.table(Regression, "regression_summaries")
+    models, ids = _completed(data, models), [model.model_id for model in models]
+    return Explanation(
+        summary=" ".join(_summary(models)),
+        records=[term for model in models for term in model.terms],
+        findings=[f"{model.title}. {finding}" for model in models for finding in model.findings()],
+        notices=data.notices if models[0].source == "mlperf" else (),
+        regressions=models,
+        pairs=sorted(
+            data.table(MatchedPair, "matched_pairs", model_id=ids), key=lambda p: -p.matches
+        ),
+    )
+
+
+def _outcome(typed: str) -> str:
+    word = typed.lower().replace("-", "_").replace(" ", "_")
+    word = _SYNONYMS.get(word, word)
+    if word not in OUTCOMES:
+        raise UserError(f'There is no outcome "{typed}". {near_matches(word, OUTCOMES)}')
+    return word
+
+
+def _of_source(
+    data: Reader, models: list[Regression], typed: str | None, outcome: str | None
+) -> list[Regression]:
+    """One source's regressions: by default MLPerf's, unless only own runs have the outcome."""
+    sources = list(dict.fromkeys(model.source for model in models))
+    if not sources:
+        raise UserError("There is no closed-division result or in-house run here to explain.")
+    having = [model.source for model in models if model.outcome == outcome and model.observations]
+    source = typed.lower().replace("-", "") if typed else [*having, *sources][0]
+    if source not in sources:
+        raise UserError(f'There is no source "{typed}" here. {near_matches(source, sources)}')
+    if not typed and len(sources) > 1 and source == "mlperf":
+        data.warnings.append("For the models of your own runs, add --source inhouse.")
+    return [model for model in models if model.source == source]
+
+
+def _of_only_workload(data: Reader) -> list[Regression]:
+    """The regressions of a team's one workload, which say more than "all workloads" would."""
+    names = [row.workload for row in data.table(Workload, "workloads") if row.inhouse_count]
+    models = data.rows(Regression, "regressions", workload=names[0]) if len(names) == 1 else []
+    return [model for model in models if model.source == "inhouse"]
+
+
+def _available(data: Reader, models: list[Regression], asked: str | None) -> str:
+    first = models[0]
+    known = [o for o in OUTCOMES if any(m.outcome == o and m.observations for m in models)]
+    scope = {"source": first.source, "workload": None if first.is_pooled else first.workload}
+    if asked == "final_loss" and asked not in known and data.column("stops_at_target", **scope):
+        data.warnings.append(_NO_LOSS)
+        asked = "samples_to_target"
+    if asked and asked not in known:
+        others = f" They have {listed(known)}." if known else ""
+        raise UserError(f"These results have no {OUTCOMES[asked]} to explain.{others}")
+    return asked or [*known, first.outcome][0]
+
+
+def _completed(data: Reader, models: list[Regression]) -> list[Regression]:
+    ids = [model.model_id for model in models]
+    terms = data.rows(Term, "terms", ids=ids)
+    joint = data.table(JointEffect, "regression_joint_effects", model_id=ids)
+    influences = data.table(Influence, "regression_influences", model_id=ids)
+    return [
+        replace(
+            model,
+            terms=[row for row in terms if row.model_id == model.model_id],
+            joint_effects=[row for row in joint if row.model_id == model.model_id],
+            influences=[row for row in influences if row.model_id == model.model_id],
+        )
+        for model in models
+    ]
+
+
+def _summary(models: list[Regression]) -> Iterator[str]:
+    first = models[0]
+    origin = "MLPerf" if first.source == "mlperf" else "in-house"
+    scope = f"all {origin} workloads" if first.is_pooled else f"{first.workload} ({origin})"
+    equal = "workload and scale" if first.is_pooled else "scale"
+    yield f"What goes with {first.outcome_name} on {scope}, at equal {equal}?"
+    terms = [t for model in sorted(models, key=lambda m: m.r_squared or 0) for t in model.terms]
+    if supported := {term.term: term for term in terms if term.verdict == "supported"}:
+        yield f"Supported: {'; '.join(map(effect_in_words, supported.values()))}."
+    elif any(term.estimate is not None for term in terms):
+        yield "No single term is supported, which does not show that none matters."
+    else:
+        yield "These rows cannot tell what any term is worth; the reasons are below."
+    for joint in (joint for joint in first.joint_effects if joint.verdict == "supported"):
+        yield f"Traits that rise together are surer as one: {effect_in_words(joint)}."
+    for model in (model for model in models if model.specification == "as_asked"):
+        verdicts = {term.verdict for term in model.terms if term.evidence_unit == "chip"}
+        if "inconclusive" in verdicts and "supported" not in verdicts:
+            yield (
+                "What memory, link bandwidth and tensor cores are each worth cannot be told from"
+                f" {counted(model.chips, 'accelerator')};"
+                " in their model they also stand in for compute."
+            )

@@ -1,0 +1,180 @@
+"""Which parallel layout is fastest, and what each choice in it is worth."""
+
+from dataclasses import dataclass, replace
+
+from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.filters import Filters
+from trainrank.answers.options import Several
+from trainrank.answers.reader import Reader, question
+from trainrank.answers.workloads import find_workload
+from trainrank.errors import UserError
+from trainrank.models.ranking.ties import is_tied
+from trainrank.rows import grouped
+from trainrank.text import as_text, configuration, counted, joined
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A way to split a job over accelerators, ranked within its group."""
+
+    group_id: str
+    source: str
+    workload: str
+    accelerator: str
+    accelerator_count: int
+    setup: str | None
+    layout_id: str
+    result_id: str | None
+    round: str | None
+    submitter: str | None
+    run_count: int | None
+    tensor_parallel: int | None
+    pipeline_parallel: int | None
+    context_parallel: int | None
+    expert_parallel: int | None
+    sharding: str | None
+    micro_batch_size: int | None
+    activation_checkpointing: bool | None
+    global_batch_size: int | None
+    data_parallel: int | None
+    outcome: str
+    failed_count: int | None
+    rank: int | None
+    relative_speed: float | None
+    relative_error: float | None
+    minutes: float | None
+    samples_per_second: float | None
+    tokens_per_second: float | None
+    mfu: float | None
+    job_energy_kj: float | None
+    temp_spread_c: float | None
+    is_tied_with_best: bool = False
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The parallel degrees and other choices as text, under short headings."""
+        degrees = {"TP": self.tensor_parallel, "PP": self.pipeline_parallel}
+        degrees |= {
+            "CP": self.context_parallel,
+            "EP": self.expert_parallel,
+            "DP": self.data_parallel,
+        }
+        recomputes = {None: "", True: "yes", False: "no"}[self.activation_checkpointing]
+        others = {"Sharding": self.sharding, "Micro": self.micro_batch_size, "Ckpt": recomputes}
+        return {heading: as_text(value) for heading, value in {**degrees, **others}.items()}
+
+
+@dataclass(frozen=True)
+class LayoutGroup:
+    """The layouts that a team tried on one workload, hardware and setup, the fastest first."""
+
+    layouts: list[Layout]
+
+    @property
+    def title(self) -> str:
+        best = self.layouts[0]
+        hardware = configuration(best.accelerator_count, best.accelerator)
+        return joined(f"{best.workload} on {hardware}", best.setup)
+
+    @property
+    def ran(self) -> list[Layout]:
+        return [row for row in self.layouts if row.outcome == "success"]
+
+    @property
+    def failed(self) -> list[Layout]:
+        return [row for row in self.layouts if row.outcome != "success"]
+
+    def name_of(self, layout: Layout) -> str:
+        """Names a layout by the choices that vary in the group; the data degree follows those."""
+        varying = (
+            f"{heading} {value}".removeprefix("Sharding ")
+            for heading, value in layout.choices.items()
+            if value and heading != "DP" and any(r.choices[heading] != value for r in self.layouts)
+        )
+        return joined(*varying) or f"batch {layout.global_batch_size}"
+
+
+@dataclass(frozen=True)
+class LayoutEffect:
+    """The change in speed between layouts that differ in one choice alone."""
+
+    choice: str
+    level: str
+    base_level: str
+    effect: float | None
+    effect_low: float | None
+    effect_high: float | None
+    matches: int
+    layout_count: int
+    out_of_memory_count: int
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Layouts(TypedAnswer[Layout]):
+    """The answer of `layouts`: a row per layout.
+
+    `group` is the team's largest, with its `effects`. The lists have the best of each other group.
+    """
+
+    group: LayoutGroup | None
+    effects: list[LayoutEffect]
+    own_best: list[Layout]
+    public_best: list[Layout]
+
+
+@question
+def layouts(
+    data: Reader,
+    workload: str | None = None,
+    *,
+    accelerator: Several = None,
+    count: Several = None,
+    setup: Several = None,
+    source: Several = None,
+) -> Layouts:
+    """Ranks the parallel layouts that were tried, failed ones too."""
+    # A workload whose every run failed has layouts, but no result by which to be found.
+    every = data.rows(Layout, "layouts", workload=workload)
+    if workload and not every:
+        every = data.rows(Layout, "layouts", workload=find_workload(data, workload).workload)
+    filters = Filters(accelerator=accelerator, count=count, source=source, setup=setup)
+    if not (rows := filters.apply(every) if every else []):
+        raise UserError(
+            f"No layout is known{f' with {filters}' if every else ' here'}. Add runs that state"
+            " tensor_parallel, pipeline_parallel, sharding or micro_batch_size, failed ones too."
+        )
+    groups = [_with_ties(group) for group in grouped(rows, lambda row: row.group_id).values()]
+    own = [group for group in groups if group[0].source == "inhouse"]
+    public = [group[0] for group in groups if group[0].source == "mlperf"]
+    main = LayoutGroup(own.pop(0)) if own and (len(own[0]) > 1 or len(own) == 1) else None
+    return Layouts(
+        summary=_summary(main, len(rows)),
+        records=[row for group in groups for row in group],
+        notices=data.notices if public else (),
+        group=main,
+        effects=data.rows(
+            LayoutEffect, "layout_effects", group_id=main and main.layouts[0].group_id
+        ),
+        own_best=[group[0] for group in own],
+        public_best=public,
+    )
+
+
+def _with_ties(group: list[Layout]) -> list[Layout]:
+    best, *others = group
+
+    def is_level(row: Layout) -> bool:
+        if not row.relative_speed or row.relative_error is None or best.relative_error is None:
+            return False
+        return is_tied(1 / row.relative_speed, row.relative_error, best.relative_error)
+
+    return [best, *(replace(row, is_tied_with_best=is_level(row)) for row in others)]
+
+
+def _summary(group: LayoutGroup | None, count: int) -> str:
+    if group is None:
+        return f"Of {counted(count, 'known layout')}, each is the only one on its hardware."
+    tried = f"{counted(len(group.layouts), 'layout')}, of which {len(group.failed):,} failed"
+    has_best = len(group.layouts) > 1 and group.layouts[0].rank
+    fastest = f"; the fastest is {group.name_of(group.layouts[0])}" if has_best else ""
+    return f"{group.title}: {tried}{fastest}."

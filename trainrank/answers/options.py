@@ -1,0 +1,45 @@
+"""Checks the options of a question, which come as text from a shell and as values from Python."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from trainrank.errors import UserError, near_matches
+
+# One value or several. Commas separate values too.
+Several = str | float | Iterable[str | float] | None
+# A number, or text such as "50k", "2T" or "700W".
+Amount = str | float
+
+
+class Objective(StrEnum):
+    """What results can be ranked by."""
+
+    BALANCED = "balanced"
+    TIME = "time"
+    EFFICIENCY = "efficiency"
+    COST = "cost"
+    ENERGY = "energy"
+
+
+def objective(typed: str) -> str:
+    if (name := str(typed).lower()) not in set(Objective):
+        raise UserError(f'--by is "{typed}". {near_matches(name, Objective)}')
+    return name
+
+
+def texts(given: Several) -> list[str]:
+    """An option's values, whether it was given once or repeated."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(map(str, given))
+    return [] if given is None else [str(given)]
+
+
+def parts(given: Several) -> list[str]:
+    """An option's values, each split at its commas."""
+    return [part.strip() for text in texts(given) for part in text.split(",")]
+
+
+def whole(option: str, given: int | str | None) -> int | None:
+    if given is not None and not (str(given).isdecimal() and int(given) > 0):
+        raise UserError(f'{option} is "{given}"; expected a whole number from 1 on.')
+    return None if given is None else int(given)

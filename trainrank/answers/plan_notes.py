@@ -1,0 +1,114 @@
+"""A plan in sentences: what is cheapest, what to beware of, and what it assumes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from trainrank.answers.candidates import Candidate
+from trainrank.answers.training import Training
+from trainrank.models.cost.prices import is_at
+from trainrank.models.planning import memory
+from trainrank.models.planning.limits import Limits
+from trainrank.models.planning.topology import USUAL_NODE
+from trainrank.text import abbreviated, change, duration, figure, listed
+
+_MUCH_LESS, _MUCH_LARGER = 0.8, 4
+
+
+@dataclass(frozen=True)
+class _DrawnPower:
+    systems: int
+    lowest: float | None
+    highest: float | None
+
+
+def summary(
+    training: Training, chosen: list[Candidate], every: list[Candidate], limits: Limits
+) -> Iterator[str]:
+    best, job = chosen[0], f"{training.workload.workload} {training.work.description}"
+    if best.meets_limits:
+        yield from _cheapest(job, chosen, str(limits))
+    else:
+        excess = limits.excess(best.minutes_high, best.cost_high, best.power_kw)
+        misses = [f"{times:.3g}× the {name}" for name, times in excess.items() if times > 1]
+        yield f"Nothing on offer trains {job} within {limits} with 90% confidence."
+        yield f"Closest is {best.configuration}, which may need {listed(misses)}."
+    # The cheapest that is expected to keep the limits, if only its interval rules it out.
+    expected = (r for r in every if limits.are_kept(r.minutes, r.cost, r.power_kw))
+    if (near := next(expected, None)) and not near.meets_limits:
+        share = getattr(near, best.ordered_by) / getattr(best, best.ordered_by)
+        if share <= _MUCH_LESS or not best.meets_limits:
+            yield (
+                f"{near.configuration} is expected to do it ({duration(near.minutes)}) at"
+                f" {share:.0%} of that cost, but not with 90% confidence."
+            )
+
+
+def _cheapest(job: str, chosen: list[Candidate], within: str) -> Iterator[str]:
+    best = chosen[0]
+    prices = " in ".join(filter(None, ["your prices", best.currency]))
+    by = prices if best.ordered_by == "cost" else "accelerator-hours, for want of prices"
+    yield f"To train {job}" + (within and f" within {within}, with 90% confidence") + ","
+    where = f" at {best.priced_by}" if best.priced_by else ""
+    yield f"{best.configuration}{where} is cheapest by {by}."
+    (smallest,) = (row for row in chosen if row.is_smallest)
+    if smallest is best:
+        yield "It is also the smallest that will do."
+    else:
+        yield f"The smallest that will do is {smallest.configuration}."
+    if best.doubling_speedup and best.doubling_cost_ratio:
+        yield (
+            f"Doubling the cheapest would train {best.doubling_speedup:.2f}× as fast for"
+            f" {change(best.doubling_cost_ratio - 1)} in cost."
+        )
+
+
+def doubts(training: Training, best: Candidate) -> Iterator[str]:
+    if not best.meets_limits:
+        yield "Nothing meets the limits; these come closest."
+    if best.fits_memory is False and best.state_gb:
+        yield (
+            f"Beware: {best.configuration} has run this workload, yet that many trained parameters"
+            f" would need {figure(best.state_gb)} GB on each. Check --parameters."
+        )
+    sites, provider = training.sites(best.accelerator), best.priced_by or ""
+    if sites and provider and not best.timed_at:
+        yield (
+            f"Beware: the price is at {provider}, but the speed is the best of your runs"
+            f" at {listed(sorted(sites))}."
+        )
+    if re.search("spot|preempt", provider):
+        yield "Spot instances can be taken away; the time leaves out interruptions."
+    for failure in training.memory_failures:
+        count, is_like = failure.accelerator_count, failure.accelerator == best.accelerator
+        if is_like and is_at(provider, failure.site) and count >= best.accelerator_count:
+            yield f"Beware: a run on {count:,} ran out of memory at {failure.site}."
+    largest = max(cell.global_batch_size or 0 for cell in training.predictor.cells)
+    if (best.implied_global_batch_size or 0) > _MUCH_LARGER * largest:
+        yield (
+            f"Beware: {best.configuration} implies a global batch of"
+            f" {best.implied_global_batch_size:,}, where your largest was {largest:,.0f}."
+            " Check that the model converges so."
+        )
+
+
+def assumptions(
+    training: Training, rows: list[Candidate], parameters: float | None
+) -> Iterator[str]:
+    yield "Limits hold at the slow end of the interval."
+    if any(row.is_node_size_assumed for row in rows):
+        yield f"Where the size of a node is unknown (?), it is taken to be {USUAL_NODE}."
+    (drawn,) = training.data.rows(_DrawnPower, "drawn_power")
+    measured = drawn.systems and (
+        f" {drawn.systems} measured MLPerf systems drew {drawn.lowest:.1f} to"
+        f" {drawn.highest:.1f} times that on average, hosts and network included."
+    )
+    yield f"Power and heat are estimates from the accelerators' TDP alone.{measured or ''}"
+    if parameters:
+        yield (
+            f"Memory assumes {abbreviated(parameters)} trained parameters, mixed precision and"
+            f" Adam: {memory.WEIGHT_BYTES} bytes each of weights, {memory.GRADIENT_BYTES} of"
+            f" gradients and {memory.OPTIMIZER_BYTES} of optimizer state, in"
+            f" {memory.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."
+        )
+    yield from training.caveats(is_anywhere=not any(row.timed_at for row in rows))

@@ -1,0 +1,81 @@
+"""How the last run ended, and how fresh the latest publication is."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.changes import changes_of
+from trainrank.answers.open_home import OpenHome
+from trainrank.answers.quality import Round, UnknownName
+from trainrank.answers.reader import reading
+from trainrank.journal import LastRun, last_run
+from trainrank.warehouse.publications import Publication, latest_publication
+
+
+@dataclass(frozen=True)
+class HomeState:
+    """The state of a home. The fields from `publication` on are None while nothing is published."""
+
+    last_run: str | None
+    last_run_at: str | None
+    message: str | None
+    source_problems: list[str]
+    running_since: str | None
+    served_at: str | None
+    publication: str | None = None
+    published_at: str | None = None
+    age_hours: float | None = None
+    changes: str | None = None
+    results: int | None = None
+    inhouse_runs: int | None = None
+    quarantined: int | None = None
+    warnings: int | None = None
+    unknown_names: list[UnknownName] | None = None
+    rounds: list[Round] | None = None
+
+
+class Status(TypedAnswer[HomeState]):
+    """The answer of `status`: one row with the state of the home."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.records[0].last_run == "failed"
+
+
+def status(opened: OpenHome) -> Status:
+    """Tells the state of the home as it is now, whenever it was opened."""
+    home, run = opened.home, last_run(opened.home)
+    latest = latest_publication(home) or (opened.publication if run == LastRun() else None)
+    state = HomeState(
+        run.state,
+        run.finished_at,
+        run.message,
+        run.source_problems,
+        run.running_since,
+        home.served_at(),
+    )
+    at = f" at {run.finished_at}" if run.finished_at else ""
+    return Status(
+        summary=f"The last run {run.state}{at}." if run.state else "No run has finished here.",
+        records=[_with_publication(state, latest) if latest else state],
+        findings=[*filter(None, [run.message]), *run.source_problems],
+    )
+
+
+def _with_publication(state: HomeState, publication: Publication) -> HomeState:
+    manifest = publication.manifest
+    age = datetime.now(UTC) - datetime.fromisoformat(manifest["created_at"])
+    with reading(publication) as data:
+        return replace(
+            state,
+            publication=manifest["id"],
+            published_at=manifest["created_at"],
+            age_hours=round(age.total_seconds() / 3600, 1),
+            changes=changes_of(publication).in_brief,
+            results=publication.row_count("results"),
+            inhouse_runs=publication.row_count("inhouse_runs"),
+            quarantined=publication.row_count("quarantine"),
+            warnings=publication.row_count("warnings"),
+            unknown_names=data.table(UnknownName, "unknown_names"),
+            rounds=data.rows(Round, "rounds"),
+        )

@@ -1,0 +1,247 @@
+"""The training job that `predict` and `plan` are asked about, and its predicted times."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import expm1
+
+from trainrank.answers.options import Amount
+from trainrank.answers.reader import Reader
+from trainrank.answers.work import Work, find_work
+from trainrank.answers.workloads import Workload, find_workload, workload_warnings
+from trainrank.catalog.spellings import AcceleratorIndex, Listed
+from trainrank.errors import UserError, near_matches
+from trainrank.models.prediction.cells import Cell, Traits
+from trainrank.models.prediction.predictor import Predictor, SharedEffect, Width
+from trainrank.rows import grouped
+from trainrank.text import configuration, listed
+
+_POOR_FIT = 0.1
+
+
+@dataclass(frozen=True)
+class PredictedTime:
+    """The time to train on one configuration, with its 90% interval."""
+
+    workload: str
+    accelerator: str
+    accelerator_count: int
+    minutes: float
+    minutes_low: float
+    minutes_high: float
+    tokens_per_second: float | None
+    samples_per_second: float | None
+    basis: str
+    implied_global_batch_size: int | None
+    result_count: int
+    backtested_on: int
+
+    @property
+    def configuration(self) -> str:
+        return configuration(self.accelerator_count, self.accelerator)
+
+
+@dataclass(frozen=True)
+class Accelerator(Traits):
+    """An accelerator of the catalog, with its count of public results and the last one's date."""
+
+    aliases: list[str] | None
+    result_count: int
+    last_years: float
+
+
+@dataclass(frozen=True)
+class MemoryFailure:
+    """The largest accelerator count on which a workload ran out of memory at a site."""
+
+    accelerator: str
+    site: str | None
+    accelerator_count: int
+
+
+@dataclass(frozen=True)
+class SiteResult:
+    """A result of the team's, at the provider or on the system where it ran."""
+
+    site: str
+    accelerator: str
+    accelerator_count: int
+    result_id: str
+    global_batch_size: float | None
+    job_minutes: float
+    run_spread: float | None
+
+
+@dataclass(frozen=True)
+class Training:
+    """A training job: a workload, how much of it to train, and the predictor of its times."""
+
+    data: Reader
+    workload: Workload
+    work: Work
+    predictor: Predictor
+    catalog: dict[str, Accelerator]
+
+    @cached_property
+    def traits(self) -> dict[str, Traits]:
+        """Each accelerator's traits: the catalog's, unless this workload's results state others."""
+        return {**self.catalog, **self.predictor.forecaster.latest}
+
+    def find_accelerator(self, typed: str, *, quietly: bool = False) -> str:
+        """Resolves a typed name to its variant with most results here, or else anywhere."""
+        variants = self._variants(typed)
+        if not variants:
+            raise UserError(
+                f'There is no accelerator "{typed}". {near_matches(typed, self.traits)}'
+            )
+        chosen = max(variants, key=self._evidence)
+        if len(variants) > 1 and not quietly:
+            others = ", ".join(name for name in variants if name != chosen)
+            self.data.warnings.append(f"{typed} is taken for {chosen}, and not for {others}.")
+        return chosen
+
+    def predict(self, accelerator: str, counts: list[int]) -> list[PredictedTime]:
+        results, rows = sum(cell.result_count for cell in self.predictor.cells), []
+        estimates = self.predictor.predict(self.traits[accelerator], counts)
+        for count, one in zip(counts, estimates, strict=True):
+            minutes = one.job_minutes * self.work.jobs
+            rates = {self.workload.unit: self.workload.speed(one.job_minutes)}
+            rows.append(
+                PredictedTime(
+                    self.workload.workload,
+                    accelerator,
+                    count,
+                    *(minutes, minutes / one.factor, minutes * one.factor),
+                    *(rates.get("tokens"), rates.get("samples")),
+                    one.basis,
+                    one.implied_batch,
+                    results,
+                    one.backtested_on,
+                )
+            )
+        return rows
+
+    def sites(self, accelerator: str) -> dict[str, dict[int, SiteResult]]:
+        """The team's fastest result on the accelerator, by where it ran and on how many."""
+        names = {accelerator, *(n for n, taken in self._variant_of.items() if taken == accelerator)}
+        own = (row for row in self._site_results if row.accelerator in names)
+        # They come slowest first, so the fastest stays.
+        return {
+            site: {row.accelerator_count: row for row in rows}
+            for site, rows in grouped(own, lambda row: row.site).items()
+        }
+
+    def gap_between_sites(self, accelerator: str) -> float:
+        """The largest ratio of two sites' best times at one count."""
+        best = (row for fastest in self.sites(accelerator).values() for row in fastest.values())
+        alike = grouped(best, lambda row: row.accelerator_count).values()
+        times = ([row.job_minutes for row in rows] for rows in alike)
+        return max((max(some) / min(some) for some in times), default=1)
+
+    def at(self, site: str, accelerator: str) -> "Training":
+        """This job, predicted from only what the accelerator did at that site."""
+        fastest, cells = self.sites(accelerator)[site], self.predictor.cells
+        there = [
+            replace(
+                cell,
+                job_minutes=row.job_minutes,
+                run_spread=row.run_spread,
+                global_batch_size=row.global_batch_size,
+            )
+            for cell in cells
+            if cell.accelerator == accelerator and (row := fastest.get(cell.accelerator_count))
+        ]
+        others = [cell for cell in cells if cell.accelerator != accelerator]
+        return replace(self, predictor=replace(self.predictor, cells=others + there))
+
+    @property
+    def notices(self) -> list[str]:
+        return [] if self.predictor.is_own else self.data.notices
+
+    def caveats(self, *, is_anywhere: bool = True) -> list[str]:
+        if not self.predictor.is_own:
+            return [
+                "Times are the model's, also where measured: for a tuned submission with the"
+                " software of the accelerator's last round."
+            ]
+        batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
+        where = ", at any provider" * (
+            is_anywhere and len({r.site for r in self._site_results}) > 1
+        )
+        caveats = [
+            f"From your fastest result on each accelerator and count{where}, carried over by what"
+            f" MLPerf's results show{batch}. More runs narrow the intervals."
+        ]
+        if self.predictor.misfit > _POOR_FIT:
+            caveats.append(
+                f"A smooth curve misses one of your results by {expm1(self.predictor.misfit):.0%},"
+                " so trust the measured counts alone."
+            )
+        taken = [f"{name} for {other}" for name, other in self._variant_of.items() if name != other]
+        return caveats + [f"Of your results, trainrank takes {listed(taken)}."] * bool(taken)
+
+    @cached_property
+    def memory_failures(self) -> list[MemoryFailure]:
+        """The largest count that ran out of memory per variant and site; the largest is last."""
+        rows = self.data.rows(MemoryFailure, "memory_failures", workload=self.workload.workload)
+        return [
+            replace(r, accelerator=name) for r in rows for name in self._variants(r.accelerator)
+        ]
+
+    @cached_property
+    def out_of_memory(self) -> dict[str, int]:
+        """The largest count of each accelerator that ran out of memory, below any that ran."""
+        failed = {row.accelerator: row.accelerator_count for row in self.memory_failures}
+        for cell in (cell for cell in self.predictor.cells if cell.accelerator in failed):
+            failed[cell.accelerator] = min(failed[cell.accelerator], cell.accelerator_count - 1)
+        return failed
+
+    @cached_property
+    def _site_results(self) -> list[SiteResult]:
+        name = self.workload.workload
+        return (
+            self.data.rows(SiteResult, "site_results", workload=name)
+            if self.predictor.is_own
+            else []
+        )
+
+    @cached_property
+    def _variant_of(self) -> dict[str, str]:
+        """The variant behind each name that the results have."""
+        return {cell.measured_as: cell.accelerator for cell in self.predictor.cells}
+
+    @cached_property
+    def _index(self) -> AcceleratorIndex:
+        aliases = {name: listed.aliases for name, listed in self.catalog.items()}
+        return AcceleratorIndex(
+            Listed(name, aliases.get(name), t.memory_gb, t.tdp_w) for name, t in self.traits.items()
+        )
+
+    def _variants(self, typed: str) -> list[str]:
+        return [typed] if typed in self.traits else self._index.variants(typed)
+
+    def _evidence(self, accelerator: str) -> tuple[int, int]:
+        here = sum(c.result_count for c in self.predictor.cells if c.accelerator == accelerator)
+        return here, self.catalog[accelerator].result_count if accelerator in self.catalog else 0
+
+
+def find_training(
+    data: Reader, typed: str, tokens: Amount | None, samples: Amount | None
+) -> Training:
+    workload = find_workload(data, typed)
+    name = workload.workload
+    cells = data.table(Cell, "prediction_cells", workload=name)
+    if not cells:
+        raise UserError(f"{name} has no closed-division result on accelerators to predict from.")
+    is_timed = cells[0].source == "mlperf" or (
+        not workload.job_size and data.column("stops_at_target", source="inhouse", workload=name)
+    )
+    predictor = load_predictor(data, "time" if is_timed else "throughput", cells)
+    work = find_work(data, workload, tokens, samples)
+    data.warnings.extend(workload_warnings(data, name) if predictor.is_own else ())
+    catalog = {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
+    return Training(data, workload, work, predictor, catalog)
+
+
+def load_predictor(data: Reader, model: str, cells: list[Cell]) -> Predictor:
+    effects = data.table(SharedEffect, "prediction_effects", model=model)
+    return Predictor(model, cells, effects, data.table(Width, "prediction_widths", model=model))

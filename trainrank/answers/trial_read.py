@@ -1,0 +1,182 @@
+"""Reads files for `check` into a store in memory, through the same code and SQL as a run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow
+
+from trainrank.answers.check import Checked, CheckedPrice, CheckedTable, CheckedWorkload
+from trainrank.answers.gpus import GpuSummary
+from trainrank.answers.quality import UnknownName
+from trainrank.answers.reader import Tables
+from trainrank.catalog.entries import load_catalog
+from trainrank.errors import UserError
+from trainrank.home import Home
+from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry
+from trainrank.parsing.folder import Rejection
+from trainrank.parsing.options import Options
+from trainrank.rows import field_names, grouped
+from trainrank.schemas.marts import INHOUSE_RUNS
+from trainrank.settings import ModelSettings
+from trainrank.sources.declaration import Item, registered_sources
+from trainrank.sources.hosts.environment import is_environment_file, read_environment_files
+from trainrank.sources.prices.price_files import Prices, main_currency
+from trainrank.sources.prices.source import PRICES
+from trainrank.sources.runs.entry_reader import EntryContents
+from trainrank.sources.runs.filing import Filing, prepare_filing
+from trainrank.sources.runs.inbox import companions_of
+from trainrank.sources.runs.storage import replace_entry
+from trainrank.sql import read_sql
+from trainrank.text import counted, listed
+from trainrank.validation import typed_rows
+from trainrank.warehouse.build import Build
+from trainrank.warehouse.ingest import save
+from trainrank.warehouse.store import scratch_store
+
+_MOST_PROBLEMS = 100
+_UNIT_NAMES = {"w": "W", "kw": "kW", "j": "J", "kj": "kJ", "mj": "MJ", "wh": "Wh", "kwh": "kWh"}
+_UNIT_NAMES |= {"mhz": "MHz", "ghz": "GHz", "gb": "GB", "gib": "GiB", "mb": "MB", "mib": "MiB"}
+_UNIT_NAMES |= {"spers": "samples/s", "tpers": "tokens/s", "t": "tokens", "percent": "percent"}
+
+
+@dataclass(frozen=True)
+class _Status:
+    status: str
+    run_count: int
+
+
+def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
+    if paths and options == Options() and all(map(is_environment_file, paths)):
+        return _machines(paths)
+    return check_filings(home, [prepare_filing(home, e, options) for e in entries_of(paths)])
+
+
+def entries_of(paths: list[Path]) -> list[Entry]:
+    """One entry per path. Environment files among them go with each of the others."""
+    if not paths:
+        raise UserError("Name a file or a folder.")
+    for path in (path for path in paths if not path.exists()):
+        raise UserError(f"There is no file or folder {path}.")
+    environments = [path for path in paths if is_environment_file(path)]
+    others = [p for p in paths if p not in environments and not p.name.endswith(OPTIONS_SUFFIX)]
+    if not others:
+        others, environments = environments[:1] or paths, environments[1:]
+    # "." and ".." are no names.
+    named = dict.fromkeys(p.resolve() if p.name in ("", "..") else p.absolute() for p in others)
+    return [Entry(path, environments or companions_of(path)) for path in named]
+
+
+def check_filings(home: Home, filings: list[Filing]) -> Checked:
+    entries = [filing.found for filing in filings if isinstance(filing.found, EntryContents)]
+    priced = [filing.found for filing in filings if isinstance(filing.found, Prices)]
+    with scratch_store() as store:
+        # By number, because files from two folders may have one name.
+        for number, contents in enumerate(entries):
+            replace_entry(store, replace(contents, entry=str(number)), datetime.now(UTC))
+        for number, found in enumerate(priced):
+            save(store, PRICES, Item(f"{number:06}", ""), found.as_batch())
+        Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings()).run()
+        data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
+        runs = store.sql(read_sql("queries/checked_runs")).select(columns).to_arrow_table()
+        prices = data.rows(CheckedPrice, "checked_prices")
+        workloads = data.rows(CheckedWorkload, "checked_workloads")
+        statuses, cautions = data.rows(_Status, "unsuccessful_runs"), list(_cautions(data))
+    tables = [table for contents in entries for table in _tables(contents)]
+    gpus = [gpu for table in tables for gpu in table.gpus]
+    others: Sequence[GpuSummary | CheckedPrice] = gpus or prices
+    notes = [*map(_price_note, priced), *(note for contents in entries for note in contents.notes)]
+    problems = [
+        p for f in filings for p in sorted(f.found.rejections, key=lambda p: (p.path, p.line or 0))
+    ]
+    apart = ["The prices are not listed among the runs; check their files alone for that."]
+    return Checked(
+        summary=_summary(
+            {"run": len(runs), "logged GPU": len(gpus), "price": len(prices)}, problems
+        ),
+        columns=field_names(others[0]) if others and not len(runs) else runs.column_names,
+        cells=lambda: _values(runs) if len(runs) else ([*vars(row).values()] for row in others),
+        findings=[f"Kept as {row.status}: {counted(row.run_count, 'run')}." for row in statuses],
+        warnings=[
+            *notes,
+            *map(str, problems),
+            *cautions,
+            *apart * bool(prices and (gpus or len(runs))),
+        ],
+        brief_warnings=[*notes, *_in_brief(problems), *cautions],
+        is_usable=not any(filing.is_empty for filing in filings),
+        tables=tables,
+        workloads=workloads,
+        prices=prices,
+    )
+
+
+def _machines(paths: list[Path]) -> Checked:
+    machines = read_environment_files(paths)
+    names = list(dict.fromkeys(name for fields in machines for name in fields))
+    advice = [f"Give it with its runs: trainrank add runs.csv {paths[0]}"]
+    return Checked(
+        summary="This describes a machine.",
+        warnings=advice,
+        brief_warnings=advice,
+        columns=names,
+        cells=lambda: ([fields.get(name) for name in names] for fields in machines),
+        machines=machines,
+    )
+
+
+def _summary(counts: dict[str, int], problems: list[Rejection]) -> str:
+    found = listed([counted(count, noun) for noun, count in counts.items() if count]) or "nothing"
+    return f"Read {found}" + (f", with {counted(len(problems), 'problem')}." if problems else ".")
+
+
+def _values(runs: pyarrow.Table) -> Iterator[Sequence[object]]:
+    for batch in runs.to_batches(2048):
+        yield from zip(*batch.to_pydict().values(), strict=True)
+
+
+def _tables(contents: EntryContents) -> Iterator[CheckedTable]:
+    for part in contents.parts:
+        use = part.usage
+        heading = f"{part.title}: {part.format}, {counted(part.run_count, 'run')}"
+        fields = [(name, column, _unit_name(unit or "")) for name, column, unit in use.fields]
+        yield CheckedTable(
+            heading, fields, *((use.other, use.private) if part.run_count else ((), ()))
+        )
+    for file, log in contents.logs.items():
+        samples = counted(int(log.gpus.sample_count.sum()), "sample")
+        gpus = typed_rows(GpuSummary, log.gpus)
+        heading = f"{file}: {log.layout.format}, {samples} of {counted(len(gpus), 'GPU')}"
+        fields = [(name, log.layout.header[place], "") for name, place in log.layout.places.items()]
+        yield CheckedTable(heading, fields, gpus=gpus)
+
+
+def _unit_name(unit: str) -> str:
+    return _UNIT_NAMES.get(unit) or unit.replace("per", "/")
+
+
+def _price_note(prices: Prices) -> str:
+    currency = main_currency(prices.rows) or "an unstated currency"
+    return " ".join([f"{counted(len(prices.rows), 'price')}, in {currency}.", *prices.read_as])
+
+
+def _cautions(data: Tables) -> Iterator[str]:
+    yield from data.column("checked_warnings")
+    unknown = data.table(UnknownName, "unknown_names", kind="accelerator")
+    for name in sorted(row.name for row in unknown):
+        yield f'The accelerator "{name}" is not in the catalog; ranked as named.'
+    unmatched = data.table(CheckedPrice, "prices", is_known=False)
+    for name in sorted({price.accelerator for price in unmatched}):
+        yield f'The accelerator "{name}" is not in the catalog.'
+
+
+def _in_brief(problems: list[Rejection]) -> list[str]:
+    """What is wrong with many files alike is said once."""
+    alike = grouped(problems, lambda problem: problem if problem.line else problem.reason).values()
+    lines = [
+        str(replace(first, path=f"{first.path} and {len(others):,} more") if others else first)
+        for first, *others in alike
+    ]
+    more = f"That is {_MOST_PROBLEMS} of {len(lines):,} problems; --format csv lists all."
+    return lines[:_MOST_PROBLEMS] + [more] * (len(lines) > _MOST_PROBLEMS)

@@ -1,0 +1,46 @@
+"""Works out how much data to train on: from --tokens or --samples, or else from earlier runs."""
+
+from dataclasses import dataclass
+
+from trainrank.answers.options import Amount
+from trainrank.answers.reader import Reader
+from trainrank.answers.workloads import Workload
+from trainrank.errors import UserError
+from trainrank.parsing import amounts
+from trainrank.text import abbreviated
+
+
+@dataclass(frozen=True)
+class Work:
+    """How many of the workload's standard jobs to train on, and that in words."""
+
+    jobs: float
+    description: str
+    is_stated: bool
+
+
+@dataclass(frozen=True)
+class _UsualWork:
+    jobs: float | None
+
+
+def find_work(
+    data: Reader, workload: Workload, tokens: Amount | None, samples: Amount | None
+) -> Work:
+    name, unit, size = workload.workload, workload.unit, workload.job_size
+    given = {
+        n: str(v) for n, v in (("tokens", tokens), ("samples", samples)) if v not in (None, "")
+    }
+    for option in given.keys() - {unit}:
+        advice = f"Use --{unit}" if size else "Predictions are for that job"
+        raise UserError(
+            f"--{option} does not apply: {name} is measured in {workload.measure}. {advice}."
+        )
+    if not size:
+        return Work(1, "to its target" if workload.is_benchmark else "as in your runs", True)
+    if given:
+        amount = amounts.amount(f"--{unit}", given[unit])
+        return Work(amount / size, f"on {abbreviated(amount)} {unit}", True)
+    jobs = data.rows(_UsualWork, "usual_work", workload=name)[0].jobs
+    usual = f"on {abbreviated((jobs or 1) * size)} {unit}"
+    return Work(jobs or 1, f"{usual}, as in your runs" if jobs else usual, bool(jobs))

@@ -1,0 +1,69 @@
+"""The commands that check, add and withdraw a team's own files."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trainrank.answers.open_home import OpenHome
+from trainrank.cli.commands.options import (
+    FilesArgument,
+    FormatOption,
+    HomeOption,
+    MapOption,
+    SetOption,
+)
+from trainrank.cli.render.output import Format, show, tell
+
+if TYPE_CHECKING:
+    from trainrank.answers.check import Checked
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    files: FilesArgument,
+    values: SetOption = None,
+    columns: MapOption = None,
+    output: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Show how files of in-house runs read."""
+    from trainrank.answers.check import check
+
+    _show(check(OpenHome.locate(home), files, set=values, map=columns), output)
+
+
+@app.command()
+def add(
+    files: FilesArgument,
+    values: SetOption = None,
+    columns: MapOption = None,
+    output: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Check files, and put them in the inbox for the next run."""
+    from trainrank.answers.check import add
+
+    _show(add(OpenHome.locate(home), files, set=values, map=columns), output)
+
+
+@app.command()
+def withdraw(
+    names: Annotated[list[str], typer.Argument(help="Files or folders as named in the inbox.")],
+    home: HomeOption = None,
+) -> None:
+    """Have the next run drop the runs or prices of files that were added."""
+    from trainrank.answers.withdraw import withdraw
+
+    tell("\n".join(withdraw(OpenHome.locate(home), names)))
+
+
+def _show(answer: "Checked", output: Format) -> None:
+    from trainrank.cli.render.check import draw_checked
+
+    # A table has them in brief, as part of the report.
+    warnings = () if output == Format.TABLE else answer.warnings
+    show(replace(answer, warnings=warnings), output, draw_checked)
+    raise typer.Exit(0 if answer.is_usable else 2)

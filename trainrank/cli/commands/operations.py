@@ -1,0 +1,120 @@
+"""The commands that run the pipeline and look at what it published."""
+
+import os
+import signal
+import sys
+from shlex import quote
+from typing import Annotated
+
+import typer
+
+from trainrank.answers.open_home import OpenHome
+from trainrank.cli.commands.options import FormatOption, HomeOption
+from trainrank.cli.render.output import Format, show, tell, write_data, write_notes
+from trainrank.home import Home
+from trainrank.text import listed
+
+app = typer.Typer()
+
+_QUERY_ROWS = 500
+_SCREEN_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
+
+
+@app.command()
+def run(
+    rounds: Annotated[
+        list[str] | None,
+        typer.Option("--round", metavar="X.Y", help="Read this round again; may be repeated."),
+    ] = None,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Contact no source on the network.")
+    ] = False,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Publish a change that the gate stopped.")
+    ] = False,
+    home: HomeOption = None,
+) -> None:
+    """Run the pipeline once."""
+    from trainrank.server.run_once import run_once
+
+    if not run_once(
+        Home.locate(home), rounds or [], tell, offline=offline, accept_changes=accept_changes
+    ):
+        raise typer.Exit(1)
+    _show_outcome(OpenHome.locate(home))
+
+
+def _show_outcome(opened: OpenHome) -> None:
+    from trainrank.answers.overview import suggested_workloads
+    from trainrank.answers.rank import rank
+    from trainrank.cli.render.rank import draw_ranking
+
+    headline, own = suggested_workloads(opened)
+    for workload in headline:
+        print()
+        show(rank(opened, workload, top=5), Format.TABLE, draw_ranking)
+    if own:
+        write_notes(f"You have most runs of {listed(own)}. Try: trainrank rank {quote(own[0])}")
+    latest = opened.home.latest
+    print(f"\nArrow files: {latest}\nDuckDB file: {latest / 'trainrank.duckdb'}")
+    print(f"Report:      {latest / 'report.html'}")
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="Port on 127.0.0.1. Default: the setting, 4200."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Start the Prefect UI, the nightly schedule and backfills."""
+    from trainrank.server.serve import serve_until_stopped
+
+    raise typer.Exit(serve_until_stopped(Home.locate(home), port, tell))
+
+
+@app.command()
+def query(
+    sql: Annotated[str, typer.Argument(help='DuckDB SQL; "show tables" lists the tables.')],
+    output: FormatOption = Format.TABLE,
+    home: HomeOption = None,
+) -> None:
+    """Ask the latest publication in read-only SQL."""
+    from trainrank.answers.query import query, streamed
+    from trainrank.cli.render.query import draw_query
+
+    # End quietly behind `| head`, as other filters do.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if output == Format.TABLE:
+        show(query(OpenHome.locate(home), sql, top=_QUERY_ROWS), output, draw_query)
+    else:
+        with streamed(OpenHome.locate(home), sql) as answer:
+            write_data(answer, output)
+
+
+@app.command()
+def report(
+    in_browser: Annotated[
+        bool, typer.Option("--open/--no-open", help="Or only print where it is.")
+    ] = True,
+    home: HomeOption = None,
+) -> None:
+    """Open the latest publication's report in a browser."""
+    import webbrowser
+
+    print(file := OpenHome.locate(home).report)
+    # Without a screen, a browser for terminals would take this one over and show no chart.
+    has_screen = sys.platform != "linux" or _SCREEN_VARIABLES & os.environ.keys()
+    if in_browser and not (has_screen and webbrowser.open(file.as_uri())):
+        tell("No browser opens here. The file stands alone, so copy it anywhere.")
+
+
+@app.command()
+def status(output: FormatOption = Format.TABLE, home: HomeOption = None) -> None:
+    """Show freshness and failures; exit 1 if the last run failed."""
+    from trainrank.answers.status import status
+    from trainrank.cli.render.status import draw_status
+
+    show(answer := status(OpenHome.locate(home)), output, draw_status)
+    raise typer.Exit(1 if answer.has_failed else 0)

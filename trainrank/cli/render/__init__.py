@@ -1,0 +1,1 @@
+"""Prints each kind of answer for the terminal, as tables of 80 columns."""

@@ -1,0 +1,74 @@
+"""Prints a comparison, or the largest gaps."""
+
+from trainrank.answers.compare import Comparison, LargestGaps, Peer, StackGap
+from trainrank.cli.render.output import Cells, write_cells, write_notes
+from trainrank.text import change, configuration, figure, interval
+
+_MOST_ROWS = 10
+_TITLES = {
+    "underperformer": "Results that trail their median peer on like hardware",
+    "software_gain": "Gains on a submitter's same hardware, from one round to its next",
+}
+
+
+def draw_comparison(answer: Comparison | LargestGaps) -> None:
+    if isinstance(answer, LargestGaps):
+        return _draw_gaps(answer)
+    (row,) = answer.records
+    peers = (peer for peer in answer.peers if peer.place <= _MOST_ROWS or peer.is_subject)
+    write_cells(map(_peer_cells, peers), text={"Result", "By"}, clip=["By"])
+    first, second = (
+        f"{title}{', mostly' * (len(side.results) > 1)}"
+        for title, side in zip(("First", "Second"), answer.sides, strict=True)
+    )
+    differences = (
+        {"What differs": d.setting, first: d.value, second: d.reference_value}
+        for d in row.differences
+    )
+    write_cells(differences, text={"What differs", first, second}, clip=[second, first])
+    shares = (
+        {
+            "Part": share.name,
+            "Time": change(share.effect),
+            "95% interval": interval(share.effect_low, share.effect_high),
+            "Of the gap": f"{round(100 * (share.share or 0))}%",
+            "Verdict": "supported" if share.is_supported else "inconclusive",
+        }
+        for share in row.shares
+        if share.effect is not None
+    )
+    write_cells(shares, text={"Part", "Verdict"}, clip=["Part"])
+    return write_notes(*answer.findings, *answer.notices)
+
+
+def _draw_gaps(answer: LargestGaps) -> None:
+    for kind, title in _TITLES.items():
+        found = [row for row in answer.records if row.kind == kind]
+        write_cells(
+            map(_gap_cells, found[:_MOST_ROWS]),
+            text={"Result", "Workload", "Hardware"},
+            clip=["Hardware", "Workload"],
+            title=f"{title} ({len(found[:_MOST_ROWS])} of {len(found):,})",
+        )
+    write_notes("trainrank compare RESULT says what differs.", *answer.notices)
+
+
+def _peer_cells(peer: Peer) -> Cells:
+    place = f"{peer.place}{'>' if peer.is_subject else ' '}"
+    return {
+        "#": place,
+        "Result": peer.result_id,
+        "By": peer.name,
+        "Minutes": figure(peer.job_minutes),
+    }
+
+
+def _gap_cells(row: StackGap) -> Cells:
+    return {
+        "Result": row.result_id,
+        "Workload": row.workload,
+        "Hardware": configuration(row.accelerator_count, row.accelerator),
+        "Minutes": figure(row.job_minutes),
+        "Against": figure(row.reference_job_minutes),
+        "Gap": change(row.gap),
+    }

@@ -1,0 +1,77 @@
+"""Prints predictions, and plans."""
+
+from trainrank.answers.candidates import Candidate
+from trainrank.answers.plan import Plan
+from trainrank.answers.predict import Measured, Prediction, Predictions
+from trainrank.answers.training import PredictedTime
+from trainrank.cli.render.output import Cells, write_cells, write_notes
+from trainrank.text import abbreviated, duration, duration_range, figure
+
+_LEGEND = (
+    "Scales: up within a node or link domain, out over a fabric, or both. Fabric: what that many of"
+    " the like systems used."
+)
+
+
+def draw_predictions(answer: Predictions) -> None:
+    write_cells(
+        map(_prediction_cells, answer.records), text={"Accelerator", "Basis"}, clip=["Accelerator"]
+    )
+    names = ["Nearest measured", "Fastest of them"]
+    write_cells(map(_measured_cells, answer.nearest), text=set(names), clip=names[:1])
+    write_notes(*answer.findings, *answer.notices)
+
+
+def draw_plan(answer: Plan) -> None:
+    rows = answer.shortlist
+    write_cells(map(_cost_cells, rows), text={"#", "Accelerator", "Basis"}, clip=["Accelerator"])
+    text = {"#", "Scales", "Tier", "Fabric", "Sharding", "At"}
+    write_cells(map(_build_cells, rows), text=text, clip=["At"])
+    write_notes(_LEGEND, *answer.findings, *answer.notices)
+
+
+def _time_cells(row: PredictedTime, more: Cells) -> Cells:
+    return {
+        "Accelerator": row.accelerator,
+        "Count": f"{row.accelerator_count:,}",
+        "Time": duration(row.minutes),
+        "90% interval": duration_range(row.minutes_low, row.minutes_high),
+        **more,
+        "Basis": row.basis.replace("_", " "),
+    }
+
+
+def _prediction_cells(row: Prediction) -> Cells:
+    rates = {"Tokens/s": figure(row.tokens_per_second), "Samples/s": figure(row.samples_per_second)}
+    return _time_cells(row, rates)
+
+
+def _measured_cells(row: Measured) -> Cells:
+    return {
+        "Nearest measured": row.accelerator,
+        "Count": f"{row.accelerator_count:,}",
+        "Time": duration(row.minutes),
+        "Round": row.round or "",
+        "Median of": str(row.result_count) if row.round else "",
+        "Fastest of them": row.result_id,
+    }
+
+
+def _cost_cells(row: Candidate) -> Cells:
+    costs = {"Acc-h": figure(row.accelerator_hours), "Cost": figure(row.cost)}
+    return {"#": str(row.rank), **_time_cells(row, costs)}
+
+
+def _build_cells(row: Candidate) -> Cells:
+    return {
+        "#": str(row.rank),
+        "Nodes": f"{row.node_count:,}" + "?" * row.is_node_size_assumed,
+        "Scales": row.scaling,
+        "Tier": row.tier,
+        "Fabric": f"{row.fabric} {row.fabric_systems}/{row.like_systems}" if row.fabric else "",
+        "Sharding": row.sharding or "no fit" * (row.fits_memory is False),
+        "kW": figure(row.power_kw),
+        "BTU/h": abbreviated(row.heat_btu_per_hour) if row.heat_btu_per_hour else "",
+        "2× buys": f"{row.doubling_speedup:.2f}×" if row.doubling_speedup else "",
+        "At": row.priced_by or "",
+    }

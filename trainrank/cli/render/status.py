@@ -1,0 +1,52 @@
+"""Prints the state of a home."""
+
+import textwrap
+
+from trainrank.answers.status import Status
+from trainrank.cli.render.output import WIDTH, write_cells
+from trainrank.text import counted, printable
+
+
+def draw_status(answer: Status) -> None:
+    (state,) = answer.records
+    print()
+    if state.running_since:
+        _line("Running", f"since {state.running_since}")
+    for number, line in enumerate((state.message or "").splitlines()):
+        _line("" if number else "Outcome", line.strip())
+    for problem in state.source_problems:
+        _line("Source", problem)
+    _line(
+        "Schedule",
+        f"served at {state.served_at}" if state.served_at else "trainrank serve is not running",
+    )
+    if state.publication is None:
+        _line("Latest", "nothing is published")
+        return
+    _line("Latest", f"{state.publication}, {state.age_hours} hours old: {state.changes}")
+    _line("Quarantine", _count(state.quarantined, "row", "quarantine"))
+    if state.inhouse_runs:
+        _line(
+            "In-house",
+            f"{counted(state.inhouse_runs, 'run')},"
+            f" {_count(state.warnings, 'warning', 'warnings')}",
+        )
+    for unknown in state.unknown_names or ():
+        _line("Unknown", f'{unknown.kind} "{unknown.name}" is not in the catalog')
+    rounds = (
+        {"Round": row.round, "From": row.origin, "Results": str(row.result_count)}
+        | {"Quarantine": str(row.quarantine_count), "Revision": row.revision[:19]}
+        for row in state.rounds or ()
+    )
+    write_cells(rounds, text={"Round", "From", "Revision"})
+
+
+def _count(count: int | None, noun: str, table: str) -> str:
+    return counted(count or 0, noun) + f'; see trainrank query "from {table}"' * bool(count)
+
+
+def _line(label: str, text: str) -> None:
+    wrapper = textwrap.TextWrapper(
+        WIDTH, f"{label:<12}", " " * 12, break_long_words=False, break_on_hyphens=False
+    )
+    print(wrapper.fill(printable(text)))

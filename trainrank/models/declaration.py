@@ -1,0 +1,42 @@
+"""How a model is declared, and how the declared ones are found."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from pandera.pandas import DataFrameSchema
+
+from trainrank.plugins import declarations_in
+from trainrank.rows import Values
+from trainrank.validation import conform
+
+# Computed rows, by the name of their table.
+Outputs = Mapping[str, pd.DataFrame | Sequence[Values]]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A function from tables to published tables, from which its task and refits are derived."""
+
+    name: str
+    # Tables of SQL files, sources or other models. `fit` is given them as frames, in this order.
+    inputs: tuple[str, ...]
+    outputs: tuple[DataFrameSchema, ...]
+    fit: Callable[..., Outputs]
+    # Fields of ModelSettings. `fit` is given them as keywords.
+    settings: tuple[str, ...] = ()
+    # A column of every output, such as workload: only its values whose input changed are refitted.
+    # An input that lacks it counts for all of them. With None, the whole is fitted every time.
+    refit_by: str | None = None
+    # Earlier output is reused only at the same version. With None, any upgrade refits it.
+    version: str | None = None
+
+    def run(self, *inputs: pd.DataFrame, **settings: object) -> dict[str, pd.DataFrame]:
+        """Fits the model, and returns its output tables validated against their schemas."""
+        fitted = self.fit(*inputs, **settings)
+        return {str(s.name): conform(s, fitted[str(s.name)]) for s in self.outputs}
+
+
+def registered_models() -> list[Model]:
+    """Every Model in a module models/TOPIC/model.py."""
+    return declarations_in("trainrank.models", "model", Model)

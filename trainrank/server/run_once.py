@@ -1,0 +1,65 @@
+"""Runs the flow once for `trainrank run`, with a Prefect server of its own if it needs one."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from trainrank import journal
+from trainrank.errors import GateError, UserError
+from trainrank.home import Home
+from trainrank.progress import PROGRESS
+from trainrank.rounds import parse_rounds
+from trainrank.server.environment import configure_prefect
+from trainrank.server.process import HOST, Tell, free_port, start_server
+from trainrank.settings import load_settings
+from trainrank.urls import without_credentials
+
+
+def run_once(
+    home: Home, rounds: list[str], tell: Tell, *, offline: bool, accept_changes: bool
+) -> bool:
+    """Runs the pipeline, and returns whether it succeeded."""
+    rounds = parse_rounds(rounds)
+    try:
+        # The flow does both too, but only once Prefect is up, and that start can clash or fail.
+        with home.exclusive(tell), journal.watching(home):
+            load_settings(home)
+            with _prefect_server(home, tell):
+                from trainrank.flows.pipeline import pipeline
+
+                PROGRESS.addHandler(logging.StreamHandler(sys.stderr))
+                pipeline(rounds, accept_changes=accept_changes, offline=offline)
+    except UserError:
+        raise
+    except Exception as error:
+        tell(journal.describe_failure(error))
+        if not isinstance(error, GateError):
+            tell(f"Details are in {home.last_run}.")
+        return False
+    return True
+
+
+@contextmanager
+def _prefect_server(home: Home, tell: Tell) -> Iterator[None]:
+    """Uses the server of `serve` while it is up, else the configured one, else an embedded one."""
+    configure_prefect(home, home.served_at())
+    # Prefect's log still reaches its UI; the terminal gets the progress messages alone.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    from prefect import get_client
+    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+
+    url = get_current_settings().api.url
+    if url:
+        tell(f"Using the Prefect server at {without_credentials(url)}.")
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise UserError(f"That Prefect server does not answer: {error}")
+        yield
+        return
+    tell("Starting Prefect's embedded server.")
+    port = free_port()
+    start_server(home, port, embedded=True)
+    with temporary_settings({PREFECT_API_URL: f"http://{HOST}:{port}/api"}):
+        yield

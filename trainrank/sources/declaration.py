@@ -1,0 +1,123 @@
+"""How a source is declared, and how the declared ones are found.
+
+A night without change loads every declaration, so none imports pandas until it has to read.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from trainrank.database import Connection
+from trainrank.home import Home
+from trainrank.plugins import declarations_in
+from trainrank.settings import Settings
+
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
+
+Schemas = Callable[[], Sequence["DataFrameSchema"]]
+# Calls a function on each argument. Gives each outcome in turn, or the SourceError that it raised.
+TryEach = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing that a source can read, such as a round or a file."""
+
+    name: str
+    # Cheap to get, and different whenever reading the item would give other rows.
+    stamp: str
+    origin: str = "file"
+    location: str = ""
+    # Whatever else the source's reader needs.
+    detail: Any = None
+
+    def __str__(self) -> str:
+        return self.name if self.origin == "file" else f"{self.name} ({self.origin})"
+
+
+@dataclass(frozen=True)
+class StoredItem:
+    """An item in the store. `revision` is the commit or hash of what was read."""
+
+    name: str
+    stamp: str
+    origin: str
+    location: str
+    revision: str
+    read_at: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a source has now. An item is read if its stamp has changed or `again` names it."""
+
+    items: Sequence[Item]
+    # Each stands in for the item of its name, if that was not read.
+    fallbacks: Sequence[Item] = ()
+    again: Collection[str] = ()
+    # Stored items to forget. One that is merely missing from `items` is kept.
+    withdrawn: Collection[str] = ()
+    problems: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one run of the pipeline was asked to do."""
+
+    home: Home
+    settings: Settings
+    rounds: Sequence[str] = ()
+    reread_inbox: bool = False
+    offline: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a source may use to find its items. `try_each` makes its calls as tasks with retries."""
+
+    request: Request
+    store: Connection
+    stored: Mapping[str, StoredItem]
+    try_each: TryEach
+
+
+@dataclass(frozen=True)
+class Storage:
+    """A source's own way to store its items, where replacing an item's rows whole does not do."""
+
+    tables: tuple[str, ...]
+    stored: Callable[[Connection], list[StoredItem]]
+    save: Callable[[Connection, Item, Any], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data source, which finds and reads items.
+
+    Its task, store tables, quarantine and manifest follow from this declaration.
+    """
+
+    name: str
+    find: Callable[[Search], Listing]
+    # Gives a Batch, or whatever the source's own `storage` saves.
+    read: Callable[[Item], Any]
+    # The tables of the store that a Batch fills. They are created as needed.
+    stored_tables: Schemas = tuple
+    # Those of its stored tables, or of its staging SQL, that are published.
+    published_tables: Schemas = tuple
+    # Items are read again when this changes. With None, they are after any upgrade.
+    version: str | None = None
+    noun: str = "item"
+    # The column of its stored tables that names the item.
+    item_column: str = "item"
+    # Whether reading can fail for a while. Each item is then a task, with retries, and on Dask.
+    is_remote: bool = False
+    storage: Storage | None = None
+    # Its part of the manifest's inputs. By default that lists its items under its name.
+    describe: Callable[[Home, list[StoredItem]], Mapping[str, object]] | None = None
+
+
+def registered_sources() -> list[Source]:
+    """Every Source in a module sources/NAME/source.py."""
+    return declarations_in("trainrank.sources", "source", Source)

@@ -1,0 +1,146 @@
+"""Brings the store up to date with one source: finds its stale items, reads and saves them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from trainrank.database import Connection, execute_on, rows_of, transaction
+from trainrank.errors import SourceError
+from trainrank.files import hash_json
+from trainrank.progress import say, warn
+from trainrank.sources.declaration import Item, Request, Search, Source, StoredItem, TryEach
+from trainrank.text import counted, storable
+from trainrank.urls import without_credentials
+from trainrank.version import code_hash
+
+if TYPE_CHECKING:
+    from trainrank.sources.batch import Batch
+
+_STORED = """
+    select item as name, * replace (strftime(read_at, '%Y-%m-%dT%H:%M:%SZ') as read_at)
+    from source_items where source = $source order by item
+"""
+
+
+@dataclass(frozen=True)
+class SourceState:
+    """A source's items in the store, the names of those just read, and what went wrong."""
+
+    items: list[StoredItem]
+    read: set[str]
+    problems: list[str]
+
+
+def try_in_turn(function: Callable[[Any], Any], arguments: Sequence[Any]) -> Iterator[Any]:
+    for argument in arguments:
+        try:
+            yield function(argument)
+        except SourceError as error:
+            yield error
+
+
+def sync_source(
+    store: Connection,
+    source: Source,
+    request: Request,
+    look_up: TryEach = try_in_turn,
+    read_each: TryEach = try_in_turn,
+) -> SourceState:
+    stored = {item.name: item for item in stored_items(store, source)}
+    listing = source.find(Search(request, store, stored, look_up))
+    for name in listing.withdrawn:
+        create_tables(store, source)
+        with transaction(store):
+            _delete(store, source, name)
+    read, problems = set(), list(listing.problems)
+    for items, reader in ((listing.items, read_each), (listing.fallbacks, try_in_turn)):
+        stamped = (_stamped(item, source) for item in items if item.name not in read)
+        stale = [
+            i for i in stamped if i.name in listing.again or _has_changed(i, stored.get(i.name))
+        ]
+        for item, outcome in zip(stale, reader(source.read, stale) if stale else (), strict=True):
+            if isinstance(outcome, SourceError):
+                problems.append(
+                    f"{source.noun.capitalize()} {item.name} is unreachable: {outcome}."
+                )
+            else:
+                save(store, source, item, outcome)
+                read.add(item.name)
+    for problem in problems:
+        warn(problem)
+    return SourceState(stored_items(store, source), read, problems)
+
+
+def stored_items(store: Connection, source: Source) -> list[StoredItem]:
+    if source.storage:
+        return source.storage.stored(store)
+    return rows_of(store, StoredItem, _STORED, source=source.name)
+
+
+def save(store: Connection, source: Source, item: Item, contents: Any) -> None:
+    if source.storage:
+        source.storage.save(store, item, contents)
+        return
+    batch: Batch = contents.validated(source.stored_tables(), without_credentials(item.location))
+    replace_item(store, source, item, batch)
+    rows, problems = sum(map(len, batch.tables.values())), len(batch.rejections)
+    outcome = counted(rows, "row") + (f", {counted(problems, 'problem')}" if problems else "")
+    (say if rows else warn)(f"Read {source.noun} {item}: {outcome}.")
+
+
+def replace_item(store: Connection, source: Source, item: Item, batch: "Batch") -> None:
+    """Saves all of a validated batch or none of it, in place of the item's earlier rows."""
+    import pyarrow
+
+    from trainrank.schemas.columns import to_arrow
+
+    create_tables(store, source)
+    with transaction(store):
+        _delete(store, source, item.name)
+        for schema in source.stored_tables():
+            rows = to_arrow(schema, batch.tables[str(schema.name)])
+            if source.item_column not in schema.columns:
+                rows = rows.append_column(source.item_column, pyarrow.repeat(item.name, len(rows)))
+            execute_on(store, f"insert into {schema.name} by name from incoming", rows)
+        if rejected := [
+            {"source": source.name, "item": item.name, "line": one.line}
+            | {"file": storable(one.path), "reason": storable(one.reason)}
+            for one in batch.rejections
+        ]:
+            incoming = pyarrow.Table.from_pylist(rejected)
+            execute_on(store, "insert into source_rejections by name from incoming", incoming)
+        now = datetime.now(UTC).replace(tzinfo=None)
+        location = without_credentials(item.location)
+        store.execute(
+            "insert into source_items values (?, ?, ?, ?, ?, ?, ?)",
+            [source.name, item.name, item.origin, location, item.stamp, batch.revision, now],
+        )
+
+
+def create_tables(store: Connection, source: Source) -> None:
+    """Adds the tables and columns that the source declares and the store still lacks."""
+    from trainrank.schemas.columns import arrow_schema
+
+    for schema in source.stored_tables():
+        store.execute(f"create table if not exists {schema.name} ({source.item_column} varchar)")
+        declared = store.from_arrow(arrow_schema(schema).empty_table())
+        present = store.table(str(schema.name)).columns
+        for name, kind in zip(declared.columns, declared.types, strict=True):
+            if name not in present:
+                store.execute(f'alter table {schema.name} add column "{name}" {kind}')
+
+
+def _delete(store: Connection, source: Source, name: str) -> None:
+    for schema in source.stored_tables():
+        store.execute(f"delete from {schema.name} where {source.item_column} = ?", [name])
+    for table in ("source_items", "source_rejections"):
+        store.execute(f"delete from {table} where source = ? and item = ?", [source.name, name])
+
+
+def _stamped(item: Item, source: Source) -> Item:
+    return replace(item, stamp=hash_json([item.stamp, source.version or code_hash()]))
+
+
+def _has_changed(item: Item, stored: StoredItem | None) -> bool:
+    return stored is None or stored.stamp != item.stamp

@@ -1,0 +1,29 @@
+"""Tells the operator what a build found that may need attention."""
+
+from trainrank.errors import UserError
+from trainrank.models.regression.observations import with_terms
+from trainrank.models.regression.terms import parse_terms
+from trainrank.progress import say, warn
+from trainrank.text import counted
+from trainrank.warehouse.build import Build
+
+
+def review(build: Build) -> None:
+    """Raises if there is nothing to publish."""
+    results, quarantine, gpus = map(build.frame, ("results", "quarantine", "gpu_health"))
+    if results.empty and gpus.empty:
+        reasons = "".join(f" {row.file}: {row.reason}." for row in quarantine[:3].itertuples())
+        raise UserError(f"No result could be scored, so there is nothing to publish.{reasons}")
+    say(f"Scored {counted(len(results), 'result')}; {len(quarantine):,} in quarantine.")
+    for unknown in build.frame("unknown_names").itertuples():
+        warn(f'The {unknown.kind} "{unknown.name}" is not in the catalog; ranked as named.')
+    if len(warnings := build.frame("warnings")):
+        warn(f'{counted(len(warnings), "warning")}; see trainrank query "from warnings".')
+    for pattern in build.catalog.unused_corrections(results):
+        warn(f'The correction for "{pattern}" applies to no result.')
+    if hot := int(gpus.is_hot_spot.sum()):
+        warn(f"{counted(hot, 'hot spot')} in the telemetry; see trainrank health.")
+    if (own := parse_terms(build.settings.regression_terms)).terms:
+        rows = with_terms(build.frame("observations"), build.frame("comparable_results"), [own])
+        for name in (name for name in own.columns if rows[name].isna().all()):
+            warn(f'The setting regression_terms names "{name}", which no result or run has.')
