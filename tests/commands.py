@@ -6,6 +6,7 @@ import signal
 from typer.testing import CliRunner
 
 from trainrank.cli.app import app
+from trainrank.warehouse.publications import latest_publication
 
 
 def ask(*arguments):
@@ -29,3 +30,8 @@ def text_of(*arguments):
 def table_of(*arguments):
     """The lines of the first table's rows."""
     return ask(*arguments).stdout.partition("─\n")[2].partition("\n\n")[0].splitlines()
+
+
+def kept_open(home):
+    """A connection to hold while asking, since DuckDB takes longer to open than to answer."""
+    return latest_publication(home).connect()

@@ -1,12 +1,17 @@
 """What holds for the whole test run. The fixtures are in fixtures.py."""
 
+import gc
 import os
 import tempfile
 
 import pytest
 from hypothesis import settings
 
+from trainrank.garbage import RARE_THRESHOLD
 from trainrank.server.process import free_port
+
+# As the product's own processes do. With these libraries loaded, each collection takes long.
+gc.set_threshold(RARE_THRESHOLD)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -41,4 +46,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = item.path.name if shared(item) is None else _SHARED[shared(item)]
         item.add_marker(pytest.mark.xdist_group(group))
+    # The SQL files' tests are many and short, so at the end they even out the processes' shares.
+    items.sort(key=lambda item: item.path.parent.name == "sql")
     items.sort(key=lambda item: len(_SHARED) if shared(item) is None else shared(item))

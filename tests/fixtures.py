@@ -5,10 +5,12 @@ import logging
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
 
+from tests.commands import kept_open
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
@@ -95,8 +97,10 @@ def git_server(source, home, monkeypatch):
 
 
 @pytest.fixture
-def publish(home, tables):
+def publish(home, tables, monkeypatch):
     """Publishes them with the models, past the gate, for commands that run in this process."""
+    # They take a tenth of the time, and the system tests check them.
+    monkeypatch.setattr("trainrank.warehouse.export._comment", lambda *_: None)
 
     def publish_now():
         folder = home.published / str(len(list(home.published.iterdir())))
@@ -107,8 +111,10 @@ def publish(home, tables):
         (folder / "manifest.json").write_text(json.dumps(manifest))
         home.latest.unlink(missing_ok=True)
         home.latest.symlink_to(folder)
+        opened.enter_context(kept_open(home))
 
-    return publish_now
+    with ExitStack() as opened:
+        yield publish_now
 
 
 @pytest.fixture

@@ -24,21 +24,14 @@ class Derived:
         self.states = {source: sync_source(store, source, request) for source in sources}
         declared = load_catalog(home.catalog), sources, registered_models()
         self.build = Build(store, *declared, request.settings, previous)
-        self._waiting = self.build.steps()
 
     def __getitem__(self, name):
-        self._run([step for step in self._waiting if name in step.outputs])
+        self.build.make(name)
         return self.build.frame(name)
 
     def whole(self):
-        self._run(list(self._waiting))
+        self.build.make(*self.build.schemas)
         return self.build
-
-    def _run(self, steps):
-        for step in steps:
-            if step in self._waiting:
-                self._run(self._waiting.pop(step))
-                step.run()
 
 
 def comparable(**columns):

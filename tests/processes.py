@@ -9,12 +9,12 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import duckdb
 import httpx
 import pyarrow.ipc
 
 from tests.warm import run_warm
 from trainrank.files import hash_file
+from trainrank.warehouse.publications import latest_publication
 
 PROJECT = Path(__file__).parents[1]
 TRAINRANK = [sys.executable, "-m", "trainrank"]
@@ -78,7 +78,7 @@ def manifest(home):
 
 
 def select(home, query):
-    with duckdb.connect(home.latest.resolve() / "trainrank.duckdb", read_only=True) as database:
+    with latest_publication(home).connect() as database:
         return database.execute(query).fetchall()
 
 

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+RARE_THRESHOLD = 100_000
+
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
@@ -13,7 +15,7 @@ def collecting_rarely() -> Iterator[None]:
     time.
     """
     before = gc.get_threshold()
-    gc.set_threshold(100_000)
+    gc.set_threshold(RARE_THRESHOLD)
     try:
         yield
     finally:

@@ -51,13 +51,16 @@ def as_table(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values])
     dtypes = {name: kind_of(declared).dtype for name, declared in schema.columns.items()}
     if not isinstance(computed, pd.DataFrame):
         computed = pd.DataFrame(computed, columns=list(dtypes))
-    rows = computed[list(dtypes)].astype(dtypes)
+    rows = computed[list(dtypes)]
+    # `astype` takes the frame apart and joins it again, which is most of the time for a small one.
+    if others := {n: dtypes[n] for n, dtype in rows.dtypes.items() if dtype != dtypes[str(n)]}:
+        rows = rows.astype(others)
     order = list(schema.unique or (name for name in dtypes if dtypes[name] != "object"))
     return rows.reset_index(drop=True) if rows.empty else rows.sort_values(order, ignore_index=True)
 
 
 def conform(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) -> pd.DataFrame:
-    """The same, validated: any fault raises."""
+    """Computed rows as a table of the schema, validated: any fault raises."""
     rows = as_table(schema, computed)
     _validate(schema, rows)
     return rows

@@ -17,9 +17,9 @@ import typer
 from pydantic import ConfigDict, TypeAdapter
 
 import trainrank
-from tests.commands import answer, text_of
+from tests.commands import kept_open, text_of
 from tests.inhouse import write
-from tests.releases.names import unpack_released_home
+from tests.releases.names import assert_answers_as_released, unpack_released_home
 from tests.releases.record import QUESTIONS, words_of
 from trainrank.answers.api import Data
 from trainrank.cli.app import app
@@ -30,7 +30,10 @@ OPERATIONS = {"run", "serve", "report"}
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    return trainrank.open(unpack_released_home(tmp_path_factory.mktemp("home")).root)
+    """A home as a release wrote it, before any new run."""
+    home = unpack_released_home(tmp_path_factory.mktemp("home"))
+    with kept_open(home):
+        yield trainrank.open(home.root)
 
 
 def as_keyword(option):
@@ -74,9 +77,9 @@ def test_each_command_is_a_method_with_its_options():
 
 
 @pytest.mark.parametrize("question", QUESTIONS)
-def test_an_answer_is_what_its_command_prints(data, question):
+def test_an_answer_is_what_its_command_prints_and_what_the_release_printed(data, question):
     words = words_of(question, data.home.root)
-    reply, printed = called(data, words), answer(*words, "--home", data.home.root)
+    reply, printed = called(data, words), assert_answers_as_released(data.home, question)
     unaged = [[row | {"age_hours": None} for row in rows] for rows in (reply.rows, printed)]
     assert unaged[0] == unaged[1] != []
     assert text_of(*words, "--home", data.home.root).startswith(reply.summary)

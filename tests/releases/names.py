@@ -41,12 +41,13 @@ def unpack_released_home(folder):
     return Home(folder)
 
 
-def assert_answers_as_released(home, but_for=()):
-    for question, rows in json.loads((home.root / "answers.json").read_text()).items():
-        unchanging = rows[0].keys() - {"age_hours", "last_run_at", *but_for}
-        released = [{name: row[name] for name in unchanging} for row in rows]
-        now = answer(*words_of(question, home.root), "--home", home.root)
-        assert_holds(now, released, question)
+def assert_answers_as_released(home, question, but_for=()):
+    """Returns the rows that the command prints now."""
+    rows = json.loads((home.root / "answers.json").read_text())[question]
+    unchanging = rows[0].keys() - {"age_hours", "last_run_at", *but_for}
+    now = answer(*words_of(question, home.root), "--home", home.root)
+    assert_holds(now, [{name: row[name] for name in unchanging} for row in rows], question)
+    return now
 
 
 def assert_holds(now, released, where):

@@ -24,6 +24,7 @@ from tests.processes import (
     trainrank,
     wait_until,
 )
+from trainrank.answers.reader import reading
 from trainrank.home import Home
 from trainrank.sources.mlperf.bundle import BUNDLE
 from trainrank.warehouse.publications import latest_publication
@@ -123,7 +124,8 @@ def test_resnet_from_8_to_3584_h100s(bundled):
 
 @pytest.mark.skipif(not MPT.is_file(), reason="the shared files are not here")
 def test_one_run_on_a100s_predicts_h100s(bundled):
-    found = trials(latest_publication(bundled), MPT)
+    with reading(latest_publication(bundled)) as data:
+        found = trials(data, MPT)
     assert (len(found) > 20, found.held.mean() >= 0.8) == (True, True)
     assert found.error.median() < found.by_peak.median()
 

@@ -10,6 +10,7 @@ from tests.releases.names import (
     released_names,
     unpack_released_home,
 )
+from tests.releases.record import QUESTIONS
 
 
 def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
@@ -29,7 +30,9 @@ def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
     before["model_inputs"] = before["model_inputs"].drop_columns("digest")
     for name, table in before.items():
         assert_holds(after[name].to_pylist(), table.to_pylist(), name)
-    assert_answers_as_released(home, but_for=("publication", "published_at", "changes", "message"))
+    for question in QUESTIONS:
+        renewed = ("publication", "published_at", "changes", "message")
+        assert_answers_as_released(home, question, but_for=renewed)
 
     # So that the manifest lists a change.
     write(home.inbox / "more.csv", "model,gpu,tokens/s\nnew,1xT4,5\n")

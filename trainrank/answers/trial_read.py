@@ -33,9 +33,11 @@ from trainrank.text import counted, listed
 from trainrank.validation import typed_rows
 from trainrank.warehouse.build import Build
 from trainrank.warehouse.ingest import save
+from trainrank.warehouse.sql_files import tables_read_by
 from trainrank.warehouse.store import scratch_store
 
 _MOST_PROBLEMS = 100
+_QUERIES = ("checked_runs", "checked_prices", "checked_workloads", "checked_warnings")
 _UNIT_NAMES = {"w": "W", "kw": "kW", "j": "J", "kj": "kJ", "mj": "MJ", "wh": "Wh", "kwh": "kWh"}
 _UNIT_NAMES |= {"mhz": "MHz", "ghz": "GHz", "gb": "GB", "gib": "GiB", "mb": "MB", "mib": "MiB"}
 _UNIT_NAMES |= {"spers": "samples/s", "tpers": "tokens/s", "t": "tokens", "percent": "percent"}
@@ -77,7 +79,11 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
             replace_entry(store, replace(contents, entry=str(number)), datetime.now(UTC))
         for number, found in enumerate(priced):
             save(store, PRICES, Item(f"{number:06}", ""), found.as_batch())
-        Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings()).run()
+        build = Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings())
+        build.make(
+            "unknown_names",
+            *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
+        )
         data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
         runs = store.sql(read_sql("queries/checked_runs")).select(columns).to_arrow_table()
         prices = data.rows(CheckedPrice, "checked_prices")

@@ -66,6 +66,7 @@ class Build:
         self.schemas = published_schemas(sources, models)
         self._previous = previous
         self._frames: dict[str, pd.DataFrame] = {}
+        self._made: set[Step] = set()
         self._digests: list[Values] = []
         self._steps = [*map(self._source_step, sources), *self._other_steps(models)]
         # Sums of floats depend on their order, which only a single thread fixes.
@@ -90,11 +91,13 @@ class Build:
             for s, sources in behind.items()
         ]
 
-    def run(self) -> "Build":
-        """Runs all steps in turn, where Prefect need not see them."""
-        for step in self.steps():
-            step.run()
-        return self
+    def make(self, *tables: str) -> None:
+        """Runs the steps that these tables need and that have not run yet, without Prefect."""
+        for step in self._steps:
+            if step not in self._made and not {*tables}.isdisjoint(step.outputs):
+                self._made.add(step)
+                self.make(*step.inputs)
+                step.run()
 
     def frame(self, name: str) -> pd.DataFrame:
         """A table that has been built; a published one as its schema has it, and validated."""

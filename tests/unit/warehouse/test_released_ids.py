@@ -1,12 +1,7 @@
-"""A home that a release wrote answers as it did then, before any new run."""
+"""Files that a release read get the ids that it gave them."""
 
 from tests.inhouse import write
-from tests.releases.names import assert_answers_as_released, unpack_released_home
 from tests.rounds import small_round
-
-
-def test_it_gives_the_released_answers(tmp_path):
-    assert_answers_as_released(unpack_released_home(tmp_path))
 
 
 def test_the_same_files_get_the_released_ids(home, source, tables):
