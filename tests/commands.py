@@ -5,7 +5,7 @@ import signal
 
 from typer.testing import CliRunner
 
-from trainrank.cli.app import app
+from trainrank.cli.command_line import app
 from trainrank.warehouse.publications import latest_publication
 
 

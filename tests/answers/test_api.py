@@ -22,7 +22,7 @@ from tests.inhouse import write
 from tests.releases.names import assert_answers_as_released, unpack_released_home
 from tests.releases.record import QUESTIONS, words_of
 from trainrank.answers.api import Data
-from trainrank.cli.app import app
+from trainrank.cli.command_line import app
 
 # These two run the pipeline, and this one opens a file; none of them answers.
 OPERATIONS = {"run", "serve", "report"}

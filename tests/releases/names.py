@@ -19,7 +19,7 @@ import typer
 from tests.commands import answer, ask
 from tests.releases.record import QUESTIONS, words_of
 from trainrank.answers.api import Data
-from trainrank.cli.app import app
+from trainrank.cli.command_line import app
 from trainrank.files import hash_file
 from trainrank.home import Home
 from trainrank.parsing.fields import FIELDS, IN_UNIT

@@ -177,10 +177,10 @@ def _select(
     data: Reader, workload: str, by: str, filters: Filters, providers: Filters
 ) -> tuple[list[RankedResult], set[Point]]:
     """The scored results that pass the filters, and the Pareto front of all that pass."""
-    timed = data.rows(RankedResult, "scored_results", workload=workload, objective="time")
-    scored = timed
-    if by != "time":
-        scored = data.rows(RankedResult, "scored_results", workload=workload, objective=by)
+    timed = scored = data.rows(RankedResult, "scored_results", workload=workload, objective=by)
+    # Only these two scores are missing for results that could be on the Pareto front.
+    if by in ("cost", "energy") or not scored:
+        timed = data.rows(RankedResult, "scored_results", workload=workload, objective="time")
     if not scored:
         raise UserError(_why_no_score(workload, by, timed))
     # Names are checked against all of the workload's results, also those without this score.

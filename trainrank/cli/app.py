@@ -1,56 +1,20 @@
-"""The program `trainrank`: puts the commands together, and turns errors into exit statuses."""
+"""The program `trainrank`: starts the command line, and turns errors into exit statuses."""
 
 import atexit
 import gc
-import os
 import sys
 from io import TextIOWrapper
-from typing import Annotated
 
-import typer
-
-from trainrank.cli.commands import files, operations, questions
-from trainrank.cli.commands.options import HomeOption
-from trainrank.cli.render.output import tell
 from trainrank.errors import UserError
 from trainrank.garbage import collecting_rarely
-from trainrank.home import HOME_VARIABLE
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.add_typer(operations.app)
-app.add_typer(files.app)
-app.add_typer(questions.app)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"trainrank {version('trainrank')}")
-        raise typer.Exit
-
-
-@app.callback()
-def options(
-    home: HomeOption = None,
-    _: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Which accelerator configuration to train on, from MLPerf Training results and your runs."""
-    if home:
-        os.environ[HOME_VARIABLE] = str(home)
 
 
 @collecting_rarely()
 def main() -> None:
+    # Here, so that they too load with little collecting.
+    from trainrank.cli.command_line import app
+    from trainrank.cli.render.output import tell
+
     # Collecting the libraries' objects on the way out would only delay the exit.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):

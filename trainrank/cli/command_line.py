@@ -1,0 +1,42 @@
+"""Puts the commands together as one command line, with the options that precede them."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from trainrank.cli.commands import files, operations, questions
+from trainrank.cli.commands.options import HomeOption
+from trainrank.home import HOME_VARIABLE
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(operations.app)
+app.add_typer(files.app)
+app.add_typer(questions.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"trainrank {version('trainrank')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    home: HomeOption = None,
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Which accelerator configuration to train on, from MLPerf Training results and your runs."""
+    if home:
+        os.environ[HOME_VARIABLE] = str(home)
