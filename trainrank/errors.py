@@ -27,3 +27,11 @@ def near_matches(name: str, known: Iterable[str]) -> str:
     lowered = {other.lower(): other for other in names}
     close = close or [lowered[c] for c in get_close_matches(name.lower(), lowered, cutoff=0.7)]
     return f"Did you mean {' or '.join(close)}?" if close else f"Known: {', '.join(names)}."
+
+
+class BadFileError(Exception):
+    """A file that cannot be used; the message is the reason that quarantine shows."""
+
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.line = line

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from trainrank.files import NOT_TEXT, BadFileError, read_blocks
+from trainrank.decoding import NOT_TEXT, read_blocks
+from trainrank.errors import BadFileError
 from trainrank.parsing.grid import HEADER_WITHIN_ROWS, IsHeading, Line, heading_count, read_grid
 from trainrank.parsing.sheet import Contents, check_size
 

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from trainrank.files import BadFileError, file_encoding
+from trainrank.decoding import file_encoding
+from trainrank.errors import BadFileError
 from trainrank.parsing import columnar
 from trainrank.parsing.delimited import read_delimited
 from trainrank.parsing.grid import IsHeading

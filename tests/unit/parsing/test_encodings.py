@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.inhouse import ONE_GPU, collect_env, read, write
-from trainrank import files
-from trainrank.errors import UserError
-from trainrank.files import BadFileError, decode, file_encoding, read_toml
+from trainrank import decoding
+from trainrank.decoding import decode, file_encoding
+from trainrank.errors import BadFileError, UserError
+from trainrank.files import read_toml
 from trainrank.sources.hosts.environment import read_environment_files
 
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
@@ -41,7 +42,7 @@ def test_windows_text_may_look_like_something_else(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late_and_at_the_end_of_a_block(tmp_path, encoding):
-    text = "1" * (files.MAX_DOCUMENT_BYTES * 2 - 1) + "é\n"
+    text = "1" * (decoding.BLOCK_BYTES * 2 - 1) + "é\n"
     assert file_encoding(write(tmp_path / "r", text.encode(encoding))) == encoding
 
 
@@ -68,7 +69,7 @@ def test_mixed_encodings_are_refused_wherever_they_meet(tmp_path_factory, lines,
         decode(data)
     assert raised.value.line == above + gap + 1
     with pytest.MonkeyPatch.context() as small, pytest.raises(BadFileError, match="mixes two"):  # noqa: PT012
-        small.setattr(files, "MAX_DOCUMENT_BYTES", size)
+        small.setattr(decoding, "BLOCK_BYTES", size)
         file_encoding(write(tmp_path_factory.getbasetemp() / "mixed", data))
 
 

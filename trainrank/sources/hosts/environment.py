@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trainrank.catalog.spellings import is_same_accelerator
-from trainrank.errors import UserError
-from trainrank.files import MAX_DOCUMENT_BYTES, BadFileError, decode, preview
+from trainrank.decoding import decode, preview
+from trainrank.errors import BadFileError, UserError
+from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.fields import Environment
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions

@@ -3,7 +3,7 @@
 import json
 import re
 
-from trainrank.files import decode
+from trainrank.decoding import decode
 from trainrank.parsing.folder import BadFileError
 from trainrank.sources.mlperf import hardware
 from trainrank.sources.mlperf.software import software_versions

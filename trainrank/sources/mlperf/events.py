@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from stringzilla import find, rfind
 
-from trainrank.files import preview
+from trainrank.decoding import preview
 
 MAX_LOG_BYTES = 512 * 2**20
 MAX_EVENT_BYTES = 8192

@@ -4,7 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from trainrank.files import MAX_DOCUMENT_BYTES, decode, preview
+from trainrank.decoding import decode, preview
+from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import Environment
 from trainrank.sources.hosts import environment

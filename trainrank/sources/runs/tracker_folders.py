@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from trainrank.files import MAX_DOCUMENT_BYTES, decode
+from trainrank.decoding import decode
+from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.folder import BadFileError, Folder
 from trainrank.parsing.json_records import parse_document
 from trainrank.parsing.privacy import people_in, scrub_document

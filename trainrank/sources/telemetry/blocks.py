@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from trainrank.arrays import Flags, Floats
-from trainrank.files import BadFileError, Decoder, read_blocks
+from trainrank.decoding import Decoder, read_blocks
+from trainrank.errors import BadFileError
 from trainrank.sources.telemetry import values
 from trainrank.sources.telemetry.layout import Layout, cells_of, is_header
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from trainrank.arrays import Codes, Floats
-from trainrank.files import BadFileError, preview
+from trainrank.decoding import preview
+from trainrank.errors import BadFileError
 from trainrank.parsing.options import Options
 from trainrank.parsing.words import split_count
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
