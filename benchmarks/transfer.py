@@ -21,7 +21,7 @@ def own_run(traits: Traits, minutes: float) -> Cell:
     return Cell(
         **vars(traits),
         **dict.fromkeys(["round", "run_spread", "global_batch_size"]),
-        **{"workload": "own", "source": "inhouse", "result_id": "own"},
+        **{"workload": "own", "from_source": "inhouse", "result_id": "own"},
         **{"measured_as": traits.accelerator, "accelerator_count": 8, "job_minutes": minutes},
         **{"years": 0, "workload_years": 0, "lowest_precision": "fp16"},
     )

@@ -39,7 +39,7 @@ def loss(logs: np.ndarray, cells: dict[str, list[Cell]]) -> float:
 
 def main(home: str) -> None:
     with reading(OpenHome.open(home).publication) as data:
-        cells = data.table(Cell, "prediction_cells", source="mlperf")
+        cells = data.table(Cell, "prediction_cells", from_source="mlperf")
     last = round_number(TUNED_THROUGH)
     early = [replace(cell, weight=None) for cell in cells if round_number(cell.round) <= last]
     with threadpool_limits(1):

@@ -106,6 +106,9 @@ RESULTS = table(
     key=["result_id"],
 )
 
+# Not named `source`, which would be ambiguous in the joins with `results` that users have written.
+FROM_SOURCE = {"from_source": column(TEXT, "The source that the row rests on.", required=True)}
+
 RUNS = table(
     "runs",
     "One row per single run.",
@@ -121,7 +124,6 @@ RUNS = table(
         **borrow(RESULTS, "energy_kj"),
         **borrow(STATED_RUNS, "final_loss"),
         **borrow(MLPERF_RUNS, "final_quality", "quality_metric", "global_batch_size"),
-        **borrow(RESULTS, "source"),
     },
     key=["run_id"],
 )

@@ -13,7 +13,7 @@ from trainrank.schemas.columns import (
     one_of,
     table,
 )
-from trainrank.schemas.marts import ACCELERATORS, RESULTS
+from trainrank.schemas.marts import ACCELERATORS, FROM_SOURCE, RESULTS
 
 _MODEL = column(
     TEXT,
@@ -21,7 +21,6 @@ _MODEL = column(
     one_of("time", "throughput"),
     required=True,
 )
-_SOURCE = borrow(RESULTS, "source")
 _COUNT = column(WHOLE, "Results that were predicted.", NOT_NEGATIVE, required=True)
 
 PREDICTION_CELLS = table(
@@ -52,7 +51,7 @@ PREDICTION_CELLS = table(
         **borrow(ACCELERATORS, "vendor", "architecture", "memory_gb", "memory_bandwidth_gb_s"),
         **borrow(ACCELERATORS, "fp8_tflops", "fp4_tflops", "link_gb_s", "link_domain", "tdp_w"),
         **borrow(ACCELERATORS, "link_is_bridge"),
-        **_SOURCE,
+        **FROM_SOURCE,
     },
     key=["workload", "accelerator", "accelerator_count", "round"],
 )
@@ -69,7 +68,7 @@ PREDICTION_EFFECTS = table(
         "estimate": column(NUMBER, "Change in log time per unit.", required=True),
         "std_error": column(NUMBER, "Its posterior standard deviation.", required=True),
         "covariances": column(NUMBERS, "With each effect, by position.", required=True),
-        **_SOURCE,
+        **FROM_SOURCE,
     },
     key=["model", "position"],
 )
@@ -82,7 +81,7 @@ PREDICTION_WIDTHS = table(
         "situation": column(TEXT, "seen_chip, new_chip or own_workload.", required=True),
         "width": column(NUMBER, "Multiple of the model's own deviation.", POSITIVE, required=True),
         "predictions": _COUNT,
-        **_SOURCE,
+        **FROM_SOURCE,
     },
     key=["model", "situation"],
 )
@@ -117,7 +116,7 @@ BACKTEST_PREDICTIONS = table(
                 "baseline_minutes": "Nearest configuration, scaled by peak TFLOPS and count.",
             }.items()
         },
-        **_SOURCE,
+        **FROM_SOURCE,
     },
     key=["test", "model", "result_id"],
 )
@@ -138,7 +137,7 @@ BACKTEST = table(
         "baseline": column(TEXT, "The simple rule to beat.", required=True),
         "baseline_median_error": column(NUMBER, "Its median error.", required=True),
         "baseline_p90_error": column(NUMBER, "Its error at the 90th percentile.", required=True),
-        **_SOURCE,
+        **FROM_SOURCE,
     },
     key=["test", "model", "situation", "workload", "round"],
 )

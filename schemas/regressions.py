@@ -14,7 +14,7 @@ from trainrank.schemas.columns import (
     optional,
     table,
 )
-from trainrank.schemas.marts import RESULTS
+from trainrank.schemas.marts import FROM_SOURCE, RESULTS
 
 _OUTCOMES = ("throughput", "time_to_train", "samples_to_target", "final_loss")
 
@@ -107,7 +107,7 @@ REGRESSION_COEFFICIENTS = table(
             NUMBER, "Its part of the variance that the hardware terms explain.", SHARE
         ),
         "warning": column(TEXT, "A matched pair that speaks against it."),
-        **borrow(RESULTS, "source"),
+        **FROM_SOURCE,
     },
     key=["model_id", "term"],
 )
@@ -120,7 +120,7 @@ REGRESSION_JOINT_EFFECTS = table(
         "terms": column(TEXT, "The terms, joined by +.", required=True),
         **_FINDING,
         "joint_p_value": column(NUMBER, "Wald test that none of them has an effect.", SHARE),
-        **borrow(RESULTS, "source"),
+        **FROM_SOURCE,
     },
     key=["model_id", "terms"],
 )
@@ -134,7 +134,7 @@ REGRESSION_INFLUENCES = table(
         **borrow(RESULTS, "result_id"),
         "cooks_distance": column(NUMBER, "How far the fit moves without it.", required=True),
         "residual": column(NUMBER, "Its outcome over the fitted one, less 1.", required=True),
-        **borrow(RESULTS, "source"),
+        **FROM_SOURCE,
     },
     key=["model_id", "observation"],
 )
@@ -151,7 +151,7 @@ MATCHED_PAIRS = table(
         "matches": column(WHOLE, "Matched comparisons behind the effect.", POSITIVE),
         "model_effect": column(NUMBER, "The same change as the coefficients imply it."),
         "disagrees": column(FLAG, "Whether that is outside the interval, and off by over 10%."),
-        **borrow(RESULTS, "source"),
+        **FROM_SOURCE,
     },
     key=["model_id", "base_accelerator", "accelerator"],
 )

@@ -15,7 +15,7 @@ from trainrank.schemas.columns import (
     optional,
     table,
 )
-from trainrank.schemas.marts import RESULTS, RUNS
+from trainrank.schemas.marts import FROM_SOURCE, RESULTS, RUNS
 
 _SUMMARY = {
     "run_id": column(TEXT, "The run as it was named, or else the log's file.", required=True),
@@ -96,6 +96,6 @@ GPU_HEALTH = table(
         "fitted_points": column(WHOLE, "Points, of a second or more, behind the model."),
         "fitted_power_w": column(NUMBER, "Their mean power.", unit="W"),
         "thermal_reason": column(TEXT, "Why there is no model, if there is none."),
-        **borrow(RESULTS, "source"),
+        **FROM_SOURCE,
     },
 )

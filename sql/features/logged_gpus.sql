@@ -4,7 +4,7 @@ select
         coalesce(gpus.accelerator, runs.accelerator) as accelerator,
         coalesce(gpus.started_at, runs.started_at) as started_at
     ),
-    'inhouse' as source,
+    'inhouse' as from_source,
     runs.result_id,
     runs.workload,
     runs.provider,

@@ -1,7 +1,6 @@
 -- One row per single run: every in-house one, and MLPerf's where their result has a score.
 select
     runs.run_id,
-    runs.source,
     scores.result_id,
     runs.file,
     runs.line,

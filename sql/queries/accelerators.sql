@@ -5,7 +5,7 @@ with measured as (
         sum(result_count) as result_count,
         max(years) as last_years
     from prediction_cells
-    where source = 'mlperf'
+    where from_source = 'mlperf'
     group by accelerator
 )
 

@@ -98,7 +98,7 @@ def test_a_publication_of_format_1_gets_the_columns_of_format_2(database):
             a          3
             d          1
         expect prediction_cells
-            round  source   link_is_bridge
-            5.1    mlperf   false
-            -      inhouse  true
+            round  from_source  link_is_bridge
+            5.1    mlperf       false
+            -      inhouse      true
     """)

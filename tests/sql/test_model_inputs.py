@@ -46,7 +46,7 @@ def test_a_logged_gpu_takes_from_its_run_what_the_log_lacks(built):
             a       1    L4
             a       0    -
         given inhouse_runs run_id=a result_id=r accelerator=T4
-        expect features/logged_gpus source=inhouse
+        expect features/logged_gpus from_source=inhouse
             run_id  gpu  accelerator  result_id
             a       0    T4           r
             a       1    L4           r

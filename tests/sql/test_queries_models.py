@@ -6,10 +6,10 @@ def test_an_accelerator_counts_only_its_public_results(published):
         given accelerators accelerator=T4
         given accelerators accelerator=L4
         given prediction_cells
-            accelerator  source   result_count  years
-            T4           mlperf   2             1
-            T4           mlperf   3             4
-            L4           inhouse  1             5
+            accelerator  from_source  result_count  years
+            T4           mlperf       2             1
+            T4           mlperf       3             4
+            L4           inhouse      1             5
         expect queries/accelerators
             accelerator  result_count  last_years
             L4           0             0

@@ -41,3 +41,16 @@ def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
     lost = {subject: was - set(now.get(subject, ())) for subject, was in released_names().items()}
     assert len(lost) > 90
     assert {subject: names for subject, names in lost.items() if names} == {}
+    assert ambiguous_in_joins(before, after) == set()
+
+
+def ambiguous_in_joins(before, after):
+    """Added columns whose name a query may already use for a table that is joined by an id."""
+    return {
+        (name, column)
+        for name, table in before.items()
+        for other in before.values()
+        if any(c.endswith("_id") and c in other.column_names for c in table.column_names)
+        for column in {*after[name].column_names} - {*table.column_names}
+        if column in other.column_names
+    }

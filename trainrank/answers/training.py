@@ -232,7 +232,7 @@ def find_training(
     cells = data.table(Cell, "prediction_cells", workload=name)
     if not cells:
         raise UserError(f"{name} has no closed-division result on accelerators to predict from.")
-    is_timed = cells[0].source == "mlperf" or (
+    is_timed = cells[0].from_source == "mlperf" or (
         not workload.job_size and data.column("stops_at_target", source="inhouse", workload=name)
     )
     predictor = load_predictor(data, "time" if is_timed else "throughput", cells)

@@ -26,7 +26,8 @@ class Model:
     # Fields of ModelSettings. `fit` is given them as keywords.
     settings: tuple[str, ...] = ()
     # A column of every output, such as workload: only its values whose input changed are refitted.
-    # An input that lacks it counts for all of them. With None, the whole is fitted every time.
+    # A table may call it from_NAME. An input that lacks it counts for all of them.
+    # With None, the whole is fitted every time.
     refit_by: str | None = None
     # Earlier output is reused only at the same version. With None, any upgrade refits it.
     version: str | None = None

@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 import pyarrow
 import pyarrow.compute as pc
 
-from trainrank.errors import near_matches
+from trainrank.errors import BadFileError, near_matches
 from trainrank.parsing.fields import FIELDS, PRICE_FIELDS, SPEEDS, Field, field_named
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.headings import Heading, recognise, unit_in, words_of
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import EXACT, Cells, Sheet

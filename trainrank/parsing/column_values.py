@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trainrank.errors import BadFileError
 from trainrank.parsing import words
 from trainrank.parsing.column_matching import Match
 from trainrank.parsing.dates import parse_date
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.options import Options
 from trainrank.parsing.quantities import SHARE, TIME, Amount, ShortClock, parse_amount
 from trainrank.parsing.sheet import EXACT, Sheet

@@ -9,8 +9,8 @@ import pyarrow.ipc
 import pyarrow.parquet
 from pyarrow import types
 
+from trainrank.errors import BadFileError
 from trainrank.parsing import sheet
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.sheet import EXACT, MAX_FILE_BYTES, Cells, Contents, Sheet, check_size
 
 FORMATS = {b"PAR1": "Parquet", b"ARRO": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}

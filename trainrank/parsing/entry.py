@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from trainrank.errors import BadFileError
 from trainrank.files import hash_json
-from trainrank.parsing.folder import MAX_DEPTH, BadFileError, Folder
+from trainrank.parsing.folder import MAX_DEPTH, Folder
 from trainrank.text import storable
 
 MAX_FILES = 500_000

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from trainrank.files import BadFileError as BadFileError
+from trainrank.errors import BadFileError
 from trainrank.files import hash_json
 
 MAX_DEPTH = 12

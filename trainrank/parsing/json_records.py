@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from trainrank.errors import BadFileError
 from trainrank.parsing import sheet
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.grid import IsHeading, read_grid
 from trainrank.parsing.sheet import EXACT, MAX_NESTING, MAX_ROWS, Contents, Record, check_size
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import pyarrow
 
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_ROWS = 2_000_000

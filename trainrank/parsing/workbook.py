@@ -11,7 +11,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.datetime import to_excel
 
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.parsing.grid import IsHeading, Line, heading_count, read_grid
 from trainrank.parsing.sheet import EXACT, MAX_FILE_BYTES, Contents, cell_of, check_size
 

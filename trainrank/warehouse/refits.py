@@ -1,7 +1,7 @@
 """Runs a model on only the parts of its input that changed, and copies the rest from `latest`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -46,15 +46,24 @@ def refit(
     changed = (digests.keys() | earlier.digests.keys()) - same
     if not changed:
         return earlier
-    inputs = (f[f[part].isin(changed)] if part in f else f for f in map(frame_of, model.inputs))
+    inputs = (_of_parts(frame_of(name), part, changed) for name in model.inputs)
     fitted, tables = model.run(*inputs, **settings), {}
     for schema in model.outputs:
         old, new = (found[str(schema.name)] for found in (earlier.tables, fitted))
-        rows = pd.concat([old[~old[part].isin(changed)], new[new[part].isin(changed)]])
+        rows = pd.concat([_of_parts(old, part, same), _of_parts(new, part, changed)])
         tables[str(schema.name)] = as_table(schema, rows)
     refitted = f"{len(digests) - len(same):,} of {counted(len(digests), part)}"
     say(f"Fitted the {model.name} model for {refitted}.")
     return Fitted(tables, digests)
+
+
+def _part_column(part: str, columns: Collection[str]) -> str | None:
+    return next((name for name in (part, f"from_{part}") if name in columns), None)
+
+
+def _of_parts(rows: pd.DataFrame, part: str, names: set[str]) -> pd.DataFrame:
+    column = _part_column(part, list(rows.columns))
+    return rows[rows[column].isin(names)] if column else rows
 
 
 def _digests(model: Model, store: Connection, part: str, settings: object) -> dict[str, str]:
@@ -62,8 +71,8 @@ def _digests(model: Model, store: Connection, part: str, settings: object) -> di
     by_part = defaultdict(list)
     for table in model.inputs:
         digest = f"count(*) || ':' || sum(hash({table})) from {table}"
-        if part in store.table(table).columns:
-            for name, rows in store.execute(f"select {part}, {digest} group by all").fetchall():
+        if column := _part_column(part, store.table(table).columns):
+            for name, rows in store.execute(f"select {column}, {digest} group by all").fetchall():
                 by_part[name].append([table, rows])
         else:
             shared.append(store.execute(f"select {digest}").fetchall())

@@ -46,6 +46,6 @@ from trainrank.result_scores;
 
 create temp view prediction_cells as select
     *,
-    if(round is null, 'inhouse', 'mlperf') as source,
+    if(round is null, 'inhouse', 'mlperf') as from_source,
     is_bridge(link_domain) as link_is_bridge
 from trainrank.prediction_cells;

@@ -18,7 +18,7 @@ def cell(workload, kind, count, minutes=1.0, age=0):
     return Cell(
         **dict.fromkeys([*unknown, "run_spread", "global_batch_size"]),
         **dict.fromkeys(["accelerator", "measured_as"], f"A{kind}"),
-        **{"workload": workload, "source": "mlperf", "accelerator_count": count},
+        **{"workload": workload, "from_source": "mlperf", "accelerator_count": count},
         **{"peak_tflops": 100 * 1.5**kind, "memory_bandwidth_gb_s": 900 * 1.3**kind},
         **{"vendor": "Acme", "link_gb_s": 600, "link_is_bridge": False, "lowest_precision": "fp16"},
         **{"round": ROUNDS[age], "years": 3 + age / 2, "workload_years": age / 2},

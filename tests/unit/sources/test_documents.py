@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rounds import system_fields
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf import hardware
 from trainrank.sources.mlperf.documents import read_system
 

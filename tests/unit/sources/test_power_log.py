@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rounds import event
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf.events import EventLog
 from trainrank.sources.mlperf.power_log import node_power_w, switch_power_w
 

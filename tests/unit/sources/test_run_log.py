@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rounds import START_MS, event, run_log
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf.events import EventLog
 from trainrank.sources.mlperf.run_log import read_run
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.inhouse import write
 from tests.telemetry import HEADER, query_gpu_log, simulate
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.parsing.options import parse_options
 from trainrank.sources.telemetry import blocks
 from trainrank.sources.telemetry.summary import read_telemetry

@@ -46,6 +46,6 @@ def why_it_may_not_run(cells: list[Cell], traits: Traits, count: int) -> str | N
         return f"no result used fewer than {min(counts):,} accelerators"
     if memories and traits.memory_gb and count * traits.memory_gb < min(memories):
         return f"no result had less than {min(memories):,.0f} GB of memory in all"
-    if cells[0].source == "mlperf" and count > max(counts):
+    if cells[0].from_source == "mlperf" and count > max(counts):
         return f"no result used more than {max(counts):,} accelerators"
     return None

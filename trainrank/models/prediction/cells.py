@@ -42,7 +42,7 @@ class Cell(Traits):
     """A workload's results on one accelerator and count in one round, or a single such result."""
 
     workload: str
-    source: str
+    from_source: str
     round: str | None
     measured_as: str
     accelerator_count: int

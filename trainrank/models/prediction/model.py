@@ -20,6 +20,7 @@ from trainrank.validation import typed_rows
 
 def fit_predictions(all_cells: pd.DataFrame, verified: pd.DataFrame) -> Outputs:
     """Fits and backtests a model of time, and one of throughput for runs without a target."""
+    all_cells, verified = (f.assign(from_source=f.source) for f in (all_cells, verified))
     cells = typed_rows(Cell, all_cells[all_cells.source == "mlperf"])
     results = typed_rows(Cell, verified)
     with threadpool_limits(1):
@@ -45,7 +46,7 @@ def _fit_and_test(
             tested[name] = [trial for trial in ahead if trial.situation == name]
     tables = defaultdict(list)
     for table, row in _rows(effects, tested):
-        tables[table].append(row | {"model": model, "source": "mlperf"})
+        tables[table].append(row | {"model": model, "from_source": "mlperf"})
     return tables, {
         cell.result_id: weight
         for workload, own in backtest.by_workload(cells).items()

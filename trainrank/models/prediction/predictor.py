@@ -56,7 +56,7 @@ class Predictor:
 
     @property
     def is_own(self) -> bool:
-        return self.cells[0].source == "inhouse"
+        return self.cells[0].from_source == "inhouse"
 
     @cached_property
     def forecaster(self) -> Forecaster:

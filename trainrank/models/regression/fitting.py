@@ -92,8 +92,9 @@ def _answer(
         model_id = f"{question.source}/{question.outcome}/{specification.name}/{scope}"
         tables = _fit(question, design, pairs)
         tables["regression_summaries"][0]["specification"] = specification.name
+        shared = {"model_id": model_id, "source": question.source, "from_source": question.source}
         for name, found in tables.items():
-            yield name, [row | {"model_id": model_id, "source": question.source} for row in found]
+            yield name, [row | shared for row in found]
 
 
 def _settings(question: Question) -> tuple[str, ...]:

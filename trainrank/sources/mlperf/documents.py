@@ -4,7 +4,7 @@ import json
 import re
 
 from trainrank.decoding import decode
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf import hardware
 from trainrank.sources.mlperf.software import software_versions
 

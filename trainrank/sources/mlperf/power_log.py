@@ -1,6 +1,6 @@
 """Computes mean power from the MLPerf power log of a node or a switch, by the official method."""
 
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
 
 

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from trainrank.parsing.folder import MAX_DEPTH, BadFileError, Folder
+from trainrank.errors import BadFileError
+from trainrank.parsing.folder import MAX_DEPTH, Folder
 
 DATA_FOLDERS = ("results", "systems")
 

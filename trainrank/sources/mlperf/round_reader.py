@@ -7,8 +7,9 @@ from dataclasses import asdict
 from functools import reduce
 from operator import add
 
+from trainrank.errors import BadFileError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.parsing.folder import BadFileError, Folder
+from trainrank.parsing.folder import Folder
 from trainrank.sources.mlperf.documents import read_scaling_factor, read_system
 from trainrank.sources.mlperf.events import MAX_LOG_BYTES, EventLog
 from trainrank.sources.mlperf.power_log import node_power_w, switch_power_w

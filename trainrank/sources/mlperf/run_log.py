@@ -2,7 +2,7 @@
 
 import re
 
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 from trainrank.sources.mlperf.events import Event, EventLog, finite_number
 
 _COUNTERS = ("samples_count", "epoch_num", "step_num")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from trainrank.errors import UserError
+from trainrank.errors import BadFileError, UserError
 from trainrank.home import Home
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
@@ -15,7 +15,7 @@ from trainrank.parsing.currencies import ANY_SYMBOL, CURRENCY, SYMBOLS
 from trainrank.parsing.derived_fields import complete
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import PRICE_COLUMNS, SPEEDS
-from trainrank.parsing.folder import BadFileError, Rejection, describe_fault
+from trainrank.parsing.folder import Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Sheet

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trainrank.errors import UserError
+from trainrank.errors import BadFileError, UserError
 from trainrank.files import hash_file, hash_json
 from trainrank.parsing.entry import Entry
-from trainrank.parsing.folder import BadFileError, Rejection, describe_fault
+from trainrank.parsing.folder import Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Record, Sheet, sheet_of_records

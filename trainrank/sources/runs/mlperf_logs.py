@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from trainrank.errors import BadFileError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.parsing.folder import BadFileError, Folder
+from trainrank.parsing.folder import Folder
 from trainrank.parsing.sheet import Record, flatten
 from trainrank.schemas.mlperf import TRAINING_SETTINGS
 from trainrank.sources.mlperf.documents import read_system

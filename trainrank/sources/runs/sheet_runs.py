@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow
 import pyarrow.compute as pc
 
+from trainrank.errors import BadFileError
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
 from trainrank.parsing.derived_fields import complete
 from trainrank.parsing.fields import AUXILIARY_FIELDS, PRICE_COLUMNS, SPEEDS, Environment
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.headings import recognise
 from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet

@@ -10,8 +10,9 @@ from typing import Any
 import yaml
 
 from trainrank.decoding import decode
+from trainrank.errors import BadFileError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.parsing.folder import BadFileError, Folder
+from trainrank.parsing.folder import Folder
 from trainrank.parsing.json_records import parse_document
 from trainrank.parsing.privacy import people_in, scrub_document
 from trainrank.parsing.sheet import Record, Sheet, flatten, sheet_of_records

@@ -4,8 +4,7 @@ import csv
 import re
 from dataclasses import dataclass, field
 
-from trainrank.errors import near_matches
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError, near_matches
 
 ALIGNED = " "
 _REASONS = "(?:dcgmfidev)?clocks?(?:event|throttle)reasons?"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainrank.arrays import Codes, Floats
-from trainrank.parsing.folder import BadFileError
+from trainrank.errors import BadFileError
 
 _MOST_GPUS = 16
 _LEAST_ROUNDS = 3

@@ -8,8 +8,8 @@ import pyarrow
 from pyarrow import compute
 
 from trainrank.arrays import Flags, Floats
+from trainrank.errors import BadFileError
 from trainrank.parsing.dates import ParsedDate, parse_date
-from trainrank.parsing.folder import BadFileError
 from trainrank.parsing.words import FLAGS
 
 # The bits of NVML's mask of throttle reasons.
