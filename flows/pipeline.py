@@ -1,21 +1,28 @@
 """The one flow behind `trainrank run` and both deployments."""
 
-from prefect import flow
+from functools import partial
+from typing import Any
+
+from prefect.client.schemas import State
 from prefect.runtime import deployment, flow_run
+from prefect.states import Failed
 
 from trainrank import journal
+from trainrank.errors import GateError, UserError
+from trainrank.flows.patient_flow import PatientFlow
 from trainrank.garbage import collecting_rarely
 from trainrank.home import Home
-from trainrank.progress import say
+from trainrank.progress import say, warn
 from trainrank.rounds import parse_rounds
 from trainrank.settings import load_settings
 from trainrank.sources.declaration import Request, registered_sources
-from trainrank.sources.mlperf.source import MLPERF, require_rounds
-from trainrank.tasks.artifacts import leave_artifacts, mark_crashed
+from trainrank.sources.mlperf.source import MLPERF, require_backfill
+from trainrank.tasks.artifacts import Outcome, close_earlier_runs, try_leaving_artifacts
 from trainrank.tasks.progress import logging_progress
 from trainrank.tasks.sources import read_source
+from trainrank.urls import without_credentials
 from trainrank.warehouse.manifest import describe_inputs
-from trainrank.warehouse.publications import latest_publication, prune
+from trainrank.warehouse.publications import note_on_hold, previous_publication, prune
 
 
 def _run_name() -> str:
@@ -25,52 +32,68 @@ def _run_name() -> str:
     return " ".join(filter(None, [deployment.name or "manual", subject, started]))
 
 
-@flow(name="trainrank", flow_run_name=_run_name, persist_result=False)
+@partial(PatientFlow, name="trainrank", flow_run_name=_run_name, persist_result=False)
 def pipeline(
     rounds: list[str] = [],  # noqa: B006 - never changed; the UI's form cannot show `| None`
     reread_inbox: bool = False,
     accept_changes: bool = False,
     offline: bool = False,
-) -> None:
+) -> State[Any] | None:
     """Read new MLPerf results and in-house runs, rank them, and publish what passes the gate.
 
     Args:
         rounds: Rounds to read again from the source, such as 5.1. Any round from 0.7 on will
-            do, also one newer than this version. New and amended rounds are read in any case.
+            do, also one newer than this version or withdrawn. The run fails if one cannot be
+            read. New and amended rounds are read in any case.
         reread_inbox: Read every file of the inbox again and publish, even if nothing has changed.
         accept_changes: Publish even if a round has shrunk or a new figure looks implausible.
         offline: Do not contact a source on the network.
     """
     home = Home.locate()
-    with collecting_rarely(), logging_progress(), home.exclusive(say):
-        if killed := journal.read_journal(home).flow_run_id:
-            mark_crashed(killed)
-        with journal.watching(home, flow_run.id):
+    try:
+        with (
+            collecting_rarely(),
+            logging_progress(),
+            journal.running(home, say, flow_run.id) as before,
+        ):
+            close_earlier_runs(before)
             request = Request(
                 home, load_settings(home), parse_rounds(rounds), reread_inbox, offline
             )
-            outcome, problems = _run(request, accept=accept_changes)
-            prune(home, request.settings.keep_publications)
-            say(outcome)
-            journal.record_success(home, outcome, problems)
+            _finish(request, _run(request, accept_changes))
+    except (UserError, GateError) as error:
+        # Raised, it would fill the run's first screen with a traceback. A caller still gets it.
+        return Failed(message=str(error), data=error)
+    return None
 
 
-def _run(request: Request, *, accept: bool) -> tuple[str, list[str]]:
-    """Returns the outcome in a sentence, and what was wrong with the sources."""
-    tasks, states = {}, {}
+def _finish(request: Request, outcome: Outcome) -> None:
+    prune(request.home, request.settings.keep_publications)
+    say(outcome.message)
+    journal.record_success(request.home, outcome.message, outcome.problems, flow_run.id)
+    # Last, because the run's work is done even if the server has gone by now.
+    try_leaving_artifacts(outcome)
+
+
+def _run(request: Request, accept_changes: bool) -> Outcome:
+    home, tasks, states = request.home, {}, {}
     for source in registered_sources():
         tasks[source.name] = read_source(source, request, return_state=True)
         states[source] = tasks[source.name].result()
-    is_empty = not any(state.items for state in states.values())
-    require_rounds(request, states[MLPERF].items, is_store_empty=is_empty)
-    inputs = describe_inputs(request.home, request.settings, states)
-    latest, problems = latest_publication(request.home), inputs["source_problems"]
-    is_forced = request.rounds or request.reread_inbox
-    if latest and latest.manifest["fingerprint"] == inputs["fingerprint"] and not is_forced:
-        outcome = f"Nothing has changed since {latest.folder.name}; nothing published."
-        leave_artifacts(latest, [outcome, *problems], is_new=False)
-        return outcome, problems
+    rounds = states[MLPERF]
+    require_backfill(request, rounds.items, rounds.read, rounds.problems)
+    if not any(state.items for state in states.values()):
+        shown = without_credentials(request.settings.mlperf_source)
+        raise UserError(f"No round was read from {shown}, and the bundled figures are left out.")
+    inputs = describe_inputs(home, request.settings, states)
+    previous, damage = previous_publication(home)
+    if damage:
+        warn(f"{damage} Publishing anew.")
+    is_forced = damage or request.rounds or request.reread_inbox
+    if previous and previous.manifest["fingerprint"] == inputs["fingerprint"] and not is_forced:
+        message = f"Nothing has changed since {previous.folder.name}; nothing published."
+        return Outcome(previous, message + note_on_hold(home), inputs["source_problems"])
     # Here, so that a night without change never loads pandas and the statistics libraries.
     from trainrank.flows.publishing import build_and_publish
 
-    return build_and_publish(request, tasks, inputs, latest, accept=accept), problems
+    return build_and_publish(request, tasks, inputs, previous, accept=accept_changes)

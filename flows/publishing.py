@@ -10,11 +10,12 @@ from trainrank.catalog.entries import load_catalog
 from trainrank.errors import GateError
 from trainrank.models.declaration import registered_models
 from trainrank.sources.declaration import Request, registered_sources
-from trainrank.tasks.artifacts import leave_artifacts
+from trainrank.tasks.artifacts import Outcome, try_leaving_artifacts
 from trainrank.tasks.build import run_steps
 from trainrank.tasks.publish import judge_draft, publish, write_draft
+from trainrank.text import listed
 from trainrank.warehouse.build import Build
-from trainrank.warehouse.publications import Publication
+from trainrank.warehouse.publications import Publication, note_on_hold
 from trainrank.warehouse.store import open_store
 
 
@@ -25,8 +26,7 @@ def build_and_publish(
     previous: Publication | None,
     *,
     accept: bool,
-) -> str:
-    """Returns the outcome in a sentence."""
+) -> Outcome:
     home, problems = request.home, inputs["source_problems"]
     with open_store(home) as store:
         declared = load_catalog(home.catalog), registered_sources(), registered_models()
@@ -38,8 +38,9 @@ def build_and_publish(
         publication = publish(home, draft, previous)
     except GateError:
         refusal = "Not published: this is the draft that the gate stopped."
-        leave_artifacts(draft, [refusal, *problems], is_new=True)
+        try_leaving_artifacts(Outcome(draft, refusal, problems, is_new=True))
         raise
-    outcome = f"Published {publication.folder.name}: {changes_of(publication).in_brief}."
-    leave_artifacts(publication, [outcome, *problems], is_new=True)
-    return outcome
+    message = f"Published {publication.folder.name}: {changes_of(publication).in_brief}."
+    if failed := sorted({str(row["workload"]) for row in build.failures}):
+        message += f" A model failed on {listed(failed)}; see the table warnings."
+    return Outcome(publication, message + note_on_hold(home), problems, is_new=True)

@@ -1,6 +1,6 @@
 """Schemas of the stored tables that hold a team's own runs."""
 
-from pandera.pandas import Check
+from pandera.pandas import Check, Column
 
 from trainrank.schemas.catalog import SPECIFICATIONS
 from trainrank.schemas.columns import (
@@ -13,6 +13,7 @@ from trainrank.schemas.columns import (
     between,
     borrow,
     column,
+    kind_of,
     one_of,
     optional,
     table,
@@ -28,6 +29,14 @@ from trainrank.schemas.mlperf import (
 
 # Far past any real figure, and far enough from overflow to add and multiply safely.
 _SANE = Check.in_range(1e-9, 1e15, error="a number from 1e-9 to 1e15")
+
+
+def _bounded(columns: dict[str, Column]) -> dict[str, Column]:
+    """A machine's figures as a team states them, where a slip can give any number at all."""
+    limit = Check(lambda v: (v == 0) | v.between(1e-3, 1e9), error="a number from 0.001 to 1e9")
+    numbers = {name: c for name, c in columns.items() if kind_of(c) in (NUMBER, WHOLE)}
+    return columns | {name: c.set_checks([*c.checks, limit]) for name, c in numbers.items()}
+
 
 OWN_SETTINGS = {
     "provider": column(TEXT, "Cloud or site where it ran."),
@@ -91,10 +100,11 @@ STATED_RUNS = table(
         "energy_kj": column(NUMBER, "Measured energy of the run.", _SANE, unit="kJ"),
         **TRAINING_SETTINGS,
         **OWN_SETTINGS,
-        **SPECIFICATIONS,
-        **HOST_AND_NETWORK,
+        **_bounded(SPECIFICATIONS | HOST_AND_NETWORK),
         **SOFTWARE,
         **LOGGED,
         "other": column(TEXT, "The file's other columns, as a JSON object of texts."),
+        "confirmed": column(FLAG, "Whether its team vouches for it, however implausible."),
+        "excess_mfu": column(NUMBER, "A stated MFU above 1, which mfu cannot hold."),
     },
 )

@@ -4,6 +4,7 @@ from trainrank.schemas.catalog import ACCELERATOR_ENTRIES, SPECIFICATIONS, WORKL
 from trainrank.schemas.columns import (
     FLAG,
     MOMENT,
+    NAMES,
     NOT_NEGATIVE,
     NUMBER,
     POSITIVE,
@@ -114,7 +115,9 @@ RUNS = table(
     "One row per single run.",
     {
         "run_id": column(TEXT, "The run; the same in every publication.", required=True),
-        "result_id": column(TEXT, "Its result; null if no run of its configuration succeeded."),
+        "result_id": column(
+            TEXT, "Its result; null if it is implausible, or no run like it succeeded."
+        ),
         "file": column(TEXT, "Its file, from the round's folder or the inbox on.", required=True),
         **borrow(STATED_RUNS, "line", "status", "failure"),
         "is_scored": column(FLAG, "Whether the run is in the result's mean.", required=True),
@@ -132,13 +135,20 @@ INHOUSE_RUNS = table(
     "inhouse_runs",
     "One row per in-house run, with every field that was read. Specifications are the run's own.",
     {
-        **{name: c for name, c in STATED_RUNS.columns.items() if name not in LOGGED},
+        **STATED_RUNS.remove_columns([*LOGGED, "confirmed", "excess_mfu"]).columns,
+        # Without the limits on new files, which runs stored earlier need not meet.
+        **SPECIFICATIONS,
+        **HOST_AND_NETWORK,
         **borrow(RUNS, "run_id", "result_id", "file"),
         **borrow(RESULTS, "workload", "accelerator", "energy_kj", "energy_scope"),
         **borrow(RESULTS, "final_quality", "stated_accelerator"),
         "stated_workload": STATED_RUNS.columns["workload"],
         "stated_run_id": STATED_RUNS.columns["run_id"],
         "site": _SITE,
+        "implausible": column(
+            TEXT, "Why it is not believed; it then has no result unless confirmed."
+        ),
+        **borrow(STATED_RUNS, "confirmed"),
     },
     key=["run_id"],
 )
@@ -161,16 +171,50 @@ INHOUSE_FILES = table(
     key=["entry", "file"],
 )
 
+INHOUSE_CHANGES = table(
+    "inhouse_changes",
+    "One row per file and time at which in-house runs left it.",
+    {
+        "changed_at": column(
+            MOMENT, "When a run of the pipeline saw it.", unit="UTC", required=True
+        ),
+        **borrow(RUNS, "file"),
+        "change": column(
+            TEXT,
+            "withdrawn; replaced, by an edit or a new reading; or kept, apart from a new export.",
+            one_of("withdrawn", "replaced", "kept"),
+            required=True,
+        ),
+        "run_count": column(WHOLE, "Its runs, or a log's GPUs, that this befell.", required=True),
+        "kept_as": column(TEXT, "The copy of replaced runs, or the entry that holds kept ones."),
+    },
+)
+
+VERIFIED_TIMES = table(
+    "verified_times",
+    "One row per benchmark, accelerator and count: what in-house runs are held against.",
+    {
+        **borrow(RESULTS, "workload", "accelerator"),
+        "variants": column(NAMES, "The catalog's accelerators that the name may mean."),
+        **borrow(RESULTS, "accelerator_count"),
+        "least_minutes": column(NUMBER, "The fastest closed result's median run.", unit="min"),
+        "most_minutes": column(NUMBER, "That of the slowest.", unit="min"),
+        "result_count": column(WHOLE, "Closed results there.", POSITIVE, required=True),
+    },
+    key=["workload", "accelerator", "accelerator_count"],
+)
+
 WARNINGS = table(
     "warnings",
-    "One row per reason to read a workload's in-house results with care.",
+    "One row per reason to read a workload's results with care.",
     {
         **borrow(RESULTS, "workload"),
         "warning": column(TEXT, "The reason, and what helps.", required=True),
         "kind": column(
             TEXT,
             "uneven_repeats, uneven_lengths, missing_measure, unofficial_score, namesake,"
-            " similar_name, excess_power or vague_accelerator.",
+            " similar_name, excess_power, vague_accelerator, implausible_runs, two_versions or"
+            " model_failed.",
             required=True,
         ),
     },

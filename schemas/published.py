@@ -7,6 +7,8 @@ SQL_TABLES = (
     marts.RUNS,
     marts.INHOUSE_RUNS,
     marts.INHOUSE_FILES,
+    marts.INHOUSE_CHANGES,
+    marts.VERIFIED_TIMES,
     prices.PRICES,
     marts.QUARANTINE,
     marts.WARNINGS,

@@ -61,7 +61,9 @@ RANKED_CONFIGURATIONS = table(
             WHOLE, "Shared by results within noise of the group's first.", POSITIVE, required=True
         ),
         "is_pareto": column(
-            FLAG, "No other result beats it on both time and accelerator-minutes.", required=True
+            FLAG,
+            "Unbeaten on both time and accelerator-minutes; if verified, by the verified.",
+            required=True,
         ),
         "cluster": column(TEXT, "Group of like results, by name; null on processors alone."),
         **RESULT_SCORES.remove_columns(["position"]).columns,

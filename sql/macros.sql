@@ -8,6 +8,17 @@ create temp macro round_name(suite, name) as coalesce(nullif(suite, 'training') 
 
 create temp macro round_file(name, path) as 'training_results_v' || name || '/' || path;
 
+-- Whether a catalog's workload is the one that a round files under this benchmark's name.
+create temp macro is_filed_as(workload, benchmark, filed_in) as
+list_contains(coalesce(workload.filed_as, [workload.name]), benchmark)
+and round_order(filed_in)
+between round_order(coalesce(workload.first_round, filed_in))
+and round_order(coalesce(workload.last_round, filed_in));
+
+-- A figure within a sentence.
+create temp macro in_words(number) as
+if(number >= 100 and number < 1e15, format('{:,.0f}', number::double), format('{:.3g}', number::double));
+
 -- Whether two figures differ by more than the rounding of their arithmetic.
 create temp macro differs(a, b) as coalesce(abs(a / b - 1) > 1e-9, a is distinct from b);
 
@@ -15,6 +26,8 @@ create temp macro differs(a, b) as coalesce(abs(a / b - 1) > 1e-9, a is distinct
 create temp macro stable_hash(fields) as left(sha256(json_merge_patch('{}', to_json(fields))), 16);
 
 create temp macro inbox_file(path) as 'inbox/' || path;
+
+create temp macro place_of(file, line) as concat(file, ', line ' || line);
 
 -- Names count as one if they differ only in their punctuation.
 create temp macro name_key(name) as regexp_replace(name, '[-_.]', '', 'g');

@@ -33,7 +33,7 @@ def write_draft(home: Home, inputs: dict[str, Any], build: Build) -> Publication
 @task(name="judge the draft", task_run_name="judge the draft", cache_policy=NO_CACHE)
 def judge_draft(draft: Publication, previous: Publication | None, *, accept: bool) -> Publication:
     """Completes the manifest with the checks' outcomes and with what changed."""
-    audit = audit_draft(draft, previous)
+    audit = audit_draft(draft, previous, draft.manifest["inputs"]["withdrawn_rounds"])
     checks = judge(audit.tables, accept_changes=accept)
     passed = sum(check["outcome"] == "passed" for check in checks)
     say(f"Passed {passed} of {len(checks)} expectations.")

@@ -23,7 +23,9 @@ RETRY_DELAYS_S = [0.5, 1.0, 2.0]
 def read_source(source: Source, request: Request) -> SourceState:
     read_each = partial(_read_each, source, request) if source.is_remote else try_in_turn
     with open_store(request.home) as store:
-        return sync_source(store, source, request, partial(_look_up, source), read_each)
+        state = sync_source(store, source, request, partial(_look_up, source), read_each)
+    state.clear_markers()
+    return state
 
 
 def _is_worth_retrying(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:

@@ -1,6 +1,7 @@
 """Reads made-up in-house files as the product does."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,6 +10,8 @@ from trainrank.parsing.folder import READER_FAULT
 from trainrank.parsing.options import parse_options
 from trainrank.sources.runs.entry_reader import read_entry
 
+# Made-up files in the shapes that real tools write, each of which is easy to misread.
+FAULTS = Path(__file__).with_name("faults")
 ONE_GPU = ["workload=w", "accelerator=T4", "accelerator_count=1"]
 
 

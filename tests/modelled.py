@@ -22,6 +22,8 @@ class Derived:
         home.create()
         request, sources = Request(home, load_settings(home)), registered_sources()
         self.states = {source: sync_source(store, source, request) for source in sources}
+        for state in self.states.values():
+            state.clear_markers()
         declared = load_catalog(home.catalog), sources, registered_models()
         self.build = Build(store, *declared, request.settings, previous)
 

@@ -18,6 +18,25 @@ from trainrank.warehouse.publications import latest_publication
 
 PROJECT = Path(__file__).parents[1]
 TRAINRANK = [sys.executable, "-m", "trainrank"]
+# Makes the real command do `action` as soon as `target` returns for the first time.
+SABOTAGE = """
+import os, pkgutil, resource, signal, sys
+
+module, name = "{target}".rsplit(".", 1)
+owner = pkgutil.resolve_name(module)
+original = getattr(owner, name)
+
+def sabotaged(*arguments, **options):
+    outcome = original(*arguments, **options)
+    {action}
+    return outcome
+
+setattr(owner, name, sabotaged)
+"""
+
+
+def sabotaged(target, action):
+    return SABOTAGE.format(target=target, action=action)
 
 
 def trainrank(*arguments, expect=0, command=None, prelude="", **variables):

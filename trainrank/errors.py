@@ -8,6 +8,14 @@ class UserError(Exception):
     """A mistake that the user can put right. Commands exit with status 2."""
 
 
+class DamageError(UserError):
+    """A publication's files are not as they were written."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Rebuild it with: trainrank run")
+        self.cause = cause
+
+
 class SourceError(Exception):
     """The source of rounds failed to answer. The run goes on with what the store holds."""
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trainrank.errors import UserError
+from trainrank.text import storable
 
 HOME_VARIABLE = "TRAINRANK_HOME"
 
@@ -22,7 +23,14 @@ class Home:
     @classmethod
     def locate(cls, option: Path | None = None) -> "Home":
         chosen = option or Path(os.environ.get(HOME_VARIABLE) or "trainrank-data")
-        root = chosen.expanduser().resolve()
+        try:
+            root = chosen.expanduser().resolve()
+            # DuckDB takes only paths that are text.
+            str(root).encode()
+        except (RuntimeError, ValueError) as error:
+            raise UserError(
+                f"{storable(str(chosen))} cannot be the home folder: {error}"
+            ) from error
         if "?" in str(root):
             raise UserError(f'{root} cannot be the home folder: databases take "?" for options.')
         return cls(root)
@@ -47,6 +55,30 @@ class Home:
     def withdrawn(self) -> Path:
         """The folder for files that were taken out of the inbox on purpose."""
         return self.root / "withdrawn"
+
+    @property
+    def replaced(self) -> Path:
+        """The folder for copies of the files and runs that a newer version replaced."""
+        return self.withdrawn / "replaced"
+
+    @property
+    def withdrawn_rounds(self) -> Path:
+        """The folder with an empty file for each round that is left out until it is backfilled."""
+        return self.withdrawn / "rounds"
+
+    @property
+    def store_backup(self) -> Path:
+        return self.root / "backup" / "store.duckdb"
+
+    @property
+    def hold(self) -> Path:
+        """An empty file that keeps runs from moving `latest`."""
+        return self.root / "latest.held"
+
+    @property
+    def unrecorded_failure(self) -> Path:
+        """An empty file that tells of a failed run for whose record the disk had no room."""
+        return self.root / "last_run.failed"
 
     @property
     def store(self) -> Path:

@@ -14,6 +14,8 @@ from trainrank.models.regression.terms import parse_terms
 from trainrank.urls import is_url
 
 _PREFIX = "TRAINRANK_"
+# A Prefect server's first start makes its database, which on a busy machine takes minutes.
+SERVER_START_LIMIT_S = 180
 
 
 class ModelSettings(BaseModel):

@@ -36,6 +36,11 @@ def suites() -> list[Suite]:
             can_be_accepted=True,
         ),
         Suite(
+            "inhouse_counts",
+            {"inhouse_files_keep_their_runs": _at_least("accounted_for", "earlier_count")},
+            can_be_accepted=True,
+        ),
+        Suite(
             "coverage",
             {"key_columns_stay_known": _between("share_still_known", 0.9, 1)},
             can_be_accepted=True,

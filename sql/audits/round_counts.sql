@@ -16,5 +16,8 @@ from previous_rounds as earlier
 -- Publications of format 1 name no suite, and hold only training.
 left join rounds as now
     on coalesce(earlier.suite, 'training') = now.suite and earlier.round = now.round
--- Only the setting bundled = false takes a whole bundled round away, and that is deliberate.
-where earlier.result_count > 0 and not (earlier.origin = 'bundle' and now.round is null)
+where
+    earlier.result_count > 0
+    -- Only the setting bundled = false takes a whole bundled round away, and that is deliberate.
+    and not (earlier.origin = 'bundle' and now.round is null)
+    and round_name(earlier.suite, earlier.round) not in (select gone.round from withdrawn_rounds as gone)

@@ -36,7 +36,8 @@ tallied as (
 typical as (
     select
         workload,
-        median(spread) as spread,
+        -- A team's own runs must not move the ties among a benchmark's verified results.
+        coalesce(median(spread) filter (where is_verified), median(spread)) as spread,
         -- A whole system's energy does not compare with that of its accelerators alone.
         if(bool_or(is_benchmark), 'system', first(scope order by scope_count desc, scope asc))
             as scope

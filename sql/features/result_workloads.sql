@@ -18,11 +18,7 @@ with entries as (
     left join catalog_workloads as workloads
         on case
             when results.source = 'inhouse' then results.benchmark = workloads.name
-            else
-                list_contains(coalesce(workloads.filed_as, [workloads.name]), results.benchmark)
-                and round_order(results.round)
-                between round_order(coalesce(workloads.first_round, results.round))
-                and round_order(coalesce(workloads.last_round, results.round))
+            else is_filed_as(workloads, results.benchmark, results.round)
         end
     qualify row_number() over (partition by results.result_id order by workloads.priority desc) = 1
 )

@@ -8,6 +8,7 @@ with tried as (
         avg(logs.temp_spread_c) over same as temp_spread_c
     from stg_inhouse_runs as runs
     left join run_telemetry as logs on runs.run_id = logs.run_id
+    anti join implausible_runs as doubted on runs.run_id = doubted.run_id and doubted.is_held
     where
         runs.status != 'unfinished'
         and runs.accelerator is not null

@@ -129,3 +129,31 @@ inner join workloads as other
         and named.workload != other.workload
 where not (named.is_benchmark or other.is_benchmark)
 group by named.workload
+union all
+select
+    workload,
+    format(
+        'Left out as implausible: {:,} of its runs, such as {}: {}. If a file is right, add it'
+        || ' again with --set confirmed=true.',
+        count(*),
+        min(place_of(file, line)),
+        arg_min(implausible, place_of(file, line))
+    ) as warning,
+    'implausible_runs' as kind
+from inhouse_runs
+where implausible is not null and confirmed is not true
+group by workload
+union all
+select
+    workload,
+    format(
+        'Two files disagree on {:,} of its runs, such as {}: {} came later than {}, and counts.',
+        count(*),
+        min(run_id),
+        arg_min(file, run_id),
+        arg_min(inbox_file(overruled_file), run_id)
+    ) as warning,
+    'two_versions' as kind
+from inhouse_runs
+where overruled_file is not null
+group by workload

@@ -5,6 +5,8 @@ select
         warning
     ) as message
 from warnings
+-- These are named one by one.
+where kind is distinct from 'implausible_runs'
 group by warning
 order by min(workload), count(*), warning
 limit 20

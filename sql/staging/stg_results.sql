@@ -5,7 +5,8 @@ with counts as (
         count(*) filter (where status != 'unfinished' or scaling_factor is not null) as log_count,
         count_if(status = 'success')::bigint as success_count,
         min(run_id) filter (where status = 'success') as first_run_id
-    from stg_inhouse_runs
+    from stg_runs
+    where source = 'inhouse' and result_id is not null
     group by result_id
 )
 

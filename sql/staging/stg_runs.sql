@@ -1,9 +1,9 @@
--- One row per run of either source.
+-- One row per run of either source. An implausible run is of no result until it is confirmed.
 select * from stg_mlperf_runs
 union all by name
 select  -- noqa: AM07
     'inhouse' as source,
-    result_id,
+    if(run_id in (select held.run_id from implausible_runs as held where held.is_held), null, result_id) as result_id,
     run_id,
     file,
     line,
@@ -24,5 +24,6 @@ select  -- noqa: AM07
     epoch_num,
     step_num,
     train_samples,
-    global_batch_size
+    global_batch_size,
+    scaling_factor
 from stg_inhouse_runs

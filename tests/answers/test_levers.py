@@ -82,7 +82,7 @@ def grid():
         for _ in range(2):
             cell = "OOM" if mbs == 4 and tp == 1 else speed * np.exp(random.normal(0, 0.004))
             lines.append(f"w,16xH100,{tp},{pp},{mbs},{sharding},{cell}")
-    return "\n".join([*lines, "w,16xH100,8,1,1,zero1,crashed", "w,8xH100,1,1,1,zero1,5"])
+    return "\n".join([*lines, "w,16xH100,8,1,1,zero1,crashed", "w,8xH100,1,1,1,zero1,50000"])
 
 
 def test_a_planted_layout_grid(home, publish):

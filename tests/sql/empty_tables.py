@@ -40,6 +40,7 @@ def copy_columns(build):
     for name in read:
         if schema := build.schemas.get(name.removeprefix("previous_")):
             create(name, database.from_arrow(arrow_schema(schema).empty_table()))
+    database.execute("create table withdrawn_rounds (round varchar)")
     for layer in ("audits", "queries"):
         for name in read - build.schemas.keys():
             if file := files().get(f"{layer}/{name}"):

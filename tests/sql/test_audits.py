@@ -144,3 +144,35 @@ def test_every_estimate_that_has_an_interval_is_gathered(published):
             r
             s
     """)
+
+
+def test_a_files_runs_are_accounted_for_only_by_changes_since_the_last_publication(published):
+    published.check("""
+        given previous_inhouse_files stated_run_count=5
+            file
+            edited
+            lost
+            lost_again
+        given inhouse_files file=edited stated_run_count=3
+        given previous_inhouse_changes file=lost_again changed_at=2025-01-01
+        given inhouse_changes
+            file        changed_at  run_count
+            edited      2025-01-02  2
+            lost_again  2025-01-01  5
+        expect audits/inhouse_counts earlier_count=5
+            subject                               accounted_for
+            'edited has 3 runs, down from 5'      5
+            'lost has 0 runs, down from 5'        0
+            'lost_again has 0 runs, down from 5'  0
+    """)
+
+
+def test_a_withdrawn_round_is_not_missed(published):
+    published.check("""
+        given previous_rounds suite=training origin=git result_count=9
+            round
+            5.0
+            5.1
+        given withdrawn_rounds round=5.0
+        expect audits/round_counts subject='round 5.1 has 0 results, down from 9'
+    """)

@@ -24,7 +24,7 @@ INBOX = {
     "mixed": "model,gpu,gpus,tokens/s,minutes\nmixed,T4,1,5,\nmixed,T4,2,,20\n",
     "benchmarks": "model,gpu,gpus,minutes\nresnet,T4,1,5\nllama2_70b_lora,T4,1,5\n",
     "power": "model,gpu,tokens/s,power_cap,power\n"
-    "l-8,8xT4,1,70,500\nl_8,8xT4,1,70,75\nl8,8xT4,1,,\n",
+    "l-8,8xT4,1,50,100\nl_8,8xT4,1,70,75\nl8,8xT4,1,,\n",
     "links": "model,gpu,minutes\nk,2xH100 PCIe,1\nk,2xH200 NVL,1\nk,2xB200,1\nk,2xT4,1\n",
 }
 
@@ -129,7 +129,7 @@ def test_loose_logs_take_their_hardware_from_options(made):
 def test_only_declared_runs_join_a_benchmark(derive, source):
     small_round(source)
     made = derive(
-        "model,gpu,gpus,minutes,tokens/s,is_benchmark\nLlama3.1-405B,T4,1,60,,yes\n"
+        "model,gpu,gpus,minutes,tokens/s,is_benchmark\nLlama3.1-405B,T4,16,60,,yes\n"
         "llama31_405b,T4,2,1,,\nllama31_405b,T4,4,,5,yes\n"
     )
     ranked = made["ranked_configurations"]

@@ -14,6 +14,21 @@ CASES = {
     "round_name('inference', '5.1')": "inference-5.1",
     "round_name('inference', null)": None,
     "round_file('5.1', 'A/bert')": "training_results_v5.1/A/bert",
+    **{
+        f"is_filed_as({{name: 'new', filed_as: {names}, first_round: '2.0', last_round: null}},"
+        f" {filed})": expected
+        for names, filed, expected in (
+            ("['old']", "'old', '2.0'", True),
+            ("['old']", "'old', '1.1'", False),
+            ("['old']", "'new', '2.0'", False),
+            ("null", "'new', '10.0'", True),
+        )
+    },
+    "in_words(12345.6)": "12,346",
+    "in_words(0.012345)": "0.0123",
+    "in_words(1e39)": "1e+39",
+    "place_of('a.csv', 3)": "a.csv, line 3",
+    "place_of('log', null)": "log",
     "differs(0.1::double + 0.2::double, 0.3)": False,
     "differs(1.000001, 1)": True,
     "differs(null, 1)": True,

@@ -321,3 +321,10 @@ def test_names_that_differ_only_in_a_dash_are_warned_of(built):
             l-8       'It is kept apart from l_8; if they are one, spell them alike.'
             l_8       'It is kept apart from l-8; if they are one, spell them alike.'
     """)
+
+
+def test_changes_name_files_as_runs_do(built):
+    built.check("""
+        given inhouse_departures file=a.csv change=kept run_count=2
+        expect marts/inhouse_changes file=inbox/a.csv change=kept run_count=2
+    """)

@@ -34,6 +34,17 @@ def test_rounds_and_their_rejections_become_those_of_a_source(database):
     )
 
 
+def test_stored_runs_count_as_first_seen_when_their_entry_was_read(database):
+    database.execute(read_sql("migrations/002_inhouse"))
+    store = Tables(database)
+    store.check("""
+        given inhouse_entries entry=a stamp=s revision=r is_in_inbox=true read_at=2025-01-02
+        given stated_runs entry=a file=a workload=w status=success
+    """)
+    database.execute(read_sql("migrations/006_keeping"))
+    store.check("expect stated_runs first_seen_at='2025-01-02 00:00:00' confirmed=-")
+
+
 FORMAT_1 = """
     attach ':memory:' as trainrank;
     use trainrank;

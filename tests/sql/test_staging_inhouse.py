@@ -171,3 +171,14 @@ def test_logs_are_of_two_nodes_if_they_overlap_and_else_parts_of_one(built):
             parts    1          20         2        175              -
             untimed  0          -          -        -                -
     """)
+
+
+def test_the_version_first_seen_later_wins_and_a_copy_is_as_old_as_its_original(built):
+    built.check("""
+        given stated_runs workload=w run_id=r started_at=2025-01-01T09:30:00 status=success
+            file       minutes  first_seen_at  confirmed
+            export-9   100      2025-02-01     true
+            export-10  55       2025-02-02     -
+            copy-of-9  100      2025-02-03     -
+        expect staging/distinct_runs minutes=55 overruled_file=export-9 confirmed=-
+    """)

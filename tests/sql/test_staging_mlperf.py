@@ -87,6 +87,16 @@ def test_an_inhouse_result_needs_a_success_and_takes_its_first(built):
             logs       5       log   success     3           true       1.1
             logs       6       log   unfinished  3           true       1.1
             broken     7       bad   failed      1           false      -
+            own        0       held  success     2           false      -
+            doubted    8       held  success     2           false      -
+        given implausible_runs
+            run_id  is_held
+            0       true
+            2       false
+            8       true
+    """)
+    built.build("staging/stg_runs")
+    built.check("""
         expect staging/stg_results
             source   path    log_count success_count accelerators_per_node epochs scaling_factor
             mlperf   A/bert  -         -             -                     -      -

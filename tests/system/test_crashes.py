@@ -7,26 +7,11 @@ import duckdb
 import pytest
 
 from tests import commands
-from tests.processes import ask, assert_whole, select, trainrank, wait_until
+from tests.processes import ask, assert_whole, sabotaged, select, trainrank, wait_until
 from tests.remotes import commit
 from tests.rounds import small_round
 from tests.warm import started
 
-# Makes the real command do `action` as soon as `target` returns for the first time.
-SABOTAGE = """
-import os, pkgutil, resource, signal, sys
-
-module, name = "{target}".rsplit(".", 1)
-owner = pkgutil.resolve_name(module)
-original = getattr(owner, name)
-
-def sabotaged(*arguments, **options):
-    outcome = original(*arguments, **options)
-    {action}
-    return outcome
-
-setattr(owner, name, sabotaged)
-"""
 STAGES = {
     "fetch": "trainrank.sources.mlperf.git._prepare",
     "read": "trainrank.sources.mlperf.round_reader.read_run",
@@ -41,10 +26,6 @@ STAGES = {
     "publish, before the switch": "pathlib.Path.symlink_to",
     "publish, after the switch": "trainrank.warehouse.publications.promote",
 }
-
-
-def sabotaged(target, action):
-    return SABOTAGE.format(target=target, action=action)
 
 
 @pytest.fixture

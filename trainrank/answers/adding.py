@@ -12,7 +12,7 @@ from trainrank.parsing.entry import options_file
 from trainrank.parsing.options import Options
 from trainrank.sources.prices.price_files import Prices, load_prices, main_currency
 from trainrank.sources.runs.entry_reader import EntryContents
-from trainrank.sources.runs.filing import Filing, is_in_inbox, prepare_filing
+from trainrank.sources.runs.filing import Filing, lies_in, prepare_filing
 from trainrank.sources.runs.inbox import file_entry, save_replaced
 
 
@@ -46,9 +46,9 @@ def _file_runs(home: Home, filing: Filing, contents: EntryContents) -> list[str]
     home.create()
     copy = save_replaced(home, entry, target)
     # What is in the inbox already is never replaced by a part of itself.
-    needed = dict.fromkeys(entry.companions) if is_in_inbox(home, entry) else contents.needed
+    needed = dict.fromkeys(entry.companions) if lies_in(home.inbox, entry) else contents.needed
     file_entry(entry, needed, filing.options.as_toml(), target)
-    replaced = [f"That replaces its runs; the version before is now {copy}."] if copy else []
+    replaced = [f"The version before is now {copy}."] if copy else []
     return [f"Filed as {target}.", *replaced]
 
 
@@ -60,9 +60,11 @@ def _file_prices(home: Home, filing: Filing, prices: Prices) -> str:
         raise UserError(f"{entry.name} is in {new}, and the filed prices in {filed}; convert it.")
     home.create()
     home.prices.mkdir(exist_ok=True)
-    verb = "Replaced" if target.exists() else "Filed as"
+    copy = save_replaced(home, entry, target)
     options_file(target).write_text(filing.options.as_toml(), encoding="utf-8")
     if not (target.exists() and target.samefile(entry.path)):
         draft = shutil.copyfile(entry.path, target.with_name(f".{target.name}"))
         draft.replace(target)
-    return f"{verb} {target}."
+    return (
+        f"Replaced {target}; the version before is now {copy}." if copy else f"Filed as {target}."
+    )

@@ -15,6 +15,7 @@ from trainrank.answers import (
     predict,
     query,
     rank,
+    rollback,
     scaling,
     status,
     withdraw,
@@ -61,3 +62,4 @@ class Data(OpenHome):
     add = check.add
     check = check.check
     withdraw = withdraw.withdraw
+    rollback = rollback.rollback

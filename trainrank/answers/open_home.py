@@ -26,7 +26,7 @@ class OpenHome:
     def open(cls, folder: str | os.PathLike[str] | None) -> Self:
         """Locates the home, and refuses a folder in which no run was ever made."""
         opened = cls.locate(folder)
-        if not opened.home.last_run.exists():
+        if not (opened.home.last_run.exists() or opened.home.unrecorded_failure.exists()):
             _ = opened.publication
         return opened
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from trainrank.errors import UserError, near_matches
+from trainrank.text import printable, storable
 
 # One value or several. Commas separate values too.
 Several = str | float | Iterable[str | float] | None
@@ -37,6 +38,15 @@ def texts(given: Several) -> list[str]:
 def parts(given: Several) -> list[str]:
     """An option's values, each split at its commas."""
     return [part.strip() for text in texts(given) for part in text.split(",")]
+
+
+def require_text(*given: object) -> None:
+    """Refuses what no name or query can hold: a zero, or a byte that is not UTF-8."""
+    for value in given:
+        if isinstance(value, list | tuple | set):
+            require_text(*value)
+        elif isinstance(value, str) and (storable(value) != value or "\0" in value):
+            raise UserError(f'"{printable(value)}" has a byte that is not text in UTF-8.')
 
 
 def whole(option: str, given: int | str | None) -> int | None:

@@ -9,7 +9,8 @@ import duckdb
 
 from trainrank.answers.answer import Answer
 from trainrank.answers.open_home import OpenHome
-from trainrank.answers.options import whole
+from trainrank.answers.options import require_text, whole
+from trainrank.database import Connection
 from trainrank.errors import UserError
 from trainrank.text import counted
 
@@ -38,15 +39,24 @@ def query(opened: OpenHome, sql: str, *, top: int | None = None) -> QueryResult:
 @contextmanager
 def streamed(opened: OpenHome, sql: str) -> Iterator[QueryResult]:
     """Runs a query whose rows can be read once, within the block, and so need little memory."""
+    require_text(sql)
     with opened.publication.connect() as database:
         try:
             if not database.extract_statements(sql):
                 raise UserError('The query is empty. Try: trainrank query "show tables"')
             columns = _distinct([column[0] for column in database.execute(sql).description])
-            batches = iter(lambda: database.fetchmany(2048), [])
+            batches = iter(lambda: _next_rows(database), [])
             yield QueryResult(summary="", columns=columns, cells=chain.from_iterable(batches))
         except duckdb.Error as error:
+            opened.publication.raise_if_damaged()
             raise UserError(str(error)) from error
+
+
+def _next_rows(database: Connection) -> list[tuple[object, ...]]:
+    try:
+        return database.fetchmany(2048)
+    except (ArithmeticError, ValueError, TypeError, LookupError) as error:
+        raise UserError(f"A value cannot be shown ({error}); cast it to varchar.") from error
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from trainrank.answers.workloads import (
 )
 from trainrank.errors import UserError
 from trainrank.models.cost.prices import is_at
-from trainrank.models.ranking.pareto import Point, pareto_front
+from trainrank.models.ranking.pareto import Point, front_by_standing
 from trainrank.models.ranking.ties import tie_groups
 from trainrank.text import configuration, counted, joined
 
@@ -175,7 +175,7 @@ def rank(
 
 def _select(
     data: Reader, workload: str, by: str, filters: Filters, providers: Filters
-) -> tuple[list[RankedResult], set[Point]]:
+) -> tuple[list[RankedResult], set[tuple[Point, bool]]]:
     """The scored results that pass the filters, and the Pareto front of all that pass."""
     timed = scored = data.rows(RankedResult, "scored_results", workload=workload, objective=by)
     # Only these two scores are missing for results that could be on the Pareto front.
@@ -194,7 +194,7 @@ def _select(
         scored, ids = at_providers if by == "cost" else scored, _ids(at_providers)
         passing = [row for row in passing if row.result_id in ids]
     ids = _ids(passing)
-    front = pareto_front(filter(None, map(_point, _each_once(passing))))
+    front = front_by_standing([*filter(None, map(_point, _each_once(passing)))])
     return _each_once([row for row in scored if row.result_id in ids]), front
 
 
@@ -211,12 +211,14 @@ def _each_once(rows: list[RankedResult]) -> list[RankedResult]:
     return list(by_runs.values())
 
 
-def _point(row: RankedResult) -> Point | None:
-    return (row.job_minutes, row.job_accelerator_minutes) if row.job_accelerator_minutes else None
+def _point(row: RankedResult) -> tuple[Point, bool] | None:
+    if not row.job_accelerator_minutes:
+        return None
+    return (row.job_minutes, row.job_accelerator_minutes), row.is_verified
 
 
 def _placed(
-    rows: list[RankedResult], front: set[Point], *, every_result: bool
+    rows: list[RankedResult], front: set[tuple[Point, bool]], *, every_result: bool
 ) -> list[RankedResult]:
     def key(row: RankedResult) -> tuple[object, ...]:
         return row.accelerator, row.accelerator_count, row.source, row.division

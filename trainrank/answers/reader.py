@@ -10,6 +10,7 @@ import duckdb
 
 from trainrank.answers.answer import Answer
 from trainrank.answers.open_home import OpenHome
+from trainrank.answers.options import require_text
 from trainrank.database import Connection, records_of, rows_of
 from trainrank.errors import UserError
 from trainrank.rows import Row
@@ -56,6 +57,8 @@ class Reader(Tables):
 
     publication: Publication
     warnings: list[str] = field(default_factory=list)
+    # The warnings that a model failed on the workload that is asked about.
+    failures: list[str] = field(default_factory=list)
 
     @property
     def notices(self) -> list[str]:
@@ -81,6 +84,9 @@ def reading(publication: Publication) -> Iterator[Reader]:
             raise UserError(
                 "Another version of trainrank published this. Renew it: trainrank run"
             ) from error
+        except duckdb.Error:
+            publication.raise_if_damaged()
+            raise
 
 
 def question(
@@ -90,8 +96,15 @@ def question(
 
     @wraps(answer)
     def ask(opened: OpenHome, /, *arguments: Options.args, **options: Options.kwargs) -> Reply:
+        require_text(*arguments, *options.values())
         with reading(opened.publication) as data:
-            reply = answer(data, *arguments, **options)
-        return replace(reply, warnings=[*data.warnings, *reply.warnings])
+            try:
+                reply = answer(data, *arguments, **options)
+            except UserError as error:
+                # That may well be why there is no answer.
+                raise UserError("\n".join([str(error), *data.failures])) from error
+        return replace(
+            reply, warnings=[*dict.fromkeys([*data.failures, *data.warnings, *reply.warnings])]
+        )
 
     return ask

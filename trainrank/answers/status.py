@@ -8,6 +8,7 @@ from trainrank.answers.changes import changes_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.quality import Round, UnknownName
 from trainrank.answers.reader import reading
+from trainrank.errors import DamageError
 from trainrank.journal import LastRun, last_run
 from trainrank.warehouse.publications import Publication, latest_publication
 
@@ -32,6 +33,8 @@ class HomeState:
     warnings: int | None = None
     unknown_names: list[UnknownName] | None = None
     rounds: list[Round] | None = None
+    is_held: bool = False
+    damage: str | None = None
 
 
 class Status(TypedAnswer[HomeState]):
@@ -39,7 +42,7 @@ class Status(TypedAnswer[HomeState]):
 
     @property
     def has_failed(self) -> bool:
-        return self.records[0].last_run == "failed"
+        return self.records[0].last_run == "failed" or self.records[0].damage is not None
 
 
 def status(opened: OpenHome) -> Status:
@@ -53,12 +56,18 @@ def status(opened: OpenHome) -> Status:
         run.source_problems,
         run.running_since,
         home.served_at(),
+        is_held=home.hold.exists(),
+        damage=latest.damage() if latest else None,
     )
+    try:
+        state = _with_publication(state, latest) if latest else state
+    except DamageError as error:
+        state = replace(state, damage=error.cause)
     at = f" at {run.finished_at}" if run.finished_at else ""
     return Status(
         summary=f"The last run {run.state}{at}." if run.state else "No run has finished here.",
-        records=[_with_publication(state, latest) if latest else state],
-        findings=[*filter(None, [run.message]), *run.source_problems],
+        records=[state],
+        findings=[*filter(None, [run.message, state.damage]), *run.source_problems],
     )
 
 

@@ -9,6 +9,7 @@ import pyarrow
 
 from trainrank.answers.check import Checked, CheckedPrice, CheckedTable, CheckedWorkload
 from trainrank.answers.gpus import GpuSummary
+from trainrank.answers.neighbours import add_neighbours
 from trainrank.answers.quality import UnknownName
 from trainrank.answers.reader import Tables
 from trainrank.catalog.entries import load_catalog
@@ -38,6 +39,10 @@ from trainrank.warehouse.store import scratch_store
 
 _MOST_PROBLEMS = 100
 _QUERIES = ("checked_runs", "checked_prices", "checked_workloads", "checked_warnings")
+_HELD = (
+    "Kept, but left out of ranks and models: {}. Mend the file or its options; if it is right,"
+    " add --set confirmed=true."
+)
 _UNIT_NAMES = {"w": "W", "kw": "kW", "j": "J", "kj": "kJ", "mj": "MJ", "wh": "Wh", "kwh": "kWh"}
 _UNIT_NAMES |= {"mhz": "MHz", "ghz": "GHz", "gb": "GB", "gib": "GiB", "mb": "MB", "mib": "MiB"}
 _UNIT_NAMES |= {"spers": "samples/s", "tpers": "tokens/s", "t": "tokens", "percent": "percent"}
@@ -76,10 +81,13 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
     with scratch_store() as store:
         # By number, because files from two folders may have one name.
         for number, contents in enumerate(entries):
-            replace_entry(store, replace(contents, entry=str(number)), datetime.now(UTC))
+            replace_entry(
+                store, replace(contents, entry=str(number)), datetime.now(UTC), home.replaced
+            )
         for number, found in enumerate(priced):
-            save(store, PRICES, Item(f"{number:06}", ""), found.as_batch())
+            save(store, home, PRICES, Item(f"{number:06}", ""), found.as_batch())
         build = Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings())
+        add_neighbours(build, home)
         build.make(
             "unknown_names",
             *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
@@ -89,6 +97,7 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
         prices = data.rows(CheckedPrice, "checked_prices")
         workloads = data.rows(CheckedWorkload, "checked_workloads")
         statuses, cautions = data.rows(_Status, "unsuccessful_runs"), list(_cautions(data))
+        doubts = data.rows(Rejection, "checked_doubts")
     tables = [table for contents in entries for table in _tables(contents)]
     gpus = [gpu for table in tables for gpu in table.gpus]
     others: Sequence[GpuSummary | CheckedPrice] = gpus or prices
@@ -96,21 +105,22 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
     problems = [
         p for f in filings for p in sorted(f.found.rejections, key=lambda p: (p.path, p.line or 0))
     ]
+    cautions = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts) + cautions
     apart = ["The prices are not listed among the runs; check their files alone for that."]
     return Checked(
         summary=_summary(
-            {"run": len(runs), "logged GPU": len(gpus), "price": len(prices)}, problems
+            {"run": len(runs), "logged GPU": len(gpus), "price": len(prices)}, problems, doubts
         ),
         columns=field_names(others[0]) if others and not len(runs) else runs.column_names,
         cells=lambda: _values(runs) if len(runs) else ([*vars(row).values()] for row in others),
         findings=[f"Kept as {row.status}: {counted(row.run_count, 'run')}." for row in statuses],
         warnings=[
             *notes,
-            *map(str, problems),
+            *map(str, [*problems, *doubts]),
             *cautions,
             *apart * bool(prices and (gpus or len(runs))),
         ],
-        brief_warnings=[*notes, *_in_brief(problems), *cautions],
+        brief_warnings=[*notes, *_in_brief([*problems, *doubts]), *cautions],
         is_usable=not any(filing.is_empty for filing in filings),
         tables=tables,
         workloads=workloads,
@@ -132,9 +142,11 @@ def _machines(paths: list[Path]) -> Checked:
     )
 
 
-def _summary(counts: dict[str, int], problems: list[Rejection]) -> str:
+def _summary(counts: dict[str, int], problems: list[Rejection], doubts: list[Rejection]) -> str:
     found = listed([counted(count, noun) for noun, count in counts.items() if count]) or "nothing"
-    return f"Read {found}" + (f", with {counted(len(problems), 'problem')}." if problems else ".")
+    troubles = {"problem": len(problems), "implausible run": len(doubts)}
+    trouble = listed([counted(count, noun) for noun, count in troubles.items() if count])
+    return f"Read {found}" + (f", with {trouble}." if trouble else ".")
 
 
 def _values(runs: pyarrow.Table) -> Iterator[Sequence[object]]:

@@ -1,57 +1,78 @@
-"""Takes files that were added out of the home, so that the next run drops their rows."""
+"""Takes files that were added, or whole rounds, out of the home: the next run drops their rows."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from trainrank.answers.check import File, paths_of
 from trainrank.answers.open_home import OpenHome
-from trainrank.errors import UserError, near_matches
+from trainrank.answers.options import Several, texts
+from trainrank.errors import DamageError, UserError, near_matches
 from trainrank.files import read_toml
 from trainrank.home import Home
 from trainrank.parsing.entry import options_file
+from trainrank.rounds import parse_rounds
+from trainrank.sources.mlperf.bundle import bundle_revisions
+from trainrank.sources.mlperf.withdrawals import withdraw_round, withdrawn_rounds
 from trainrank.sources.runs import inbox
-from trainrank.sources.runs.inbox import (
-    inbox_entries,
-    origin_of,
-    price_files,
-    set_aside,
-)
-from trainrank.warehouse.publications import latest_publication
+from trainrank.sources.runs.inbox import inbox_entries, origin_of, price_files, set_aside
+from trainrank.warehouse.publications import kept_publications, latest_publication
 
 
-def withdraw(opened: OpenHome, names: File | Iterable[File]) -> list[str]:
-    """Has the next run drop the runs or prices of these files. Returns what was done."""
-    home, typed, done = opened.home, list(map(str, paths_of([names]))), []
-    known, prices = _known_entries(home), {path.name: path for path in price_files(home)}
-    priced = [name for name in typed if Path(name).name in prices.keys() - known.keys()]
-    for name in [_find(home, name, known, prices) for name in typed if name not in priced]:
-        aside = inbox.withdraw(home, known[name])
-        moved = f" Its files are now in {aside}." if aside else ""
-        done.append(f"The next run withdraws the runs of {name}.{moved}")
-    for name in priced:
-        aside = set_aside(home, prices[Path(name).name])
-        done.append(f"The next run drops the prices of {name}. The file is now in {aside}.")
-    return done
+def withdraw(
+    opened: OpenHome, names: File | Iterable[File] = (), *, round: Several = None
+) -> list[str]:
+    """Has the next run drop these files' runs or prices, or a round. Returns what was done."""
+    home, typed, rounds = opened.home, list(map(str, paths_of([names]))), parse_rounds(texts(round))
+    if not (typed or rounds):
+        raise UserError("Name a file to withdraw, or a round with --round.")
+    inputs = _last_inputs(home)
+    known = {row["entry"]: home.inbox / row["entry"] for row in inputs.get("inhouse", [])}
+    known |= {e.name: e.path for e in (inbox_entries(home) if home.inbox.is_dir() else [])}
+    prices = {path.name: path for path in price_files(home)}
+    # All are looked up first, so that a mistake in one withdraws none.
+    files = [_find(name, prices | known, [*prices.values(), *known.values()]) for name in typed]
+    _require_known(home, rounds, {row["round"] for row in inputs.get("rounds", [])})
+    return [*(_withdraw_file(home, file) for file in files), *(_forget(home, r) for r in rounds)]
 
 
-def _known_entries(home: Home) -> dict[str, str]:
-    """Each entry's name on disk, by its name as shown."""
-    publication = latest_publication(home)
-    stored = publication.manifest["inputs"].get("inhouse", []) if publication else []
-    present = inbox_entries(home) if home.inbox.is_dir() else []
-    return {row["entry"]: row["entry"] for row in stored} | {e.name: e.path.name for e in present}
+def _last_inputs(home: Home) -> dict[str, Any]:
+    """What the store held at the last publication; `latest` may be held back, or damaged."""
+    for publication in filter(None, [*kept_publications(home), latest_publication(home)]):
+        with suppress(DamageError):
+            return dict(publication.manifest["inputs"])
+    return {}
 
 
-def _find(home: Home, typed: str, known: dict[str, str], others: Collection[str]) -> str:
-    """Finds an entry by its name in the inbox, or by the path from which it was added."""
-    name = Path(typed).name
-    if Path(typed).parent.name not in ("", home.inbox.name):
-        files = {shown: options_file(home.inbox / on_disk) for shown, on_disk in known.items()}
-        origins = {read_toml(f).get("origin"): shown for shown, f in files.items() if f.exists()}
-        name = origins.get(origin_of(Path(typed)), typed)
-    if not known and not others:
+def _find(typed: str, by_name: dict[str, Path], files: list[Path]) -> Path:
+    """Finds a file by its name in the home, or by the path from which it was added."""
+    if not files:
         raise UserError("There are no in-house files to withdraw.")
-    if name not in known:
-        hint = near_matches(Path(name).name, [*known, *others])
-        raise UserError(f'There is no in-house file "{typed}". {hint}')
-    return name
+    path = Path(typed)
+    beside = {file: options_file(file) for file in files} if path.parent.name else {}
+    origins = {read_toml(toml).get("origin"): f for f, toml in beside.items() if toml.exists()}
+    within = (file for file in files if file.parts[-2:] == path.parts[-2:])
+    found = origins.get(origin_of(path)) or next(within, None)
+    if found := found or (None if path.parent.name else by_name.get(path.name)):
+        return found
+    raise UserError(f'There is no in-house file "{typed}". {near_matches(path.name, by_name)}')
+
+
+def _withdraw_file(home: Home, file: Path) -> str:
+    if file.parent != home.inbox:
+        aside = set_aside(home, file)
+        return f"The next run drops the prices of {file.name}. The file is now in {aside}."
+    moved = f" Its files are now in {to}." if (to := inbox.withdraw(home, file.name)) else ""
+    return f"The next run withdraws the runs of {file.name}.{moved}"
+
+
+def _require_known(home: Home, rounds: list[str], published: set[str]) -> None:
+    known = parse_rounds({*published, *bundle_revisions(), *withdrawn_rounds(home)})
+    for name in (name for name in rounds if name not in known):
+        raise UserError(f"There is no round {name} here. The rounds are {', '.join(known)}.")
+
+
+def _forget(home: Home, name: str) -> str:
+    withdraw_round(home, name)
+    return f"The next run forgets round {name}. To have it back: trainrank run --round {name}"

@@ -57,7 +57,11 @@ def find_workload(data: Reader, typed: str) -> Workload:
     alike = (row for name, row in by_name.items() if _key(name) == _key(typed))
     found = by_name.get(typed) or next(alike, None)
     if found is None:
-        raise UserError(f'There is no workload "{typed}". {near_matches(typed, by_name)}')
+        held = data.table(WorkloadWarning, "warnings", workload=typed, kind="implausible_runs")
+        hint = held[0].warning if held else near_matches(typed, by_name)
+        raise UserError(f'There is no workload "{typed}". {hint}')
+    failed = data.table(WorkloadWarning, "warnings", workload=found.workload, kind="model_failed")
+    data.failures.extend(row.warning for row in failed)
     return found
 
 

@@ -81,6 +81,8 @@ def match_columns(sheet: Sheet, options: Options, *, with_prices: bool = False) 
 def _heading(sheet: Sheet, place: int) -> Heading | None:
     """The field that a column's heading names, corrected by the look of its first value."""
     name = re.sub(r" \(column \d+\)$", "", sheet.header[place])
+    if meaning := sheet.meanings.get(name):
+        return Heading(0, FIELDS[meaning.field], meaning.unit) if meaning.field else None
     if sheet.names_fields and name in FIELDS:
         return Heading(0, *field_named(name))
     first = sheet.columns[place].drop_null()[0].as_py().removeprefix(EXACT)[:200]
@@ -132,10 +134,9 @@ def _best(sheet: Sheet, found: list[tuple[Heading, int]]) -> Match:
 
 def _mapped(sheet: Sheet, name: str, typed: str) -> Match:
     field, unit = field_named(name)
-    whole = _place(sheet, typed)
-    places = [whole] if whole is not None else [_required(sheet, n) for n in typed.split("+")]
+    places = mapped_places(sheet, typed)
     if len(places) == 1:
-        unit = unit_in(sheet.header[places[0]], field) or unit
+        field, unit = _as_its_heading_says(sheet, sheet.header[places[0]], field, unit)
         return Match(field, unit, sheet.columns[places[0]], tuple(places), _names(sheet, places))
     if field.kind != TEXT:
         raise BadFileError(f"{name} cannot be joined from several columns; only text can")
@@ -143,6 +144,24 @@ def _mapped(sheet: Sheet, name: str, typed: str) -> Match:
     joined = pc.utf8_trim(pc.binary_join_element_wise(*parts, "_"), "_")
     cells = pc.if_else(pc.equal(joined, ""), _NULL, joined)
     return Match(field, None, cells, tuple(places), _names(sheet, places))
+
+
+def mapped_places(sheet: Sheet, typed: str) -> list[int]:
+    """The indexes of the columns that a --map names: one, or several joined by +."""
+    whole = _place(sheet, typed)
+    return [whole] if whole is not None else [_required(sheet, n) for n in typed.split("+")]
+
+
+def _as_its_heading_says(
+    sheet: Sheet, name: str, field: Field, unit: str | None
+) -> tuple[Field, str | None]:
+    """A mapped column keeps the unit that its heading or producer states, and its "per GPU"."""
+    heading, known = recognise(name), sheet.meanings.get(name)
+    if heading and heading.field.name == f"{field.name}_per_accelerator":
+        field = heading.field
+    if known and known.unit in field.units:
+        return field, known.unit
+    return field, unit_in(name, field) or unit
 
 
 def _constant(sheet: Sheet, name: str, value: str) -> Match:

@@ -86,6 +86,10 @@ def _speed(rows: pd.DataFrame) -> FieldSources:
     for name in ("samples_per_second", "tokens_per_second"):
         total = _get(rows, f"{name}_per_accelerator") * _get(rows, "accelerator_count")
         yield from _fill(rows, name, total, "the rate per accelerator × their count")
+    seconds = 60 * _get(rows, "minutes")
+    for things in ("samples", "tokens"):
+        rate = _get(rows, f"trained_{things}") / seconds.where(seconds > 0)
+        yield from _fill(rows, f"{things}_per_second", rate, f"the {things} over the time")
     step_s = 60 * _get(rows, "step_minutes")
     rate = _get(rows, "global_batch_size") / step_s.where(step_s > 0)
     yield from _fill(rows, "samples_per_second", rate, "the global batch over the step's time")

@@ -15,15 +15,40 @@ Environment = dict[str, str]
 _GPU = "(?:gpu|accelerator|device|chip|tpu)"
 _COUNT_OF = "(?:#|n|no|num|nr|number|total)(?:of)?"
 _TRAINING = "(?:(?:total|train|training|wall|wallclock|elapsed|run)){0,2}"
-_PER_SECOND = "(?:per)?(?:s|sec|second)"
-_SAMPLES = f"(?:train|throughput|speed)?(?:samples?|images?|imgs?|examples|seqs?){_PER_SECOND}"
-_TOKENS = f"(?:train|throughput|speed)?(?:tokens?|toks?){_PER_SECOND}"
+# A bare s is no second: it makes the plural of a count, as in "tokens".
+_PER_SECOND = "(?:per(?:s|sec|second)|sec|second)"
+_SAMPLES = "(?:samples?|images?|imgs?|examples|seqs?|sequences)"
+_TOKENS = "(?:tokens?|toks?)"
+# Words that leave a rate what it is. "eval", "peak" and "node" do not. A slash reads as "per".
+_BESIDE_A_RATE = (
+    "(?:per|train|training|throughput|speed|perf|performance|mean|avg|average|median|total|global"
+    "|overall|effective|model|metrics?|stats|num){0,4}"
+)
+_RANK = f"(?:{_GPU}|rank|card)"
 _MEAN = "(?:mean|avg|average|median)?"
 _STEP = "(?:step|iter|iteration)"
 _EACH = f"(?:per)?{_GPU}"
 _MONEY = f"(?:{CURRENCY}|ondemand|hourly|price|cost|rate|in){{0,4}}"
 _HOUR = "(?:per)?(?:h|hr|hour)"
 _DEGREE = "(?:size|degree)?"
+
+
+def _rate(things: str) -> str:
+    named_as_rate = "(?:train)?(?:throughput|speed)"
+    return (
+        f"(?:train|throughput|speed)?{things}{_PER_SECOND} {named_as_rate}{things}"
+        f" {_BESIDE_A_RATE}{things}{_BESIDE_A_RATE}{_PER_SECOND}{_BESIDE_A_RATE}"
+    )
+
+
+def _rate_of_each(things: str) -> str:
+    """Headings of a rate per accelerator, wherever "per GPU" stands in them."""
+    other, second = _BESIDE_A_RATE, _PER_SECOND
+    return (
+        f"{other}{things}{other}{second}{other}{_RANK}{other}"
+        f" {other}{things}{other}{_RANK}{other}{second}{other}"
+        f" {other}(?:per{_RANK}|device){other}{things}{other}{second}{other}"
+    )
 
 
 def _parallel(name: str, short: str) -> str:
@@ -49,15 +74,15 @@ HEADINGS = {
     "started_at": "start(?:ed)?(?:time|date|timestamp|on)?(?:utc)? created(?:at)?"
     " (?:run)?date(?:time)? timestamp",
     "ended_at": "(?:end|ended|finished|stop)(?:at|time|timestamp)?(?:utc)?",
-    "minutes": f"trainruntime timeto(?:train|target) {_TRAINING}(?:time|duration)"
+    "minutes": f"trainruntime wandbruntime timeto(?:train|target) {_TRAINING}(?:time|duration)"
     " elapsed timeperepoch epochtime",
     "step_minutes": f"{_MEAN}(?:{_STEP}(?:time|duration)|timeper{_STEP})",
-    "samples_per_second": f"{_SAMPLES} (?:throughput|speed)spers",
-    "tokens_per_second": f"{_TOKENS} (?:throughput|speed)tpers",
-    "samples_per_second_per_accelerator": f"(?:{_SAMPLES}|throughputspers){_EACH}",
-    "tokens_per_second_per_accelerator": f"(?:{_TOKENS}|throughputtpers){_EACH}"
-    f" tokens{_EACH}{_PER_SECOND} tgs",
-    "mfu": "modelflops?utili[sz]ation",
+    "samples_per_second": f"{_rate(_SAMPLES)} (?:throughput|speed)spers",
+    "tokens_per_second": f"{_rate(_TOKENS)} (?:throughput|speed)tpers",
+    "samples_per_second_per_accelerator": f"{_rate_of_each(_SAMPLES)} throughputspers{_EACH}",
+    "tokens_per_second_per_accelerator": f"{_rate_of_each(_TOKENS)} throughputtpers{_EACH} tgs",
+    "trained_tokens": "tokenstrained(?:on)?",
+    "mfu": f"modelflops?utili[sz]ation {_BESIDE_A_RATE}(?:{_RANK}(?:per)?)?mfu(?:per{_RANK})?",
     "final_loss": "(?:final)?(?:eval|val|valid|validation)(?:per)?loss loss (?:final)?trainloss",
     "global_batch_size": "globalbatch gbs (?:total|effective)(?:train)?batch(?:size)?"
     " batchsize batch",
@@ -119,6 +144,8 @@ _UNITS: dict[str, tuple[Units, str | None]] = {
     "tokens_per_second": (units.TOKEN_RATE, "tokenspers"),
     "tokens_per_second_per_accelerator": (units.TOKEN_RATE, "tokenspers"),
     "sequence_length": (units.TOKENS, "tokens"),
+    "trained_tokens": (units.COUNT, "count"),
+    "trained_samples": (units.COUNT, "count"),
     "power_cap_w": (units.POWER, "w"),
     "average_power_w": (units.POWER, "w"),
     "tdp_w": (units.POWER, "w"),
@@ -153,6 +180,8 @@ AUXILIARY_FIELDS = {
     "step_minutes": NUMBER,
     "samples_per_second_per_accelerator": NUMBER,
     "tokens_per_second_per_accelerator": NUMBER,
+    "trained_tokens": NUMBER,
+    "trained_samples": NUMBER,
 }
 SPEEDS = ("minutes", "samples_per_second", "tokens_per_second", "mfu")
 
@@ -170,7 +199,7 @@ _KINDS |= AUXILIARY_FIELDS | PRICE_FIELDS
 FIELDS = {
     name: Field(name, kind, *_UNITS.get(name, ({}, None)))
     for name, kind in _KINDS.items()
-    if name not in {"file", "line", "other"}
+    if name not in {"file", "line", "other", "excess_mfu"}
 }
 
 

@@ -19,6 +19,8 @@ _GROUP = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+|[#%]")
 _CAMEL_UNIT = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]*$)")
+# In tok_s, the s is a second; joined to the word before, it would be a plural.
+_LONE_S = re.compile(r"\b((?:token|tok|sample|image|img|example|seq|sequence)s?(?: gpu)?) s\b")
 _PATTERNS = [
     (field, rank, re.compile(pattern))
     for name, field in FIELDS.items()
@@ -26,6 +28,8 @@ _PATTERNS = [
 ]
 _ANY = re.compile("|".join(pattern.pattern for _, _, pattern in _PATTERNS))
 _IN_UNIT = {name.replace("_", ""): meaning for name, meaning in IN_UNIT.items()}
+# The Trainer's and W&B's names for a run's time.
+_IN_SECONDS = ("trainruntime", "wandbruntime")
 # Other tools use these names for other things.
 _NEVER_BY_HEADING = {*LOGGED, "architecture", "vendor", "failure"}
 
@@ -69,6 +73,7 @@ def unit_in(heading: str, field: Field) -> str | None:
 
 
 def _recognise(words: list[str]) -> Heading | None:
+    words = _LONE_S.sub(r"\1 per s", " ".join(words)).split()
     whole = "".join(words)
     if whole in _IN_UNIT:
         name, unit = _IN_UNIT[whole]
@@ -83,6 +88,5 @@ def _named(words: list[str]) -> Heading | None:
         for field, rank, pattern in _PATTERNS if _ANY.fullmatch(name) else ():
             fits = (not unit or unit in field.units) and field.name not in _NEVER_BY_HEADING
             if fits and pattern.fullmatch(name):
-                # Hugging Face's name for its time in seconds.
-                return Heading(rank, field, unit or ("s" if name == "trainruntime" else None))
+                return Heading(rank, field, unit or ("s" if name in _IN_SECONDS else None))
     return None

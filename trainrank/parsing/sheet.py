@@ -1,10 +1,10 @@
 """Sheet, the table of text cells that every file format is read into, and its size limits."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import pyarrow
 
@@ -24,6 +24,13 @@ Cells: TypeAlias = pyarrow.ChunkedArray
 Record = dict[str, str | None]
 
 
+class Meaning(NamedTuple):
+    """The field that a column holds, or None for none, and the unit of its numbers."""
+
+    field: str | None
+    unit: str | None = None
+
+
 @dataclass
 class Sheet:
     header: list[str]
@@ -35,6 +42,8 @@ class Sheet:
     has_decimal_dots: bool = False
     # Made by a reader of ours, whose headings are the fields' own names.
     names_fields: bool = False
+    # What the file's known producer means by a heading, in place of what the heading suggests.
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,6 +56,17 @@ class Contents:
     notes: list[str] = field(default_factory=list)
     # False for lines of text of which the last has no line break.
     ends_cleanly: bool = True
+
+
+def take_rows(sheet: Sheet, rows: list[int]) -> Sheet:
+    places = pyarrow.array(rows, "int64")
+    columns = [cells.take(places) for cells in sheet.columns]
+    return replace(sheet, columns=columns, lines=[sheet.lines[row] for row in rows])
+
+
+def with_columns(sheet: Sheet, **added: Iterable[object]) -> Sheet:
+    columns = [pyarrow.chunked_array([as_cells(list(map(cell_of, c)))]) for c in added.values()]
+    return replace(sheet, header=[*sheet.header, *added], columns=[*sheet.columns, *columns])
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -114,6 +134,14 @@ def _are_named_values(items: list[Any]) -> bool:
         isinstance(item, dict) and isinstance(item.get("key"), str) and "value" in item
         for item in items
     )
+
+
+def number_in(value: object) -> float | None:
+    """A document's value as a number, which may be NaN; None if it is none."""
+    try:
+        return float(str(value).removeprefix(EXACT))
+    except ValueError:
+        return None
 
 
 def cell_of(value: object) -> str | None:

@@ -6,13 +6,15 @@ OUT_OF_MEMORY = "out_of_memory"
 _OUT_OF_MEMORY = re.compile(r"\boom\b|out.?of.?mem", re.I)
 _FAILED = re.compile(
     r"fail(?:ed|ure)?|error|err|crash(?:ed)?|killed|cancell?ed(?: by \d+)?|aborted"
-    r"|time.?out|timed.out|diverged|preempted|dnf|hang|hung|node.fail",
+    r"|time.?out|timed.out|diverged|preempted|dnf|hang|hung|(?:node|boot).fail",
     re.I,
 )
 _STATUSES = {
     **dict.fromkeys(["success", "successful", "succeeded", "finished", "completed"], "success"),
     **dict.fromkeys(["complete", "ok", "done", "pass", "passed", "converged"], "success"),
     **dict.fromkeys(["unfinished", "running", "scheduled", "pending", "queued"], "unfinished"),
+    **dict.fromkeys(["preempting", "stopping", "suspended", "requeued"], "unfinished"),
+    **dict.fromkeys(["completing", "configuring"], "unfinished"),
 }
 FLAGS = {
     **dict.fromkeys(["true", "yes", "y", "on", "1", "1.0", "wahr"], True),

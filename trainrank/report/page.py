@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -22,12 +23,25 @@ from trainrank.report.workload_sections import BEST_BY, workload_sections
 from trainrank.text import configuration, counted, printable
 
 _MOST_LEADERS = 3
+
+
+def _printable(value: object) -> object:
+    """Spells out control characters in any text, since the page may be piped to a terminal."""
+    if isinstance(value, Mapping):
+        return {key: _printable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_printable, value))
+    # Not its subclass Markup, which is the template's own.
+    return "\n".join(map(printable, value.split("\n"))) if type(value) is str else value
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    finalize=_printable,
 )
 _TEMPLATES.filters["identity"] = id
 
@@ -52,7 +66,9 @@ def render_report(report: ReportContents, earlier_page: Path | None) -> str:
         changed=[f"{changes.in_brief.capitalize()}.", *leaders[:_MOST_LEADERS]],
         blocks=blocks,
         numbers={id(chart): number for number, chart in enumerate(drawn)},
-        data=_as_script({"charts": charts.specifications(), "rows": [c.rows for c in drawn]}),
+        data=_as_script(
+            {"charts": charts.specifications(), "rows": _printable([c.rows for c in drawn])}
+        ),
         vega_version=_vega_version(),
         vega=_earlier_vega(earlier_page) or _vega(),
     )

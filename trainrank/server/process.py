@@ -15,9 +15,9 @@ from contextlib import contextmanager
 
 from trainrank.errors import UserError
 from trainrank.home import Home
+from trainrank.settings import SERVER_START_LIMIT_S
 
 HOST = "127.0.0.1"
-_START_LIMIT_S = 180
 STOP_LIMIT_S = 20
 # By default each change of a task's state is a transaction, which is most of the server's work.
 BATCHING = {
@@ -80,7 +80,7 @@ def _undoing_killed_first_start(home: Home) -> Iterator[None]:
 
 def _wait_until_up(server: Process, port: int) -> None:
     """Waits for the server's port, which opens only once its database is ready."""
-    deadline = time.monotonic() + _START_LIMIT_S
+    deadline = time.monotonic() + SERVER_START_LIMIT_S
     while server.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
             if probe.connect_ex((HOST, port)) == 0:

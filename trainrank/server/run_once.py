@@ -23,10 +23,10 @@ def run_once(
     """Runs the pipeline, and returns whether it succeeded."""
     rounds = parse_rounds(rounds)
     try:
-        # The flow does both too, but only once Prefect is up, and that start can clash or fail.
-        with home.exclusive(tell), journal.watching(home):
+        # The flow does this too, but only once Prefect is up, and that start can clash or fail.
+        with journal.running(home, tell):
             load_settings(home)
-            with _prefect_server(home, tell):
+            with _prefect_server(home, tell), _forgiving_a_late_fault(home, tell):
                 from trainrank.flows.pipeline import pipeline
 
                 PROGRESS.addHandler(logging.StreamHandler(sys.stderr))
@@ -35,10 +35,21 @@ def run_once(
         raise
     except Exception as error:
         tell(journal.describe_failure(error))
-        if not isinstance(error, GateError):
+        if not (isinstance(error, GateError) or home.unrecorded_failure.exists()):
             tell(f"Details are in {home.last_run}.")
         return False
     return True
+
+
+@contextmanager
+def _forgiving_a_late_fault(home: Home, tell: Tell) -> Iterator[None]:
+    """Once the flow has recorded its success, only telling Prefect of it can still go wrong."""
+    try:
+        yield
+    except Exception as error:
+        if (ended := journal.read_journal(home)).running_since or ended.state != "succeeded":
+            raise
+        tell(f"The run succeeded, but Prefect's server could not be told: {error}")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ A night without change loads every declaration, so none imports pandas until it 
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trainrank.database import Connection
@@ -59,6 +60,8 @@ class Listing:
     # Stored items to forget. One that is merely missing from `items` is kept.
     withdrawn: Collection[str] = ()
     problems: Sequence[str] = ()
+    # Files that asked for a change of the store. They are deleted once it is backed up.
+    markers: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Storage:
 
     tables: tuple[str, ...]
     stored: Callable[[Connection], list[StoredItem]]
-    save: Callable[[Connection, Item, Any], None]
+    save: Callable[[Connection, Home, Item, Any], None]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Compares a draft with the last publication, in tables that are checked before publishing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
@@ -23,7 +24,9 @@ class Audit:
     tables: dict[str, pd.DataFrame]
 
 
-def audit_draft(draft: Publication, previous: Publication | None) -> Audit:
+def audit_draft(
+    draft: Publication, previous: Publication | None, withdrawn_rounds: Sequence[str] = ()
+) -> Audit:
     """Runs sql/audits/ on the files as written, so that the gate judges what people would get."""
     audits = sql_files("audits")
     with connect(":memory:") as workspace:
@@ -32,6 +35,9 @@ def audit_draft(draft: Publication, previous: Publication | None) -> Audit:
         for name in TopologicalSorter(graph).static_order():
             if name in audits:
                 audits[name].build(workspace)
+            elif name == "withdrawn_rounds":
+                rounds = pyarrow.array(withdrawn_rounds, "string")
+                workspace.register(name, pyarrow.table({"round": rounds}))
             else:
                 workspace.register(name, _published(name, draft, previous))
         tables = {suite.audit: workspace.table(suite.audit).df() for suite in suites()}
@@ -43,8 +49,10 @@ def _published(name: str, draft: Publication, previous: Publication | None) -> p
     table = name.removeprefix("previous_")
     if table == name:
         return draft.read_arrow(table)
-    # An earlier version's publication lacks the columns that were added since.
-    earlier = [draft.read_arrow(table)[:0], *([previous.read_arrow(table)] if previous else [])]
+    # An earlier version's publication lacks the tables and columns that were added since.
+    earlier = [draft.read_arrow(table)[:0]]
+    if previous and (previous.folder / f"{table}.arrow").exists():
+        earlier.append(previous.read_arrow(table))
     return pyarrow.concat_tables(earlier, promote_options="default")
 
 

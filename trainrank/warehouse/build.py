@@ -14,12 +14,13 @@ from trainrank.database import Connection
 from trainrank.models.declaration import Model
 from trainrank.rows import Values
 from trainrank.schemas.columns import to_arrow
-from trainrank.schemas.marts import MODEL_INPUTS
+from trainrank.schemas.marts import MODEL_INPUTS, WARNINGS
 from trainrank.schemas.published import SQL_TABLES
 from trainrank.settings import ModelSettings
 from trainrank.sources.declaration import Source
 from trainrank.sql import read_sql
-from trainrank.validation import conform
+from trainrank.text import storable
+from trainrank.validation import conform, records
 from trainrank.warehouse.ingest import create_tables
 from trainrank.warehouse.publications import Publication
 from trainrank.warehouse.refits import refit
@@ -68,6 +69,8 @@ class Build:
         self._frames: dict[str, pd.DataFrame] = {}
         self._made: set[Step] = set()
         self._digests: list[Values] = []
+        # Rows of `warnings`, about the workloads that a model failed on.
+        self.failures: list[Values] = []
         self._steps = [*map(self._source_step, sources), *self._other_steps(models)]
         # Sums of floats depend on their order, which only a single thread fixes.
         store.execute(f"set threads = 1; {read_sql('macros')} {read_sql('id_fields')}")
@@ -107,6 +110,8 @@ class Build:
             table, schema = self.store.table(name), self.schemas.get(name)
             rows = table.select(*(f'"{c}"' for c in schema.columns)).df() if schema else table.df()
             self._frames[name] = conform(schema, rows) if schema else rows
+        if name == WARNINGS.name and self.failures:
+            return conform(WARNINGS, [*records(self._frames[name]), *self.failures])
         return self._frames[name]
 
     def _source_step(self, source: Source) -> Step:
@@ -146,5 +151,10 @@ class Build:
         self._frames |= fitted.tables
         for schema in model.outputs:
             self.store.register(str(schema.name), to_arrow(schema, self.frame(str(schema.name))))
+        for workload, error in fitted.failures.items():
+            warning = (
+                f"The {model.name} model failed on it, and has no rows for it: {storable(error)}"
+            )
+            self.failures.append({"workload": workload, "warning": warning, "kind": "model_failed"})
         parts = fitted.digests.items()
         self._digests += [{"model": model.name, "part": p, "digest": d} for p, d in parts]

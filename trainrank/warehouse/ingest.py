@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trainrank.database import Connection, execute_on, rows_of, transaction
 from trainrank.errors import SourceError
 from trainrank.files import hash_json
+from trainrank.home import Home
 from trainrank.progress import say, warn
 from trainrank.sources.declaration import Item, Request, Search, Source, StoredItem, TryEach
 from trainrank.text import counted, storable
@@ -30,6 +32,11 @@ class SourceState:
     items: list[StoredItem]
     read: set[str]
     problems: list[str]
+    markers: Sequence[Path] = ()
+
+    def clear_markers(self) -> None:
+        for marker in self.markers:
+            marker.unlink(missing_ok=True)
 
 
 def try_in_turn(function: Callable[[Any], Any], arguments: Sequence[Any]) -> Iterator[Any]:
@@ -65,11 +72,11 @@ def sync_source(
                     f"{source.noun.capitalize()} {item.name} is unreachable: {outcome}."
                 )
             else:
-                save(store, source, item, outcome)
+                save(store, request.home, source, item, outcome)
                 read.add(item.name)
     for problem in problems:
         warn(problem)
-    return SourceState(stored_items(store, source), read, problems)
+    return SourceState(stored_items(store, source), read, problems, listing.markers)
 
 
 def stored_items(store: Connection, source: Source) -> list[StoredItem]:
@@ -78,9 +85,9 @@ def stored_items(store: Connection, source: Source) -> list[StoredItem]:
     return rows_of(store, StoredItem, _STORED, source=source.name)
 
 
-def save(store: Connection, source: Source, item: Item, contents: Any) -> None:
+def save(store: Connection, home: Home, source: Source, item: Item, contents: Any) -> None:
     if source.storage:
-        source.storage.save(store, item, contents)
+        source.storage.save(store, home, item, contents)
         return
     batch: Batch = contents.validated(source.stored_tables(), without_credentials(item.location))
     replace_item(store, source, item, batch)

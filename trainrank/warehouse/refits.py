@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -13,10 +13,9 @@ from trainrank.progress import say
 from trainrank.text import counted
 from trainrank.validation import as_table
 from trainrank.version import code_hash
+from trainrank.warehouse.isolation import Tables, run_isolating
 from trainrank.warehouse.manifest import library_versions
 from trainrank.warehouse.publications import Publication
-
-Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class Fitted:
 
     tables: Tables
     digests: dict[str, str]
+    # The error for each workload that the model failed on.
+    failures: dict[str, str] = field(default_factory=dict)
 
 
 def refit(
@@ -39,22 +40,31 @@ def refit(
     earlier = _earlier(model, previous) if part and previous else None
     same = {name for name, _ in digests.items() & earlier.digests.items()} if earlier else set()
     if not (part and earlier and same):
-        tables = model.run(*map(frame_of, model.inputs), **settings)
+        tables, failures = run_isolating(model, [*map(frame_of, model.inputs)], settings)
         if any(map(len, tables.values())):
             say(f"Fitted the {model.name} model.")
-        return Fitted(tables, digests)
+        return _fitted(tables, digests, failures, part)
     changed = (digests.keys() | earlier.digests.keys()) - same
     if not changed:
         return earlier
-    inputs = (_of_parts(frame_of(name), part, changed) for name in model.inputs)
-    fitted, tables = model.run(*inputs, **settings), {}
+    inputs = [_of_parts(frame_of(name), part, changed) for name in model.inputs]
+    (fitted, failures), tables = run_isolating(model, inputs, settings), {}
     for schema in model.outputs:
         old, new = (found[str(schema.name)] for found in (earlier.tables, fitted))
         rows = pd.concat([_of_parts(old, part, same), _of_parts(new, part, changed)])
         tables[str(schema.name)] = as_table(schema, rows)
     refitted = f"{len(digests) - len(same):,} of {counted(len(digests), part)}"
     say(f"Fitted the {model.name} model for {refitted}.")
-    return Fitted(tables, digests)
+    return _fitted(tables, digests, failures, part)
+
+
+def _fitted(
+    tables: Tables, digests: dict[str, str], failures: dict[str, str], part: str | None
+) -> Fitted:
+    """A part that a failure may have touched gets no digest, so that the next run fits it anew."""
+    is_whole = not failures or part == "workload"
+    whole = {name: digest for name, digest in digests.items() if is_whole and name not in failures}
+    return Fitted(tables, whole, failures)
 
 
 def _part_column(part: str, columns: Collection[str]) -> str | None:

@@ -7,11 +7,15 @@ from trainrank.progress import say, warn
 from trainrank.text import counted
 from trainrank.warehouse.build import Build
 
+# The kinds of warning that tell of rows which a publication lacks.
+_SAID_ALOUD = ("model_failed", "implausible_runs", "two_versions")
+_MOST_SAID = 20
+
 
 def review(build: Build) -> None:
     """Raises if there is nothing to publish."""
     results, quarantine, gpus = map(build.frame, ("results", "quarantine", "gpu_health"))
-    if results.empty and gpus.empty:
+    if results.empty and gpus.empty and not build.frame("inhouse_runs").implausible.count():
         reasons = "".join(f" {row.file}: {row.reason}." for row in quarantine[:3].itertuples())
         raise UserError(f"No result could be scored, so there is nothing to publish.{reasons}")
     say(f"Scored {counted(len(results), 'result')}; {len(quarantine):,} in quarantine.")
@@ -19,6 +23,8 @@ def review(build: Build) -> None:
         warn(f'The {unknown.kind} "{unknown.name}" is not in the catalog; ranked as named.')
     if len(warnings := build.frame("warnings")):
         warn(f'{counted(len(warnings), "warning")}; see trainrank query "from warnings".')
+    for row in warnings[warnings.kind.isin(_SAID_ALOUD)][:_MOST_SAID].itertuples():
+        warn(f"{row.workload}: {row.warning}")
     for pattern in build.catalog.unused_corrections(results):
         warn(f'The correction for "{pattern}" applies to no result.')
     if hot := int(gpus.is_hot_spot.sum()):

@@ -10,11 +10,13 @@ from trainrank.database import Connection, connect, transaction
 from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.sql import SQL
+from trainrank.warehouse.store_backup import back_up, restore_if_lost
 
 
 @contextmanager
 def open_store(home: Home) -> Iterator[Connection]:
-    """The store, created or migrated as needed. The caller holds the home's lock."""
+    """The store, restored, created or migrated as needed. The caller holds the home's lock."""
+    restore_if_lost(home)
     if not home.store.exists():
         # DuckDB cannot open a file whose creation was cut short.
         draft = home.scratch / home.store.name
@@ -30,6 +32,9 @@ def open_store(home: Home) -> Iterator[Connection]:
     with store:
         _migrate(store, home.store)
         yield store
+        # Closing would checkpoint too, but would keep quiet if the disk were full.
+        store.execute("checkpoint")
+    back_up(home)
 
 
 def scratch_store() -> Connection:

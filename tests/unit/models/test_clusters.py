@@ -63,7 +63,10 @@ def test_few_distinct_rows_make_fewer_clusters_and_say_so(minutes, count):
 
 def test_a_clusters_interval_is_the_sign_tests():
     scores = pd.DataFrame({"workload": "w", "objective": "time", "score": range(1, 26)})
-    ranked = conform(RANKED_CLUSTERS, rank_clusters(scores.assign(cluster=["a"] * 20 + ["b"] * 5)))
+    ranked = conform(
+        RANKED_CLUSTERS,
+        rank_clusters(scores.assign(cluster=["a"] * 20 + ["b"] * 5, is_verified=True)),
+    )
     # From the binomial table: of 20 values, the 6th and the 15th.
     assert ranked.loc[0, ["rank", "score", "score_low", "score_high"]].tolist() == [1, 10.5, 6, 15]
     assert ranked.score_low.count() == 1

@@ -106,6 +106,12 @@ def test_each_expectation_can_fail(audit, draft, name, when_accepting):
     assert not_passed(audited, accept=True) == {name: when_accepting}
 
 
+def test_an_inhouse_file_may_lose_no_run_unaccounted(audit):
+    before = {"file": ["inbox/a"], "entry": "a", "format": "CSV", "is_in_inbox": False}
+    audited = audit({}, {"inhouse_files": before | {"stated_run_count": 1}})
+    assert not_passed(audited) == {"inhouse_files_keep_their_runs": "failed"}
+
+
 def test_what_was_accepted_once_stays_accepted(audit):
     implausible = {"results": {"energy_kj": 1.0}}
     assert not_passed(audit(implausible, implausible)) == {}

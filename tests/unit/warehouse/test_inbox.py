@@ -35,9 +35,9 @@ def test_copies_add_nothing_and_an_edit_replaces(home, held):
     write(home.inbox / "copy.tsv", THREE.replace(",", "\t"))
     write(home.inbox / "~$a.xlsx", "a lock file")
     assert held() == ([30, 30, 55, 100], "")
-    write(home.inbox / "copy.tsv", HEADER + "w,T4,8,20\n")
-    write(home.inbox / "a.csv", HEADER + "w,T4,1,99\n")
-    assert held() == ([20, 99], "")
+    (home.inbox / "copy.tsv").write_text(HEADER + "w,T4,2,55\n")
+    write(home.inbox / "a.csv", HEADER + "w,T4,1,99\nw,T4,4,30\n")
+    assert held() == ([30, 55, 99], "")
 
 
 def test_a_later_export_completes_a_run(home, held):

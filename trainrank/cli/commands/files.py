@@ -51,13 +51,19 @@ def add(
 
 @app.command()
 def withdraw(
-    names: Annotated[list[str], typer.Argument(help="Files or folders as named in the inbox.")],
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Files or folders as named in the inbox.")
+    ] = None,
+    rounds: Annotated[
+        list[str] | None,
+        typer.Option("--round", metavar="X.Y", help="Forget this round until it is backfilled."),
+    ] = None,
     home: HomeOption = None,
 ) -> None:
-    """Have the next run drop the runs or prices of files that were added."""
+    """Have the next run drop the runs or prices of files that were added, or a round."""
     from trainrank.answers.withdraw import withdraw
 
-    tell("\n".join(withdraw(OpenHome.locate(home), names)))
+    tell("\n".join(withdraw(OpenHome.locate(home), names or [], round=rounds)))
 
 
 def _show(answer: "Checked", output: Format) -> None:

@@ -41,7 +41,8 @@ def run(
         Home.locate(home), rounds or [], tell, offline=offline, accept_changes=accept_changes
     ):
         raise typer.Exit(1)
-    _show_outcome(OpenHome.locate(home))
+    if not (opened := OpenHome.locate(home)).home.hold.exists():
+        _show_outcome(opened)
 
 
 def _show_outcome(opened: OpenHome) -> None:
@@ -72,6 +73,21 @@ def serve(
     from trainrank.server.serve import serve_until_stopped
 
     raise typer.Exit(serve_until_stopped(Home.locate(home), port, tell))
+
+
+@app.command()
+def rollback(
+    publication: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="A folder of published/. Default: the one before."),
+    ] = None,
+    release: Annotated[bool, typer.Option("--release", help="Let latest move again.")] = False,
+    home: HomeOption = None,
+) -> None:
+    """Hold latest at an earlier publication."""
+    from trainrank.answers.rollback import rollback
+
+    tell("\n".join(rollback(OpenHome.locate(home), publication, release=release)))
 
 
 @app.command()
@@ -112,7 +128,7 @@ def report(
 
 @app.command()
 def status(output: FormatOption = Format.TABLE, home: HomeOption = None) -> None:
-    """Show freshness and failures; exit 1 if the last run failed."""
+    """Show freshness and failures; exit 1 if the last run failed, or latest is damaged."""
     from trainrank.answers.status import status
     from trainrank.cli.render.status import draw_status
 

@@ -20,8 +20,12 @@ def draw_status(answer: Status) -> None:
         "Schedule",
         f"served at {state.served_at}" if state.served_at else "trainrank serve is not running",
     )
+    if state.is_held:
+        _line("Held", "latest does not move until: trainrank rollback --release")
+    if state.damage:
+        _line("Damage", f"{state.damage} Rebuild it with: trainrank run")
     if state.publication is None:
-        _line("Latest", "nothing is published")
+        _line("Latest", "cannot be read" if state.damage else "nothing is published")
         return
     _line("Latest", f"{state.publication}, {state.age_hours} hours old: {state.changes}")
     _line("Quarantine", _count(state.quarantined, "row", "quarantine"))

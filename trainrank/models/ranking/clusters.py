@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.spatial import KDTree
 
 from trainrank.arrays import Floats
 from trainrank.models.ranking.kmeans import POINTS_PER_CLUSTER, ClusterCount, cluster
+from trainrank.models.ranking.standard import sets_the_standard
 from trainrank.rows import Values
 from trainrank.schemas.rankings import CLUSTERS, RANKED_CLUSTERS
 from trainrank.text import figure
@@ -29,11 +31,16 @@ class Clusters:
 
 
 def find_clusters(results: pd.DataFrame, wanted: ClusterCount) -> Clusters:
-    """Clusters each workload's results, leaving out those without accelerators."""
+    """Clusters each workload's results, leaving out those without accelerators.
+
+    An unverified result of a benchmark only joins the cluster of the verified one nearest to it.
+    """
     profiles = []
     names: dict[str, str] = {}
-    for workload, rows in results[results.accelerator_count > 0].groupby("workload"):
-        found = cluster(np.log(rows[_AXES].to_numpy(float)), wanted)
+    for workload, every in results[results.accelerator_count > 0].groupby("workload"):
+        is_standard = sets_the_standard(every)
+        rows, guests = every[is_standard], every[~is_standard]
+        found = cluster(_logs(rows), wanted)
         members = [rows[found.labels == label] for label in range(len(found.stability))]
         shared = {
             "workload": workload,
@@ -46,7 +53,16 @@ def find_clusters(results: pd.DataFrame, wanted: ClusterCount) -> Clusters:
         for some, name, stability in zip(members, _names(members), found.stability, strict=True):
             profiles.append({**shared, **_profile(some), "cluster": name, "stability": stability})
             names |= dict.fromkeys(some.result_id, name)
+        _, nearest = KDTree(_logs(rows)).query(_logs(guests))
+        names |= dict(
+            zip(guests.result_id, map(names.__getitem__, rows.result_id.iloc[nearest]), strict=True)
+        )
     return Clusters(as_table(CLUSTERS, profiles), names)
+
+
+def _logs(results: pd.DataFrame) -> Floats:
+    logs: Floats = np.log(results[_AXES].to_numpy(float))
+    return logs
 
 
 def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
@@ -54,7 +70,7 @@ def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
     keys = ["workload", "objective", "cluster"]
     rows = [
         {**dict(zip(keys, key, strict=True)), **_median(np.sort(scores.to_numpy(float)))}
-        for key, scores in ranked.groupby(keys).score
+        for key, scores in ranked[sets_the_standard(ranked)].groupby(keys).score
     ]
     medians = pd.DataFrame(rows, columns=list(RANKED_CLUSTERS.columns))
     medians = medians.sort_values(["score", *keys])

@@ -17,6 +17,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold
 
 from trainrank.arrays import Codes, Floats
+from trainrank.models.ranking.standard import sets_the_standard
 from trainrank.rows import Values
 
 Predict = Callable[[Floats], Floats]
@@ -57,6 +58,7 @@ class _Design:
 
 def feature_importance(results: pd.DataFrame) -> list[Values]:
     """Computes the rows of feature_importance."""
+    results = results[sets_the_standard(results)]
     return [
         {"workload": workload, **row}
         for workload, some in results[results.accelerator_count > 0].groupby("workload")

@@ -1,13 +1,16 @@
 """Scores results by each objective, and ranks those that may be compared."""
 
+from itertools import compress
 from math import log2
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
 from trainrank.models.intervals import Z_95
-from trainrank.models.ranking.pareto import pareto_front
+from trainrank.models.ranking.pareto import front_by_standing
 from trainrank.models.ranking.ties import tie_groups
+from trainrank.rows import grouped
 from trainrank.schemas.rankings import RANKED_CONFIGURATIONS, RESULT_SCORES
 from trainrank.validation import as_table
 
@@ -60,11 +63,12 @@ def rank_configurations(scores: pd.DataFrame, comparable: pd.DataFrame) -> pd.Da
 
 def pareto_set(results: pd.DataFrame) -> "pd.Series[bool]":
     """Whether each result is on its workload's Pareto front of time and accelerator time."""
-    axes = ["workload", "job_minutes", "job_accelerator_minutes"]
-    front = {
-        (workload, *point)
-        for workload, rows in results[axes].dropna().groupby("workload")
-        for point in pareto_front(zip(rows[axes[1]], rows[axes[2]], strict=True))
+    axes = ["workload", "job_minutes", "job_accelerator_minutes", "is_verified"]
+    points = [(w, ((a, b), bool(v))) for w, a, b, v in results[axes].itertuples(index=False)]
+    known = compress(points, results[axes].notna().all(axis=1))
+    fronts = {
+        workload: front_by_standing([point for _, point in rows])
+        for workload, rows in grouped(known, itemgetter(0)).items()
     }
-    points = results[axes].itertuples(index=False, name=None)
-    return pd.Series([point in front for point in points], results.index, dtype=bool)
+    is_on = [point in fronts.get(workload, ()) for workload, point in points]
+    return pd.Series(is_on, results.index, dtype=bool)

@@ -35,6 +35,10 @@ class EventLog:
         return next(self.events(key, backwards=True), None)
 
     def events(self, key: str, *, backwards: bool = False) -> Iterator[Event]:
+        return (event for _, event in self.placed_events(key, backwards=backwards))
+
+    def placed_events(self, key: str, *, backwards: bool = False) -> Iterator[tuple[int, Event]]:
+        """Each event of that key, with its offset in the log."""
         for position in self.positions(f'"{key}"'.encode(), backwards=backwards):
             text = self._event_text(position)
             if text is None:
@@ -46,7 +50,7 @@ class EventLog:
                     self.garbled[key] = self.data.count(b"\n", 0, position) + 1
                 continue
             if isinstance(fields, dict) and fields.get("key") == key:
-                yield _event(fields)
+                yield position, _event(fields)
 
     def positions(self, needle: bytes, *, backwards: bool = False) -> Iterator[int]:
         """Each offset of `needle`, found by StringZilla, four times as fast as `bytes.find`."""

@@ -1,17 +1,19 @@
 """Declares the source of MLPerf Training rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from trainrank.errors import UserError
 from trainrank.home import Home
-from trainrank.progress import say, warn
+from trainrank.progress import say
 from trainrank.rounds import round_number
 from trainrank.sources.declaration import Item, Listing, Request, Search, Source, StoredItem
 from trainrank.sources.mlperf.bundle import bundled_rounds
 from trainrank.sources.mlperf.discovery import list_rounds, look_for
+from trainrank.sources.mlperf.withdrawals import reinstate_rounds, withdrawn_rounds
+from trainrank.text import listed
 from trainrank.urls import is_remote, without_credentials
 
 if TYPE_CHECKING:
@@ -22,26 +24,43 @@ if TYPE_CHECKING:
 
 def find_rounds(search: Search) -> Listing:
     """The source's rounds. The bundle stands in for those that were never read from a source."""
-    request, stored = search.request, search.stored
+    request = search.request
+    unwanted = set(withdrawn_rounds(request.home)) - set(request.rounds)
+    for name in sorted(unwanted & search.stored.keys()):
+        say(f"Withdrew round {name}.")
+    stored = {name: item for name, item in search.stored.items() if name not in unwanted}
     bundled = bundled_rounds() if request.settings.bundled else []
-    listing = _at_source(search, [item.name for item in bundled])
-    for name in sorted(set(request.rounds) - {item.name for item in listing.items}):
-        warn(f"Round {name} was not read from the source.")
+    listing = _at_source(replace(search, stored=stored), [item.name for item in bundled])
     from_bundle = {name for name, item in stored.items() if item.origin == "bundle"}
+    stand_ins = [item for item in bundled if item.name in from_bundle or item.name not in stored]
     return replace(
         listing,
-        fallbacks=[item for item in bundled if item.name in from_bundle or item.name not in stored],
+        items=[item for item in listing.items if item.name not in unwanted],
+        fallbacks=[item for item in stand_ins if item.name not in unwanted],
         again=request.rounds,
-        withdrawn=() if bundled else from_bundle,
+        withdrawn=(unwanted & search.stored.keys()) | (set() if bundled else from_bundle),
     )
 
 
-def require_rounds(request: Request, stored: list[StoredItem], *, is_store_empty: bool) -> None:
+def require_backfill(
+    request: Request, stored: list[StoredItem], read: Collection[str], problems: list[str]
+) -> None:
+    """Raises unless each round that was asked for has been read.
+
+    The bundle's copy will do only if the source was not asked, or answered that it has no other.
+    """
     source = without_credentials(request.settings.mlperf_source)
-    for name in sorted(set(request.rounds) - {item.name for item in stored}):
-        raise UserError(f"Round {name} was not read from {source}, and is not bundled.")
-    if is_store_empty:
-        raise UserError(f"No round was read from {source}, and the bundled figures are left out.")
+    done = {i.name for i in stored if i.name in read and not (problems and i.origin == "bundle")}
+    if not (lacking := [name for name in request.rounds if name not in done]):
+        reinstate_rounds(request.home, request.rounds)
+        return
+    is_offline = request.offline and is_remote(request.settings.mlperf_source)
+    unasked = "The run is offline." if is_offline else "The source has no such round."
+    here = sorted((item.name for item in stored), key=round_number)
+    raise UserError(
+        f"Round {listed(lacking)} was not read from {source}. {' '.join(problems) or unasked}"
+        + (f" The rounds here are {listed(here)}." if here else " There is no round here yet.")
+    )
 
 
 def _at_source(search: Search, bundled: list[str]) -> Listing:
@@ -74,13 +93,14 @@ def _tables() -> "Sequence[DataFrameSchema]":
     return ROUND_TABLES
 
 
-def _describe(_: Home, stored: list[StoredItem]) -> dict[str, object]:
+def _describe(home: Home, stored: list[StoredItem]) -> dict[str, object]:
     return {
         "rounds": [
             {"suite": "training", "round": item.name, "origin": item.origin}
             | {"location": item.location, "revision": item.revision, "read_at": item.read_at}
             for item in sorted(stored, key=lambda item: round_number(item.name))
-        ]
+        ],
+        "withdrawn_rounds": withdrawn_rounds(home),
     }
 
 

@@ -27,6 +27,12 @@ from trainrank.text import storable
 from trainrank.validation import screen, typed_rows
 
 _HOURLY = r"(?i)(?<![a-z])(?:h|hrs?|hours?|hourly)$|^(?:per )?(?:gpu|instance|node)$"
+# Far above any rent of one accelerator for an hour, and below what one costs to buy.
+_MOST_PER_HOUR = 200
+_LIKE_DOLLARS = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
+_PURCHASE = (
+    "looks like the price to buy; if it is per hour, add --map price_per_instance_hour=COLUMN"
+)
 _NO_PRICE = (
     "has no column of prices per hour; add --map price_per_accelerator_hour=COLUMN"
     " or --map price_per_instance_hour=COLUMN"
@@ -94,6 +100,7 @@ def _read_sheet(sheet: Sheet, options: Options, name: str, prices: Prices) -> No
     matches = match_columns(sheet, options, with_prices=True)
     stated = [kind for kind in PRICE_COLUMNS if kind in matches]
     names_price = bool(stated) or any("price" in heading.lower() for heading in sheet.header)
+    was_price_table = prices.is_price_table
     prices.is_price_table |= names_price and matches.keys().isdisjoint(SPEEDS)
     if not stated:
         raise BadFileError(_NO_PRICE)
@@ -112,10 +119,26 @@ def _read_sheet(sheet: Sheet, options: Options, name: str, prices: Prices) -> No
     stated_rows["line"] = pd.array(sheet.lines, dtype="Int64")
     needed = [columns[kind] for kind in (*stated, "accelerator_count") if kind in columns]
     faults = {row: fault for column in needed for row, fault in column.faults.items()} | not_hourly
+    if bought := _purchases(stated_rows, columns, options):
+        faults |= dict.fromkeys(bought, _PURCHASE)
+        # With other columns beside them, such prices more likely adorn a table of speeds.
+        prices.is_price_table &= was_price_table or not unused or len(bought) < len(rows)
     valid, problems = screen(STATED_PRICES, stated_rows.drop(index=list(faults)))
     reasons = [*faults.items(), *((problem.row, problem.reason) for problem in problems)]
     prices.rejections += [Rejection(name, sheet.lines[int(str(row))], why) for row, why in reasons]
     prices.rows += typed_rows(StatedPrice, valid)
+
+
+def _purchases(rows: pd.DataFrame, columns: dict[str, Column], options: Options) -> list[int]:
+    """The rows whose price names no period, and is too high to be for an hour."""
+    match = columns["price_per_hour"].match if "price_per_hour" in columns else None
+    if match is None or "billing" in columns or "price_per_hour" in options.columns:
+        return []
+    typed = pd.Series([f"{cell} {match.source}" for cell in match.cells.to_pylist()])
+    is_hourly = typed.str.contains(r"(?i)hour|(?<![a-z])hr?(?![a-z])")
+    is_high = rows.price_per_instance_hour / rows.accelerators_per_instance > _MOST_PER_HOUR
+    is_in_dollars = rows.currency.fillna("USD").isin(_LIKE_DOLLARS)
+    return rows.index[is_high.fillna(False) & is_in_dollars & ~is_hourly].tolist()
 
 
 def _apply_billing(rows: pd.DataFrame, columns: dict[str, Column]) -> dict[int, str]:

@@ -13,12 +13,15 @@ from trainrank.parsing.entry import Entry
 from trainrank.parsing.folder import Rejection, describe_fault
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
-from trainrank.parsing.sheet import Record, Sheet, sheet_of_records
+from trainrank.parsing.sheet import Contents, Record, Sheet, sheet_of_records
 from trainrank.parsing.tables import read_tables
+from trainrank.sources.runs import codecarbon, wandb
 from trainrank.sources.runs import tracker_folders as trackers
 from trainrank.sources.runs.inventory import Inventory, take_inventory
-from trainrank.sources.runs.mlperf_logs import LOG, log_record, share_settings, side_files
+from trainrank.sources.runs.mlperf_logs import LOG, log_records, share_settings, side_files
 from trainrank.sources.runs.sheet_runs import ColumnUse, read_runs
+from trainrank.sources.runs.unrecognised import look_of, shape_of
+from trainrank.sources.runs.workload_columns import stack_workloads
 from trainrank.sources.telemetry.summary import Telemetry, read_telemetry
 from trainrank.text import counted, storable
 
@@ -30,7 +33,10 @@ class FileState:
     format: str
     size_bytes: int = 0
     ends_cleanly: bool = True
+    sha256: str | None = None
     has_lost_part: bool = False
+    # A last row without a line break, which its writer may not have finished.
+    open_line: int | None = None
 
 
 @dataclass
@@ -125,64 +131,93 @@ class _Reader:
         if log := read_telemetry(file, storable(path), self.options):
             self._telemetry(path, log)
             return
-        tables = read_tables(file, heading_test(self.options.columns.values()))
-        self.hashes[path] = hash_file(file)
-        self.contents.notes += [f"{storable(path)}: {note}" for note in tables.notes]
+        is_heading = heading_test(self.options.columns.values())
+        before = len(self.entry.rejections), len(self.contents.parts), len(self.contents.notes)
+        run_count, shape = self.contents.run_count, None
+        with self.entry.rejecting(path):
+            tables = read_tables(file, is_heading)
+            shape = shape_of(tables, is_heading)
+            self._sheets(path, tables)
+        is_unknown = self.contents.run_count == run_count and not self.options.run_columns
+        if is_unknown and (look := look_of(file, shape)):
+            # What is wrong with it as a table of runs would only mislead.
+            del self.entry.rejections[before[0] :], self.contents.parts[before[1] :]
+            del self.contents.notes[before[2] :]
+            raise BadFileError(look)
+
+    def _sheets(self, path: str, tables: Contents) -> None:
+        self.hashes[path] = hash_file(self.entry.locate(path))
+        self._note(path, tables.notes)
         before = len(self.entry.rejections)
         for line, reason in tables.rejected:
             self.entry.reject(path, reason, line)
         if not tables.sheets:
             raise BadFileError("has no table with rows in it")
-        source = FileState(tables.format, self.entry.files[path].st_size, tables.ends_cleanly)
+        size = self.entry.files[path].st_size
+        source = FileState(tables.format, size, tables.ends_cleanly, self.hashes[path])
         last_line = max(line or 0 for sheet in tables.sheets for line in sheet.lines)
         while tables.sheets:
-            sheet = trackers.expand_wandb_export(tables.sheets.pop(0))
-            source.has_lost_part |= not self._sheet(sheet, tables.format, [path], path)
+            sheet, kind = wandb.expand_export(tables.sheets.pop(0)), tables.format
+            if codecarbon.is_emissions(sheet):
+                sheet, notes = codecarbon.read_emissions(sheet, self.options)
+                kind = codecarbon.FORMAT
+                self._note(path, notes)
+            source.has_lost_part |= not self._sheet(sheet, kind, [path], path)
         if not source.ends_cleanly:
             lines = (rejection.line or 0 for rejection in self.entry.rejections[before:])
             source.has_lost_part |= max(lines, default=0) >= last_line
+            # A line of JSON shows by itself whether it is whole.
+            source.open_line = None if "JSON" in tables.format else last_line
         self.contents.sources[storable(path)] = source
+
+    def _note(self, path: str, notes: list[str]) -> None:
+        self.contents.notes += [f"{storable(path)}: {note}" for note in notes]
 
     def _telemetry(self, path: str, log: Telemetry) -> None:
         name = storable(path)
         self.hashes[path], self.contents.logs[name] = log.sha256, log
-        self.contents.sources[name] = FileState(log.layout.format, self.entry.files[path].st_size)
-        self.contents.notes += [f"{name}: {note}" for note in log.notes]
+        size = self.entry.files[path].st_size
+        self.contents.sources[name] = FileState(log.layout.format, size, sha256=log.sha256)
+        self._note(path, log.notes)
         for line, reason in log.problems:
             self.entry.reject(path, reason, line)
 
     def _records(self) -> None:
         """Reads logs and run folders; those of one shape share a sheet, which is validated once."""
-        alike: dict[str, dict[str, Record]] = defaultdict(dict)
+        alike: dict[str, list[tuple[str, int | None, Record]]] = defaultdict(list)
         kinds = self.inventory.run_folders | dict.fromkeys(self.inventory.logs, LOG)
         for path, kind in kinds.items():
             with self._guarding(path):
-                record = self._log(path) if kind == LOG else self._run_folder(path, kind)
-                shape = [] if kind == LOG else sorted(record)
+                found = self._log(path) if kind == LOG else [(None, self._run_folder(path, kind))]
+                shape = [] if kind == LOG else sorted(found[0][1])
                 key = hash_json([kind, shape, self.inventory.environments_for(path)])
-                alike[key][path] = record
-        for records in alike.values():
-            first = next(iter(records))
+                alike[key] += [(path, line, record) for line, record in found]
+        for runs in alike.values():
+            first = runs[0][0]
             with self._guarding(first):
                 if kinds[first] == LOG:
-                    share_settings(records)
-                sheet = sheet_of_records((None, record) for record in records.values())
+                    share_settings((path, record) for path, _, record in runs)
+                sheet = sheet_of_records((line, record) for _, line, record in runs)
                 sheet.names_fields = kinds[first] == LOG
-                self._sheet(sheet, kinds[first], list(records), first)
+                self._sheet(sheet, kinds[first], [path for path, _, _ in runs], first)
 
-    def _log(self, path: str) -> Record:
+    def _log(self, path: str) -> list[tuple[int | None, Record]]:
         power_logs = self.inventory.power_logs.get(path.rpartition(".")[0], {})
         self.contents.needed |= dict.fromkeys([path, *power_logs, *side_files(self.entry, path)])
-        record = log_record(self.entry, path, power_logs)
-        size, has_stop = self.entry.files[path].st_size, record.get("minutes") is not None
+        attempts = log_records(self.entry, path, power_logs)
+        size, has_stop = self.entry.files[path].st_size, attempts[-1][1].get("minutes") is not None
         self.contents.sources[storable(path)] = FileState(LOG, size, ends_cleanly=has_stop)
-        return record
+        if attempts[1:]:
+            self._note(path, [f"It holds {len(attempts):,} attempts, and each is a run."])
+        return attempts
 
     def _run_folder(self, path: str, kind: str) -> Record:
         documents = trackers.read_documents(self.entry, path, kind)
         self.contents.needed |= {file: trackers.document_text(d) for file, d in documents.items()}
         self.contents.sources[storable(path)] = FileState(kind)
-        return trackers.record_of(path, kind, documents)
+        record, notes = trackers.record_of(path, kind, documents)
+        self._note(path, notes)
+        return record
 
     def _without_runs(self) -> None:
         """Reads an entry with no table or log: an environment is a run if --set gives the rest."""
@@ -207,18 +242,21 @@ class _Reader:
 
         `paths` has each row's file, or one for all. The environments nearest to `near` apply.
         """
-        others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        distinct = list(dict.fromkeys(paths))
+        others = f" and {len(distinct) - 1:,} more" if distinct[1:] else ""
         title = ", ".join(filter(None, [storable(paths[0]) + others, sheet.title]))
         part = RunTable(title, kind, ColumnUse())
         self.contents.parts.append(part)
         where = f"{sheet.title}: " if sheet.title else ""
         environments = self.inventory.environments_for(near)
         try:
-            found = read_runs(sheet, self.options, environments, part.usage)
+            sheet, options, notes = stack_workloads(sheet, self.options)
+            found = read_runs(sheet, options, environments, part.usage)
         except BadFileError as error:
-            for path in paths:
+            for path in distinct:
                 self.entry.reject(path, f"{where}{error}", error.line)
             return False
+        self._note(paths[0], [*notes, *part.usage.notes])
         for row, reason in found.problems:
             line = None if row is None else sheet.lines[row]
             self.entry.reject(paths[(row or 0) % len(paths)], where + reason, line)

@@ -5,7 +5,9 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from trainrank.files import hash_json
@@ -43,6 +45,11 @@ def companions_of(path: Path) -> list[Path]:
     return sorted(other for other, match in matches if match and match[1] == path.name)
 
 
+def namesakes(path: Path) -> Iterator[Path]:
+    """The path, and then NAME-2, NAME-3 and so on beside it."""
+    return (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(1))
+
+
 def origin_of(path: Path) -> str:
     """Identifies where a file came from, by a hash because the path may name a person."""
     return hash_json(str(path.resolve()))[:16]
@@ -52,8 +59,9 @@ def save_replaced(home: Home, entry: Entry, target: Path) -> Path | None:
     """Backs up the file that an entry replaces: a new export may not be meant as an edit."""
     if not (target.is_file() and entry.path.is_file()) or filecmp.cmp(target, entry.path, False):
         return None
-    (home.withdrawn / "replaced").mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(target, home.withdrawn / "replaced"))
+    home.replaced.mkdir(parents=True, exist_ok=True)
+    copy = next(path for path in namesakes(home.replaced / target.name) if not path.exists())
+    return Path(shutil.copy(target, copy))
 
 
 def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target: Path) -> None:

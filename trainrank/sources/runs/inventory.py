@@ -17,7 +17,7 @@ from trainrank.sources.runs.tracker_folders import run_folders
 _TEXT_SUFFIXES = {"", ".txt", ".log", ".out", ".mllog"}
 _TABLE_SUFFIXES = {
     *(".txt", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl"),
-    *(".ndjson", ".parquet", ".pq", ".arrow", ".arrows", ".feather", ".dmon"),
+    *(".ndjson", ".parquet", ".pq", ".arrow", ".arrows", ".feather", ".dmon", ".prom"),
 }
 _LOG_STARTS_WITHIN_BYTES = 64 * 2**20
 

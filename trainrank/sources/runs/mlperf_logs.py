@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from trainrank.errors import BadFileError
@@ -9,6 +10,7 @@ from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.folder import Folder
 from trainrank.parsing.sheet import Record, flatten
 from trainrank.schemas.mlperf import TRAINING_SETTINGS
+from trainrank.sources.mlperf.attempts import split_attempts
 from trainrank.sources.mlperf.documents import read_system
 from trainrank.sources.mlperf.events import MAX_LOG_BYTES, EventLog, finite_number
 from trainrank.sources.mlperf.round_reader import reject_garbled, scaling_factor, system_power_w
@@ -39,21 +41,29 @@ def side_files(folder: Folder, path: str) -> list[str]:
     return [file for file in (system, scaling) if file in folder.files]
 
 
-def log_record(folder: Folder, path: str, power_logs: dict[str, str]) -> Record:
-    log = EventLog(folder.read(path, MAX_LOG_BYTES))
-    events = {name: log.first(key) for name, key in _LOGGED_KEYS.items()}
-    logged = {name: event.value for name, event in events.items() if event}
-    run = _run(folder, log, power_logs)
-    reject_garbled(folder, path, log)
+def log_records(
+    folder: Folder, path: str, power_logs: dict[str, str]
+) -> list[tuple[int | None, Record]]:
+    """A record for each attempt in the log, with its first line if there are several."""
+    whole = EventLog(folder.read(path, MAX_LOG_BYTES))
+    attempts, records = split_attempts(whole), []
     factor = scaling_factor(folder, str(PurePosixPath(path).with_name("scaling.json")))
-    fields = logged | _from_layout(folder, path) | run
-    return flatten(fields | {"is_benchmark": True, "scaling_factor": factor})
+    shared = _from_layout(folder, path) | {"is_benchmark": True, "scaling_factor": factor}
+    for line, log in attempts:
+        events = {name: log.first(key) or whole.first(key) for name, key in _LOGGED_KEYS.items()}
+        logged = {name: event.value for name, event in events.items() if event}
+        # Each launch writes the power logs anew.
+        run = _run(folder, log, power_logs if log is attempts[-1][1] else {})
+        log.garbled = {key: line - 1 + within for key, within in log.garbled.items()}
+        reject_garbled(folder, path, log)
+        records.append((line if attempts[1:] else None, flatten(logged | shared | run)))
+    return records
 
 
-def share_settings(records: dict[str, Record]) -> None:
+def share_settings(records: Iterable[tuple[str, Record]]) -> None:
     """Gives a log that ended early the settings on which all logs of its folder agree."""
     by_folder = defaultdict(list)
-    for path, record in records.items():
+    for path, record in records:
         by_folder[PurePosixPath(path).parent].append(record)
     for siblings in by_folder.values():
         known = {

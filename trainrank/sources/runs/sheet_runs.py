@@ -13,23 +13,15 @@ from trainrank.errors import BadFileError
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
 from trainrank.parsing.derived_fields import complete
-from trainrank.parsing.fields import AUXILIARY_FIELDS, PRICE_COLUMNS, SPEEDS, Environment
-from trainrank.parsing.headings import recognise
+from trainrank.parsing.fields import AUXILIARY_FIELDS, SPEEDS, Environment
 from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
-from trainrank.parsing.words import failure_in
 from trainrank.schemas.inhouse import STATED_RUNS
+from trainrank.sources.runs import advice, failures
+from trainrank.sources.runs.advice import NEEDED, SPEED
 from trainrank.validation import Problem, screen
 
-_NEEDED = {"workload": "NAME", "accelerator": "H100", "accelerator_count": "8"}
-_SPEED = "a measure of speed"
-_NO_SPEED = (
-    f"{_SPEED} is missing: add --map seconds=COLUMN, or likewise minutes, hours, step_seconds,"
-    " samples_per_second or tokens_per_second"
-)
-_NO_BATCH = "the time of a step needs its batch: add --set global_batch_size=N or --map it"
-_MOST_NAMED = 20
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -40,6 +32,7 @@ class ColumnUse:
     fields: list[tuple[str, str, str | None]] = field(default_factory=list)
     other: list[str] = field(default_factory=list)
     private: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -55,6 +48,8 @@ def read_runs(
 ) -> SheetRuns:
     """Reads a sheet's runs. `usage` is filled on the way, to be shown even if this raises."""
     sheet, usage.private = scrub_sheet(sheet)
+    # Before `tidy`, to which NaN is an empty cell.
+    without_loss, is_unclear = failures.rows_without_finite_loss(sheet, options)
     sheet = tidy(sheet)
     usage.other = sheet.header
     columns = parse_columns(sheet, match_columns(sheet, options), options)
@@ -62,81 +57,50 @@ def read_runs(
     columns = {name: column for name, column in columns.items() if not column.doubt}
     used = {p for name, c in columns.items() if name != "error_message" for p in c.match.places}
     usage.fields = [(name, c.match.source, c.unit) for name, c in columns.items()]
-    usage.other = [name for place, name in enumerate(sheet.header) if place not in used]
+    unused = _without(sheet, used)
+    usage.other = unused.header
 
     rows = pd.DataFrame({n: c.values for n, c in columns.items()}, range(len(sheet.lines)))
-    _mark_failures(rows, columns)
+    failures.mark_failures(rows, columns)
+    remarks = failures.mark_diverged(rows, without_loss, is_unclear=is_unclear)
     usage.fields += [(name, source, None) for name, source in complete(rows, environments)]
-    _refuse_if_lacking(rows, columns, doubts, usage.other)
-    rows["other"] = _other_columns(sheet, used)
+    advice.refuse_if_lacking(rows, columns, doubts, unused)
+    usage.notes = advice.speeds_not_taken(rows, unused)
+    rows["other"] = _other_columns(unused)
+    if "mfu" in rows and (rows.mfu > 1).any():
+        rows["excess_mfu"] = rows.mfu.where(rows.mfu > 1)
     problems = [
-        Problem(row, name, reason, rejects_row=name in {*_NEEDED, "status"})
+        Problem(row, name, reason, rejects_row=name in {*NEEDED, "status"})
         for name, column in columns.items()
         for row, reason in column.faults.items()
+        if not (name == "final_loss" and row in remarks)
     ]
     runs, problems = _validated(
         rows.drop(columns=list(AUXILIARY_FIELDS), errors="ignore"), problems
     )
     _refuse_if_set_wrong(columns, problems)
-    return SheetRuns(runs, [*((None, doubt) for doubt in doubts.values()), *_one_per_row(problems)])
+    of_sheet = [(None, doubt) for doubt in doubts.values()]
+    return SheetRuns(runs, [*of_sheet, *_one_per_row(problems), *remarks.items()])
 
 
-def _mark_failures(rows: pd.DataFrame, columns: dict[str, Column]) -> None:
-    failure = pd.Series(pd.NA, rows.index, dtype="string")
-    # The status comes last: OOM in a number column says more than its "failed".
-    for name in sorted(columns, key=lambda name: name == "status"):
-        if found := columns[name].failures:
-            failure = failure.fillna(pd.Series(found, dtype="string"))
-    if "error_message" in rows:
-        failure = failure.fillna(rows.error_message.map(failure_in, na_action="ignore"))
-    if "exit_code" in rows:
-        is_error = ~rows.exit_code.str.fullmatch(r"[0.:]+").fillna(True)
-        failure = failure.fillna("exit code " + rows.exit_code.where(is_error))
-    if "succeeded" in rows:
-        failure = failure.mask(failure.isna() & ~rows.succeeded.fillna(True), "failed")
-    status = rows.get("status", pd.Series(pd.NA, rows.index, dtype="string"))
-    rows["status"] = status.fillna("success").mask(failure.notna(), "failed")
-    rows["failure"] = failure.mask(failure == "failed")
-    for name in rows.columns.intersection(list(SPEEDS)):
-        rows[name] = rows[name].mask((rows.status != "success") & (rows[name] == 0))
-
-
-def _refuse_if_lacking(
-    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], other: list[str]
-) -> None:
-    """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
-    known = {*columns, *(name for name in rows if rows[name].notna().any())}
-    any_succeeded = (rows.status == "success").any()
-    advice = [
-        doubts.get(name, f"{name} is missing: add --set {name}={example} or --map {name}=COLUMN")
-        for name, example in _NEEDED.items()
-        if name not in known and (any_succeeded or name == "workload")
-    ]
-    if any_succeeded and known.isdisjoint(SPEEDS):
-        advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
-            _NO_BATCH if "step_minutes" in columns else _NO_SPEED
-        ]
-    if advice and any((h := recognise(name)) and h.field.name in PRICE_COLUMNS for name in other):
-        advice.append("If these are prices, they belong in the home's prices/ folder")
-    if advice:
-        unused = ", ".join(other[:_MOST_NAMED]) + (", …" if len(other) > _MOST_NAMED else "")
-        raise BadFileError(". ".join([*advice, *([f"Other columns: {unused}"] if other else [])]))
+def _without(sheet: Sheet, places: set[int]) -> Sheet:
+    kept = [place for place in range(len(sheet.header)) if place not in places]
+    return Sheet([sheet.header[p] for p in kept], [sheet.columns[p] for p in kept], sheet.lines)
 
 
 def _refuse_if_set_wrong(columns: dict[str, Column], problems: list[Problem]) -> None:
-    constants = {name for name in _NEEDED if name in columns and not columns[name].match.places}
+    constants = {name for name in NEEDED if name in columns and not columns[name].match.places}
     if wrong := next((problem for problem in problems if problem.column in constants), None):
         raise BadFileError(f"--set {wrong.reason}")
 
 
-def _other_columns(sheet: Sheet, used: set[int]) -> "pd.Series[Any]":
+def _other_columns(sheet: Sheet) -> "pd.Series[Any]":
     members = []
-    for place, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True)):
-        if place not in used:
-            encoded = cells.combine_chunks().dictionary_encode()
-            texts = (text.removeprefix(EXACT) for text in encoded.dictionary.to_pylist())
-            pairs = [f"{_quoted(name)}:{_quoted(text)}," for text in texts]
-            members.append(pyarrow.array(pairs, "large_string").take(encoded.indices).fill_null(""))
+    for name, cells in zip(sheet.header, sheet.columns, strict=True):
+        encoded = cells.combine_chunks().dictionary_encode()
+        texts = (text.removeprefix(EXACT) for text in encoded.dictionary.to_pylist())
+        pairs = [f"{_quoted(name)}:{_quoted(text)}," for text in texts]
+        members.append(pyarrow.array(pairs, "large_string").take(encoded.indices).fill_null(""))
     if not members:
         return pd.Series(pd.NA, range(len(sheet.lines)), dtype="string")
     nothing, start, end = (pyarrow.scalar(text, "large_string") for text in ("", "{", "}"))
@@ -150,14 +114,16 @@ def _validated(rows: pd.DataFrame, problems: list[Problem]) -> tuple[pd.DataFram
     # Only the columns that are there: a million rows of all of them would take a gigabyte.
     rows, more = screen(STATED_RUNS.select_columns(list(rows.columns)), rows, keep_index=True)
     problems = [*problems, *more]
-    lacking = {name: _lacks(rows, [name]) for name in _NEEDED} | {_SPEED: _lacks(rows, SPEEDS)}
+    lacking = {name: _lacks(rows, [name]) for name in NEEDED} | {
+        SPEED: _lacks(rows, [*SPEEDS, "excess_mfu"])
+    }
     for name, lacks in lacking.items():
         problems += [Problem(row, name, f"{name} is missing", True) for row in rows.index[lacks]]
     return rows[~np.logical_or.reduce(list(lacking.values()))], problems
 
 
-def _lacks(rows: pd.DataFrame, names: "list[str] | tuple[str, ...]") -> "np.ndarray[Any, Any]":
-    is_known = rows[rows.columns.intersection(list(names))].notna().any(axis=1)
+def _lacks(rows: pd.DataFrame, names: list[str]) -> "np.ndarray[Any, Any]":
+    is_known = rows[rows.columns.intersection(names)].notna().any(axis=1)
     return ((rows.status == "success") & ~is_known).to_numpy(dtype=bool)
 
 
@@ -173,6 +139,6 @@ def _reason(problems: list[Problem]) -> str:
         return ". ".join(f"{problem.reason}; left unknown" for problem in problems)
     # A value that is there but bad is not also missing.
     bad = [problem for problem in problems if not problem.reason.endswith(" is missing")]
-    explained = {_SPEED if problem.column in SPEEDS else problem.column for problem in bad}
+    explained = {SPEED if problem.column in SPEEDS else problem.column for problem in bad}
     missing = [problem for problem in problems if problem.column not in explained]
     return ". ".join(dict.fromkeys(problem.reason for problem in (*bad, *missing)))

@@ -1,0 +1,17 @@
+"""A Prefect flow that waits for a slow embedded server as long as `trainrank run` does."""
+
+from typing import Any
+
+from prefect import Flow
+from prefect.settings import PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS, temporary_settings
+
+from trainrank.settings import SERVER_START_LIMIT_S
+
+
+class PatientFlow(Flow[..., Any]):
+    """A variable would not do: the caller may have imported Prefect, which reads them once."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        limit = PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS
+        with temporary_settings(set_defaults={limit: SERVER_START_LIMIT_S}):
+            return super().__call__(*arguments, **options)

@@ -1,0 +1,66 @@
+-- One row per in-house run of a benchmark that is far from every verified result like it.
+-- Like results are those on its accelerator, or else on any, at the count nearest to its own.
+with configurations as (
+    select distinct
+        benchmark,
+        accelerator,
+        variants,
+        accelerator_count
+    from run_figures
+    where benchmark is not null
+),
+
+paired as (
+    select
+        own.benchmark,
+        own.accelerator,
+        own.accelerator_count,
+        verified.least_minutes,
+        verified.most_minutes,
+        verified.accelerator_count / own.accelerator_count as count_ratio,
+        list_has_any(own.variants, verified.variants) as is_same_chip
+    from configurations as own
+    inner join verified_times as verified on own.benchmark = verified.workload
+    qualify
+        rank() over (
+            partition by own.benchmark, own.accelerator, own.accelerator_count
+            order by is_same_chip desc, if(is_same_chip, abs(ln(count_ratio)), 0) asc
+        ) = 1
+),
+
+-- More accelerators may scale perfectly or not at all; fewer are at best somewhat more efficient.
+bounds as (
+    select
+        benchmark,
+        accelerator,
+        accelerator_count,
+        bool_or(is_same_chip) as is_same_chip,
+        min(least_minutes * least(count_ratio, count_ratio ** 0.7)) as least_minutes,
+        max(most_minutes * greatest(count_ratio, 1)) as most_minutes
+    from paired
+    group by benchmark, accelerator, accelerator_count
+)
+
+select
+    runs.run_id,
+    format(
+        'its {} minutes are {} than verified results on {} suggest for its count ({} minutes)',
+        in_words(runs.minutes),
+        if(
+            runs.minutes < bounds.least_minutes,
+            in_words(bounds.least_minutes / runs.minutes) || ' times faster',
+            in_words(runs.minutes / bounds.most_minutes) || ' times slower'
+        ),
+        if(bounds.is_same_chip, 'its accelerator', 'any accelerator'),
+        in_words(if(runs.minutes < bounds.least_minutes, bounds.least_minutes, bounds.most_minutes))
+    ) as reason
+from run_figures as runs
+inner join bounds
+    on
+        runs.benchmark = bounds.benchmark
+        and runs.accelerator = bounds.accelerator
+        and runs.accelerator_count = bounds.accelerator_count
+where
+    runs.minutes < bounds.least_minutes / 3
+    -- A network that has fallen back to sockets can truly cost tenfold.
+    or (bounds.is_same_chip and runs.minutes > 15 * bounds.most_minutes)

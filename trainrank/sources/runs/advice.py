@@ -1,0 +1,86 @@
+"""What to tell a user whose table lacks a field, or holds a speed that was not taken."""
+
+import re
+
+import pandas as pd
+import pyarrow.compute as pc
+
+from trainrank.errors import BadFileError
+from trainrank.parsing.column_values import Column
+from trainrank.parsing.fields import PRICE_COLUMNS, SPEEDS
+from trainrank.parsing.headings import recognise, words_of
+from trainrank.parsing.sheet import EXACT, Sheet
+
+NEEDED = {"workload": "NAME", "accelerator": "H100", "accelerator_count": "8"}
+SPEED = "a measure of speed"
+_NO_SPEED = (
+    f"{SPEED} is missing: add --map seconds=COLUMN, or likewise minutes, hours, step_seconds,"
+    " samples_per_second or tokens_per_second. For a rate of one GPU, these two end in"
+    " _per_accelerator"
+)
+_NO_BATCH = "the time of a step needs its batch: add --set global_batch_size=N or --map it"
+_MOST_NAMED = 20
+_COUNTED = re.compile(r"(?:token|tok|sample|image|img|example)s")
+_RATE_WORDS = {"s", "sec", "second", "throughput"}
+_NOT_TRAINING = {"eval", "val", "valid", "validation", "test", "predict", "max", "min", "std"}
+
+
+def refuse_if_lacking(
+    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], unused: Sheet
+) -> None:
+    """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
+    known = {*columns, *(name for name in rows if rows[name].notna().any())}
+    any_succeeded, other = (rows.status == "success").any(), unused.header
+    advice = [
+        doubts.get(name, f"{name} is missing: add --set {name}={example} or --map {name}=COLUMN")
+        for name, example in NEEDED.items()
+        if name not in known and (any_succeeded or name == "workload")
+    ]
+    if any_succeeded and known.isdisjoint(SPEEDS):
+        advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
+            _NO_BATCH if "step_minutes" in columns else _NO_SPEED
+        ]
+        if "workload" not in known and len(names := _unknown_numbers(unused)) > 1:
+            advice.append(
+                "If each of several columns holds one workload's speed, name them together, as in"
+                f' --map "samples_per_second={"+".join(names[:3])}"'
+            )
+    if advice and any((h := recognise(name)) and h.field.name in PRICE_COLUMNS for name in other):
+        advice.append("If these are prices per hour, they belong in the home's prices/ folder")
+    if advice:
+        raise BadFileError(". ".join([*advice, *([f"Other columns: {some(other)}"] * bool(other))]))
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")
+
+
+def _unknown_numbers(sheet: Sheet) -> list[str]:
+    return [
+        name
+        for name, cells in zip(sheet.header, sheet.columns, strict=True)
+        if not recognise(name)
+        and pc.any(pc.match_substring_regex(cells[:100], rf"^{EXACT}?[\d., ]+$")).as_py()
+    ]
+
+
+def speeds_not_taken(rows: pd.DataFrame, unused: Sheet) -> list[str]:
+    """Notes on columns that could give a rate to runs that would else be compared by time alone."""
+    if any(name in rows for name in ("samples_per_second", "tokens_per_second")):
+        return []
+    notes = []
+    for name, cells in zip(unused.header, unused.columns, strict=True):
+        words = set(words_of(name[:200]))
+        things = next(filter(_COUNTED.fullmatch, sorted(words)), "")
+        things = things and ("tokens" if things.startswith("tok") else "samples")
+        if things and words & _RATE_WORDS and not words & _NOT_TRAINING:
+            notes.append(
+                f'"{name}" is not taken as a speed. If it is one, add --map'
+                f' "{things}_per_second={name}", or {things}_per_second_per_accelerator.'
+            )
+        elif things and not words & _NOT_TRAINING and pc.count_distinct(cells).as_py() > 1:
+            notes.append(
+                f'The runs differ in "{name}", so their times may not compare. If it counts what'
+                f' each trained on, add --map "trained_{things}={name}".'
+            )
+    return notes[:3]
