@@ -5,47 +5,49 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow
-from numpy.typing import NDArray
 from pyarrow import csv
 
-from trainrank.arrays import Flags, Floats
+from trainrank.arrays import Flags
 from trainrank.decoding import Decoder, read_blocks
 from trainrank.errors import BadFileError
-from trainrank.sources.telemetry import values
-from trainrank.sources.telemetry.layout import Layout, cells_of, is_header
+from trainrank.sources.telemetry.columns import TIMES, Block, read_columns
+from trainrank.sources.telemetry.layout import DMON, Layout
+from trainrank.sources.telemetry.text_layout import (
+    ALIGNED,
+    PREFIX,
+    TextLayout,
+    cells_of,
+    is_header,
+)
 
-LABELS = ("run_id", "host", "gpu", "device_id", "accelerator")
-_TIMES = ("timestamp", "date")
 _BLOCK_BYTES = 8 * 2**20
 _WORKERS = 3
 _MOST_BAD_LINES = 10_000
 _INVISIBLE = {"\u00a0": b" ", "\u202f": b" ", "\ufeff": b""}
 _COMMENT = re.compile(rb"^ *(?:#|(?i:id)\b).*", re.M)
+_PREFIX = re.compile(f"^(?:{PREFIX})?(.*\n)".encode(), re.M)
+_INSTANCE = re.compile(rb"(GPU-C?I) +")
+# amd-smi monitor writes "137 W" and "2.9/ 15.9 GB" in one column each.
+_MONITOR_UNIT = re.compile(r"(?<=\d) (?:W|°C|C|%|MHz|[KMG]i?B|[MG]b/s)(?=\s)|(?<=/) +".encode())
 
 
 @dataclass
-class Block:
-    """A block of parsed lines, as arrays with an element for each that is not blank or a header."""
+class TextLog:
+    """A log of separated or aligned text. `sha256` is known once its blocks have been read."""
 
-    lines: NDArray[np.int64]
-    is_usable: Flags
-    numbers: dict[str, Floats] = field(default_factory=dict)
-    labels: dict[str, tuple[NDArray[np.int32], list[str]]] = field(default_factory=dict)
-    problems: list[tuple[int, str]] = field(default_factory=list)
-
-
-@dataclass
-class LogFile:
     path: Path
-    layout: Layout
+    text: TextLayout
     date_order: str | None
-    digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
-    cut_line: int | None = None
+    sha256: str = ""
+
+    @property
+    def layout(self) -> Layout:
+        return self.text.layout
 
     def blocks(self) -> Iterator[Block]:
         waiting: deque[Future[Block]] = deque()
@@ -57,10 +59,14 @@ class LogFile:
             yield from (future.result() for future in waiting)
 
     def _line_blocks(self) -> Iterator[tuple[bytes, int]]:
-        """Blocks of whole lines below the header, in UTF-8, each with its first line's number."""
-        rest, before, line, skip, decoder = b"", b"", 1, self.layout.header_line, Decoder()
+        """Blocks of whole lines below the header, in UTF-8, each with its first line's number.
+
+        Only a last line that looks cut off has no line break.
+        """
+        digest = hashlib.sha256()
+        rest, before, line, skip, decoder = b"", b"", 1, self.text.header_line, Decoder()
         for raw in read_blocks(self.path, _BLOCK_BYTES):
-            self.digest.update(raw)
+            digest.update(raw)
             # A crash leaves the rest of a file's last page as zeros.
             data = rest + decoder.decode(raw, line).encode().replace(b"\0", b"")
             if b"\r" in data:
@@ -74,24 +80,28 @@ class LogFile:
             if data:
                 yield data, line
                 before, line = data[-200:], line + data.count(b"\n")
+        self.sha256 = digest.hexdigest()
         if rest.strip(b" \r\x1a") and self._ends_like(rest, before):
             yield rest.rstrip(b"\r") + b"\n", line
         elif rest.strip(b" \r\x1a"):
-            self.cut_line = line
+            yield rest, line
 
     def _ends_like(self, last: bytes, before: bytes) -> bool:
         """Whether a last line without a line break looks whole: 38 may be the start of 387.26."""
         shapes = {
             re.sub(rb"\d", b"0", re.sub(rb"^\d+(?=\D)", b"", cell.strip()))
             for line in (last, before or last)
-            for cell in line.rstrip().split(self.layout.separator.encode())[-1:]
+            for cell in line.rstrip().split(self.text.separator.encode())[-1:]
         }
         return len(shapes) == 1 or last.endswith(b"\r")
 
     def _parse(self, data: bytes, first_line: int) -> Block:
+        if not data.endswith(b"\n"):
+            return Block.without_rows([(first_line, "the last line looks cut off")])
         for character, plain in () if data.isascii() else _INVISIBLE.items():
             data = data.replace(character.encode(), plain)
-        data = self._without_comments(data, first_line)
+        data, prefixes = _split_prefixes(data) if self.text.is_prefixed else (data, None)
+        data = self._without_padding(self._without_comments(data, first_line))
         table, bad_rows = self._table(data)
         count = data.count(b"\n")
         if table.num_rows + len(bad_rows) != count:
@@ -100,38 +110,55 @@ class LogFile:
         fits[bad_rows] = False
         if bad_rows:
             table = table.take(pyarrow.array(fits.cumsum() - 1, mask=~fits))
-        block = Block(first_line + np.arange(count), fits)
-        width = len(self.layout.header)
-        faults = dict.fromkeys(bad_rows, f"does not have the header's {width} cells")
+        columns = {name: table[name].combine_chunks() for name in self.layout.places}
+        block = Block(first_line + np.arange(count), fits.copy())
+        faults = read_columns(block, columns, self.layout, self.date_order)
+        faults |= dict.fromkeys(
+            bad_rows, f"does not have the header's {len(self.layout.header)} cells"
+        )
+        if prefixes is not None and "host" not in columns:
+            block.add_label("launcher", prefixes)
         is_filled = ~fits
-        for name in self.layout.places:
-            texts = table[name].combine_chunks()
-            is_filled = is_filled | texts.is_valid().to_numpy(zero_copy_only=False)
-            faults = self._read_column(block, name, texts) | faults
+        for texts in columns.values():
+            is_filled |= texts.is_valid().to_numpy(zero_copy_only=False)
         faults = {row: reason for row, reason in faults.items() if is_filled[row]}
         self._note_faults(block, faults, data, is_filled)
-        return block if is_filled.all() else _only(block, is_filled)
+        return block if is_filled.all() else block.only(is_filled)
 
     def _without_comments(self, data: bytes, first_line: int) -> bytes:
-        """The data without dmon's padding, and with comments blanked to keep the line numbers."""
-        if self.layout.is_dmon or b"#" in data:
-            for comment in dict.fromkeys(_COMMENT.findall(data)):
-                if comment.startswith(b"#"):
-                    line = first_line + data.count(b"\n", 0, data.index(comment))
-                    self._is_the_header(comment, line)
-            data = _COMMENT.sub(b"", data)
-        if not self.layout.is_dmon:
+        """The data with comments blanked, which keeps the line numbers."""
+        if self.layout.container != DMON and b"#" not in data:
             return data
-        # dcgmi writes "GPU 0" in one column.
-        text = np.frombuffer(b"\n" + data.replace(b"GPU ", b" ").replace(b"\t", b" "), np.uint8)
+        for comment in dict.fromkeys(_COMMENT.findall(data)):
+            if comment.startswith(b"#"):
+                line = first_line + data.count(b"\n", 0, data.index(comment))
+                self._is_the_header(comment, line)
+        return _COMMENT.sub(b"", data)
+
+    def _without_padding(self, data: bytes) -> bytes:
+        """Aligned text with one space between its cells, and none within them."""
+        if self.text.separator != ALIGNED:
+            return data
+        if self.layout.container == DMON:
+            # dcgmi writes "GPU 0", and for MIG "GPU-I 0" and "GPU-CI 0", in one column.
+            data = _INSTANCE.sub(rb"\1:", data.replace(b"GPU ", b" "))
+        else:
+            data = _MONITOR_UNIT.sub(b"", data)
+        text = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
         is_padding = (text[1:] == ord(" ")) & np.isin(text[:-1], list(b" \n"))
         return bytes(text[1:][~is_padding]).replace(b" \n", b"\n")
 
     def _is_the_header(self, line: bytes, number: int) -> bool:
-        cells = cells_of(line.decode(), self.layout.separator)
-        if cells != self.layout.header and is_header(cells):
+        cells = cells_of(line.decode(), self.text.separator)
+        if cells in (self.layout.header, self.text.units_row):
+            return True
+        if self.layout.is_long:
+            is_other = sorted(cells) == sorted(self.layout.header)
+        else:
+            is_other = is_header(cells)
+        if is_other:
             raise BadFileError("the columns change here; split the file at this line", number)
-        return cells == self.layout.header
+        return False
 
     def _table(self, data: bytes) -> tuple[pyarrow.Table, list[int]]:
         names = [str(place) for place in range(len(self.layout.header))]
@@ -144,10 +171,10 @@ class LogFile:
             return "skip" if len(bad_rows) <= _MOST_BAD_LINES else "error"
 
         coded = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
-        kinds = {name: pyarrow.string() if name in _TIMES else coded for name in self.layout.places}
+        kinds = {name: pyarrow.string() if name in TIMES else coded for name in self.layout.places}
         read = csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names)
         parse = csv.ParseOptions(
-            delimiter=self.layout.separator, ignore_empty_lines=False, invalid_row_handler=skip
+            delimiter=self.text.separator, ignore_empty_lines=False, invalid_row_handler=skip
         )
         convert = csv.ConvertOptions(check_utf8=False, null_values=[""], strings_can_be_null=True)
         convert.column_types, convert.include_columns = kinds, list(kinds)
@@ -155,38 +182,6 @@ class LogFile:
             return csv.read_csv(pyarrow.BufferReader(data), read, parse, convert), bad_rows
         except pyarrow.ArrowInvalid as error:
             raise BadFileError("most of its lines do not have the header's cells") from error
-
-    def _read_column(self, block: Block, name: str, texts: pyarrow.Array) -> dict[int, str]:
-        """Adds a column to the block. Returns the reason for each bad cell, by its row."""
-        heading = self.layout.header[self.layout.places[name]]
-        conversion = self.layout.conversion(name)
-        if name in _TIMES:
-            block.numbers[name] = values.read_seconds(texts, conversion[0], self.date_order)
-            is_bad = np.isnan(block.numbers[name])
-            block.is_usable &= ~is_bad
-            return dict.fromkeys(np.flatnonzero(is_bad).tolist(), f"{heading} is not a time")
-        distinct = pyarrow.concat_arrays([texts.dictionary, pyarrow.array([""])])
-        codes = texts.indices.fill_null(len(distinct) - 1).to_numpy()
-        is_unknown = values.says_unknown(distinct)
-        if name in LABELS:
-            labels = zip(distinct.to_pylist(), is_unknown, strict=True)
-            block.labels[name] = codes, ["" if unknown else t.strip() for t, unknown in labels]
-            if name != "gpu":
-                return {}
-            is_missing = is_unknown[codes]
-            block.is_usable &= ~is_missing
-            return dict.fromkeys(np.flatnonzero(is_missing).tolist(), f"{heading} is missing")
-        if name in values.THROTTLES:
-            numbers, expected = values.read_throttle_states(name, distinct), "a throttle state"
-        else:
-            numbers = values.read_numbers(name, distinct, conversion)
-            expected = "{:,} to {:,}".format(*values.RANGES[name])
-        block.numbers[name], is_bad = numbers[codes], np.isnan(numbers) & ~is_unknown
-        return {
-            place: f'{heading} is "{distinct[codes[place]].as_py().strip()[:40]}"; expected'
-            f" {expected}; left unknown"
-            for place in (np.flatnonzero(is_bad[codes]).tolist() if is_bad.any() else [])
-        }
 
     def _note_faults(
         self, block: Block, faults: dict[int, str], data: bytes, is_filled: Flags
@@ -203,11 +198,8 @@ class LogFile:
                 block.problems.append((number, reason))
 
 
-def _only(block: Block, kept: Flags) -> Block:
-    return Block(
-        block.lines[kept],
-        block.is_usable[kept],
-        {name: numbers[kept] for name, numbers in block.numbers.items()},
-        {name: (codes[kept], texts) for name, (codes, texts) in block.labels.items()},
-        block.problems,
-    )
+def _split_prefixes(data: bytes) -> tuple[bytes, pyarrow.Array]:
+    """The lines without a launcher's labels, and each line's label."""
+    parts = _PREFIX.findall(data)
+    labels = pyarrow.array([name or rank for name, rank, _ in parts], pyarrow.string())
+    return b"".join(line for _, _, line in parts), labels

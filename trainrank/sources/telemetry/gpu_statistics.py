@@ -20,6 +20,7 @@ _STATES = {
 _IDLE_BELOW, _BUSY_FROM = 5, 50
 # A longer wait than this many intervals, and these seconds, is a gap: nothing is known of it.
 _GAP_INTERVALS, _GAP_S = 5, 10
+_LEAST_SPARSE = 4
 _TRACE_POINTS = 3600
 _MOST_PER_POINT = 20
 
@@ -41,19 +42,13 @@ class GpuStatistics:
     _per_point: int = 0
 
     def add(self, samples: Samples) -> None:
+        """Adds the next samples, which are in the order of time, or all newest first."""
         count = len(next(iter(samples.values())))
         if "seconds" not in samples and self.interval_s:
             numbers = self.sample_count + np.arange(count, dtype=float)
             samples["seconds"] = numbers * self.interval_s
         self.sample_count += count
-        weights = np.ones(count)
-        if "seconds" in samples:
-            steps = np.diff(samples["seconds"])
-            # A log that runs backwards throughout is left so, or its blocks would not join.
-            if (steps < 0).any() and (steps > 0).any():
-                order = np.argsort(samples["seconds"], kind="stable")
-                samples = {name: column[order] for name, column in samples.items()}
-            weights = self._add_times(samples)
+        weights = self._add_times(samples) if "seconds" in samples else np.ones(count)
         for name in ("seconds", "temp_c", "memory_temp_c", "power_w", "power_cap_w"):
             if name in samples:
                 low, high = self._extremes.get(name, (np.nan, np.nan))
@@ -76,7 +71,7 @@ class GpuStatistics:
             for name in ("seconds", "temp_c", "memory_temp_c", "power_w", "power_cap_w")
         )
         integrated = self._sums["integrated_s"]
-        # Blocks of a log in no order cover the same time more than once.
+        # A late line at the start of a block covers some time again.
         once = min((end - start) / integrated, 1) if integrated else np.nan
         return {
             **{name: self._sums[name] / total for name, total in self._weights.items() if total},
@@ -101,12 +96,11 @@ class GpuStatistics:
 
     def _add_times(self, samples: Samples) -> Floats:
         """Updates gaps, energy and the trace. Returns the seconds that each sample stands for."""
-        times, is_first = samples["seconds"], self._last_time is None
+        times = samples["seconds"]
         previous = times[0] if self._last_time is None else self._last_time
         steps = np.abs(np.diff(times, prepend=previous))
         self._last_time = float(times[-1])
-        moving = steps[steps > 0]
-        interval = float(np.median(moving[:: len(moving) // 1000 + 1])) if len(moving) else 1.0
+        interval = usual_step(steps) or 1.0
         longest = max(_GAP_INTERVALS * interval, _GAP_S)
         self._sums["gap_s"] += float(steps[steps > longest].sum())
         if "power_w" in samples:
@@ -114,13 +108,18 @@ class GpuStatistics:
         if "power_w" in samples and "temp_c" in samples:
             self._per_point = self._per_point or min(max(round(1 / interval), 1), _MOST_PER_POINT)
             self._add_to_trace(np.stack([times, samples["power_w"], samples["temp_c"]]))
-        steps[0] = interval if is_first else steps[0]
-        return np.where(steps > longest, interval, steps) if len(moving) else np.ones(len(steps))
+        # Samples that share a time count alike.
+        return np.where((steps > longest) | (steps == 0), interval, steps)
 
     def _integrate(self, points: Floats, longest: float) -> None:
         """Adds energy by the trapezoid rule, between the samples that have a power."""
-        times, watts = points = np.hstack([self._last_power, _complete(points)])
+        known = _complete(points)
+        is_sparse = _LEAST_SPARSE <= known.shape[1] < points.shape[1] / 2
+        times, watts = points = np.hstack([self._last_power, known])
         steps = np.abs(np.diff(times))
+        # Power may be sampled less often than the other sensors.
+        if is_sparse:
+            longest = max(longest, _GAP_INTERVALS * usual_step(steps))
         steps[steps > longest] = 0
         self._sums["energy_j"] += float((steps * (watts[1:] + watts[:-1])).sum()) / 2
         self._sums["integrated_s"] += float(steps.sum())
@@ -144,6 +143,12 @@ class GpuStatistics:
             means = means[:, np.argsort(means[0], kind="stable")]
             means[0] -= means[0, 0]
             self._trace, self._trace_spread = means, spread
+
+
+def usual_step(steps: Floats) -> float:
+    """The median size of the steps that are not zero; zero if there is none."""
+    moving = np.abs(steps[steps != 0])
+    return float(np.median(moving[:: len(moving) // 1000 + 1])) if len(moving) else 0.0
 
 
 def _complete(points: Floats) -> Floats:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow
-from pyarrow import compute
+from pyarrow import compute, types
 
 from trainrank.arrays import Flags, Floats
 from trainrank.errors import BadFileError
@@ -23,9 +23,29 @@ RANGES = {
     "capped_percent": (0, 100, "%"),
     "clock_mhz": (0, 10_000, "mhz"),
     "gpu_count": (1, 4096, ""),
+    "partition": (0, 64, ""),
 }
+# For each unit: what to multiply a number by, and then to add, to have it in the usual unit.
+_AS_IS = (1.0, 0.0)
+_TEMPERATURE = dict.fromkeys(["c", "degc", "celsius"], _AS_IS)
+_TEMPERATURE |= dict.fromkeys(["f", "degf", "fahrenheit"], (5 / 9, -160 / 9)) | {"k": (1, -273.15)}
+_POWER = dict.fromkeys(["w", "watt", "watts"], _AS_IS) | {"kw": (1e3, 0), "uw": (1e-6, 0)}
+_POWER |= dict.fromkeys(["mw", "milliwatts"], (1e-3, 0))
+_SHARE = dict.fromkeys(["%", "percent", "pct"], _AS_IS)
+_SHARE |= dict.fromkeys(["ratio", "fraction", "0-1"], (100, 0))
+_CLOCK = dict.fromkeys(["hz", "hertz"], (1e-6, 0.0)) | {"mhz": _AS_IS, "ghz": (1e3, 0)}
+_TIME = dict.fromkeys(["s", "sec"], _AS_IS) | {"min": (60, 0), "h": (3600, 0)}
+_TIME |= {"ms": (1e-3, 0), "us": (1e-6, 0), "ns": (1e-9, 0)}
+_UNITS = {
+    **dict.fromkeys(["temp_c", "memory_temp_c"], _TEMPERATURE),
+    **dict.fromkeys(["power_w", "power_cap_w"], _POWER),
+    **dict.fromkeys(["utilization", "capped_percent"], _SHARE),
+    "clock_mhz": _CLOCK,
+    "timestamp": _TIME,
+}
+_ALL_UNITS = {unit for units in _UNITS.values() for unit in units} | {"j", "kj", "wh", "kwh", "mib"}
 THROTTLES = ("is_idle", "is_capped", "is_hot", "is_too_hot", "is_slowed", "is_braked", "reasons")
-_UNKNOWN = r"(?i)^\s*(\[.*\]|n/?a|nan|null|none|not supported|err!|unknown|-+)?\s*$"
+UNKNOWN = re.compile(r"(?i)^\s*(\[.*\]|#?n/?a|nan|null|none|not supported|err!|unknown|-+)?\s*$")
 _WORDS = {"idle": IDLE, "powercap": POWER_CAP, "thermal": THERMAL}
 _WORDS |= {"hwslowdown": BRAKE, "brake": BRAKE}
 _OTHER_WORDS = re.compile("notactive|none|slowdown|clocks?setting|syncboost")
@@ -34,11 +54,32 @@ UNIX_2001 = 1e9
 _UNIX_2286 = 1e10
 
 
-def read_numbers(name: str, texts: pyarrow.Array, conversion: tuple[float, float]) -> Floats:
-    low, high, unit = RANGES[name]
-    pattern = rf"(?i)^\s*(?P<number>[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d{{1,3}})?)\s*(?:{unit})?\s*$"
+def unit_key(text: str) -> str:
+    return text.lower().strip("[]() °").replace("µ", "u")
+
+
+def is_unit(unit: str) -> bool:
+    return unit in _ALL_UNITS
+
+
+def unit_fits(name: str, unit: str) -> bool:
+    """Whether a field can have this unit. Words that are no unit, as in "Power (avg)", pass."""
+    return name not in _UNITS or unit in _UNITS[name] or not is_unit(unit)
+
+
+def conversion(name: str, unit: str) -> tuple[float, float]:
+    return _UNITS.get(name, {}).get(unit, _AS_IS)
+
+
+def read_numbers(name: str, texts: pyarrow.Array, unit: str) -> Floats:
+    """A sensor's cells in its usual unit. A cell may repeat `unit`, or be in brackets."""
+    low, high, usual = RANGES[name]
+    factor, offset = conversion(name, unit)
+    suffix = usual if (factor, offset) == _AS_IS else f"°?{unit}"
+    number = r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d{1,3})?"
+    pattern = rf"(?i)^\s*\(?(?P<number>{number})\s*(?:{suffix})?\)?\s*$"
     digits = compute.struct_field(compute.extract_regex(texts, pattern), [0])
-    numbers = _floats(compute.replace_substring(digits, ",", ".")) * conversion[0] + conversion[1]
+    numbers = _floats(compute.replace_substring(digits, ",", ".")) * factor + offset
     return np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
 
 
@@ -48,13 +89,16 @@ def read_throttle_states(name: str, texts: pyarrow.Array) -> Floats:
 
 
 def says_unknown(texts: pyarrow.Array) -> Flags:
-    flags: Flags = compute.match_substring_regex(texts, _UNKNOWN).to_numpy(zero_copy_only=False)
+    matches = compute.match_substring_regex(texts, UNKNOWN.pattern)
+    flags: Flags = matches.to_numpy(zero_copy_only=False)
     return flags
 
 
 def read_seconds(texts: pyarrow.Array, factor: float, order: str | None) -> Floats:
     """Times as seconds since 1970, or else since midnight or the log's start."""
-    trimmed = compute.ascii_trim_whitespace(texts)
+    if types.is_timestamp(texts.type) or types.is_duration(texts.type):
+        return _floats(texts.cast("int64")) * _TIME[texts.type.unit][0]
+    trimmed = compute.ascii_trim_whitespace(texts.cast("string"))
     iso = compute.replace_substring(trimmed, "/", "-")
     sample = next((text for text in trimmed[:100].to_pylist() if text), "")
     zone = "UTC" if re.search(r":.*(?:Z|[-+]\d\d:?\d\d)$", sample) else None
