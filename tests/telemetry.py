@@ -1,6 +1,8 @@
-"""A simulated node, and its log as nvidia-smi writes it."""
+"""A simulated node, its log as nvidia-smi writes it, and a way to read a log from memory."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -36,3 +38,27 @@ def query_gpu_lines(rises, *, day=0, **options):
 
 def query_gpu_log(rises, **options):
     return "\n".join(query_gpu_lines(rises, **options)) + "\n"
+
+
+def read_log(content, *values, columns=()):
+    """Reads text, bytes or a list of lines, with these options for --set and --map."""
+    # Imported here, because this module also writes logs for releases that have no such reader.
+    from trainrank.parsing.options import parse_options
+    from trainrank.sources.telemetry.summary import read_telemetry
+
+    text = "\n".join([*content, ""]) if isinstance(content, list) else content
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "log")
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_telemetry(path, "log", parse_options(list(values), list(columns)))
+
+
+def values_of(log, *names):
+    """These columns of a log's GPUs, as rows of rounded numbers, texts and None."""
+    table = log.gpus[list(names)].round(6).astype(object)
+    return table.where(table.notna(), None).to_numpy().tolist()
+
+
+def remarks_of(log):
+    """A log's notes in one text, without the one that every log gets."""
+    return " ".join(note for note in log.notes if "named after the file" not in note)
