@@ -80,6 +80,9 @@ WRITERS = {
     "JSON Lines": as_json_lines,
     "JSON Lines in UTF-16": lambda frame: as_json_lines(frame).encode("utf-16"),
     "indented JSON": lambda f: with_dates(f).to_json(orient="records", indent=2, date_format="iso"),
+    "pasted JSON": lambda frame: (
+        "```json\n// GPU log\n" + frame.to_json(orient="records") + "\n```"
+    ),
     "JSON by columns": lambda frame: frame.to_json(),
     "JSON by index": lambda frame: frame.to_json(orient="index"),
     "JSON of lists": lambda frame: json.dumps(frame.to_dict("list")),

@@ -149,6 +149,30 @@ def test_an_idle_start_does_not_make_per_cent_a_fraction(monkeypatch):
     assert (values_of(log, "idle_share"), remarks_of(log)) == ([[0.75]], "")
 
 
+@pytest.mark.parametrize(
+    ("heading", "cells", "expected"),
+    [
+        ("clock", ["1,980", "1.980", "990"], 1650),
+        ("clock (GHz)", ["1.980"], 1980),
+        ("power", ["1,200", "900"], 1050),
+        ("power", ["1.200", "900"], 1050),
+        ("power (mW)", ["300,000"], 300),
+        ("power", ["1,200", "16,400"], 8.8),
+        ("power", ["1.200", "1.400"], 1.3),
+    ],
+)
+def test_thousands_are_not_taken_for_decimals(heading, cells, expected):
+    log = read_log([f"time;{heading}", *(f"{START + t};{cell}" for t, cell in enumerate(cells))])
+    column = "mean_clock_mhz" if "clock" in heading else "mean_power_w"
+    assert values_of(log, column) == [[expected]]
+
+
+def test_a_stray_text_among_the_indexes_is_no_gpu():
+    header, *lines = table("time,gpu,power", "{t},{g},600")
+    log = read_log([header, f"{START},#DIV/0!,600", *lines])
+    assert (len(log.gpus), log.problems) == (2, [(2, "gpu is not an index")])
+
+
 NO_HEADER = "sensor log without a header"
 
 

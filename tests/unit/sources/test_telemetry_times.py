@@ -177,6 +177,11 @@ def test_summer_time_is_undone_at_every_block_boundary(monkeypatch):
         assert values_of(read_log([HEADER, *lines]), "energy_kj") == [[3240]] * 2
 
 
+def test_elapsed_seconds_that_start_again_are_no_summer_time():
+    with pytest.raises(BadFileError, match="overlap in time"):
+        read_log(["elapsed,gpu,temp", *[f"{t},0,60" for t in range(0, 3600, 60)] * 2])
+
+
 def test_a_pause_of_an_hour_by_day_stays_a_gap():
     log = read_log([HEADER, *node([*range(3540, 3600), *range(7200, 7260)])])
     assert (values_of(log, "gap_s"), remarks_of(log)) == ([[3601]] * 2, "")
@@ -205,6 +210,11 @@ def test_the_order_of_the_rows_changes_nothing(seed, block_bytes, part):
     expected = values_of(read_log(SIMULATED), *FIGURES)
     assert np.array(sorted(values_of(log, *FIGURES))) == pytest.approx(np.array(expected))
     assert remarks_of(log) == ""
+
+
+def test_several_rounds_in_a_whole_second_are_not_more_gpus():
+    lines = [f"{1_750_000_000 + n // 32},{40 + 3 * (n % 8)}" for n in range(640)]
+    assert len(read_log(["timestamp,temperature.gpu", *lines]).gpus) == 8
 
 
 def test_only_a_log_out_of_order_is_limited_in_rows(monkeypatch):

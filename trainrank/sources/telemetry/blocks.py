@@ -28,7 +28,7 @@ from trainrank.sources.telemetry.text_layout import (
 _BLOCK_BYTES = 8 * 2**20
 _WORKERS = 3
 _MOST_BAD_LINES = 10_000
-_INVISIBLE = {"\u00a0": b" ", "\u202f": b" ", "\ufeff": b""}
+INVISIBLE = {"\u00a0": " ", "\u202f": " ", "\ufeff": ""}
 _COMMENT = re.compile(rb"^ *(?:#|(?i:id)\b).*", re.M)
 _PREFIX = re.compile(f"^(?:{PREFIX})?(.*\n)".encode(), re.M)
 _INSTANCE = re.compile(rb"(GPU-C?I) +")
@@ -98,8 +98,8 @@ class TextLog:
     def _parse(self, data: bytes, first_line: int) -> Block:
         if not data.endswith(b"\n"):
             return Block.without_rows([(first_line, "the last line looks cut off")])
-        for character, plain in () if data.isascii() else _INVISIBLE.items():
-            data = data.replace(character.encode(), plain)
+        for character, plain in () if data.isascii() else INVISIBLE.items():
+            data = data.replace(character.encode(), plain.encode())
         data, prefixes = _split_prefixes(data) if self.text.is_prefixed else (data, None)
         data = self._without_padding(self._without_comments(data, first_line))
         table, bad_rows = self._table(data)

@@ -10,7 +10,7 @@ from pyarrow import compute
 
 from trainrank.arrays import Codes, Flags, Floats
 from trainrank.sources.telemetry import headings, values
-from trainrank.sources.telemetry.layout import Layout
+from trainrank.sources.telemetry.layout import GPU_INDEX, MIG_INSTANCE, Layout
 
 TIMES = ("timestamp", "date")
 _LABELS = ("run_id", "host", "gpu", "device_id", "accelerator", "metric", "unit")
@@ -94,12 +94,11 @@ def read_columns(
         if name in TIMES:
             factor = values.conversion(name, unit)[0]
             block.numbers[name] = values.read_seconds(cells, factor, date_order)
-            faults = _leave_out(block, np.isnan(block.numbers[name]), heading, "a time") | faults
+            is_bad = np.isnan(block.numbers[name])
+            faults = _leave_out(block, is_bad, f"{heading} is not a time") | faults
         elif name in _LABELS:
             block.add_label(name, cells)
-            if name == "gpu":
-                is_missing = block.has_label(name, [not text for text in block.labels[name][1]])
-                faults = _leave_out(block, is_missing, heading, "") | faults
+            faults = (_check_gpus(block, layout) if name == "gpu" else {}) | faults
         elif name != "value":
             block.numbers[name], bad = _read_sensor(name, heading, cells, unit)
             faults = bad | faults
@@ -108,9 +107,19 @@ def read_columns(
     return _read_values(block, columns["value"], layout, faults) if layout.is_long else faults
 
 
-def _leave_out(block: Block, is_bad: Flags, heading: str, expected: str) -> Faults:
+def _check_gpus(block: Block, layout: Layout) -> Faults:
+    """Leaves out the rows that name no GPU, each of which would else be a GPU of its own."""
+    heading, texts = layout.heading("gpu"), block.labels["gpu"][1]
+    faults: Faults = {}
+    if layout.has_indexes:
+        is_stray = [not (GPU_INDEX.fullmatch(t) or MIG_INSTANCE.match(t)) for t in texts]
+        faults = _leave_out(block, block.has_label("gpu", is_stray), f"{heading} is not an index")
+    is_missing = block.has_label("gpu", [not text for text in texts])
+    return faults | _leave_out(block, is_missing, f"{heading} is missing")
+
+
+def _leave_out(block: Block, is_bad: Flags, reason: str) -> Faults:
     block.is_usable &= ~is_bad
-    reason = f"{heading} is not {expected}" if expected else f"{heading} is missing"
     return dict.fromkeys(np.flatnonzero(is_bad).tolist(), reason)
 
 

@@ -13,7 +13,7 @@ from trainrank.sources.telemetry.columns import TIMES, Block, Problem
 from trainrank.sources.telemetry.gpu import Gpu
 from trainrank.sources.telemetry.gpu_statistics import GpuStatistics, Samples
 from trainrank.sources.telemetry.headings import SENSORS, metric_meaning
-from trainrank.sources.telemetry.layout import DMON, Layout
+from trainrank.sources.telemetry.layout import DMON, MIG_INSTANCE, Layout
 from trainrank.sources.telemetry.round_robin import RoundRobin, find_round_robin
 from trainrank.sources.telemetry.utilization import UtilizationScale
 
@@ -26,7 +26,6 @@ _DMON_INTERVAL_S = 1.0
 _DAY_S = 86_400
 _FASTEST_S = 0.002
 _MACHINE = ("run_id", "host", "launcher")
-_MIG_INSTANCE = re.compile(r"(?i)GPU[-_]C?I\b")
 # A bus id, unlike a UUID, is the same on machines that are built alike.
 _UUID = re.compile(r"(?:GPU|MIG)-|[0-9a-f]{8}-", re.I)
 
@@ -119,7 +118,7 @@ class Gathering:
         """Drops the lines of a GPU's parts, which repeat the power of the whole."""
         if "gpu" in block.labels:
             texts = block.labels["gpu"][1]
-            if any(is_instance := [bool(_MIG_INSTANCE.match(text)) for text in texts]):
+            if any(is_instance := [bool(MIG_INSTANCE.match(text)) for text in texts]):
                 block.is_usable &= ~block.has_label("gpu", is_instance)
                 self.parts.add("MIG instances")
         if "partition" in block.numbers and (is_part := block.numbers.pop("partition") > 0).any():

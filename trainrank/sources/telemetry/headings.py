@@ -41,7 +41,7 @@ _READINGS = {
     "is_braked": f"{_REASONS}hwpowerbrakeslowdown",
 }
 READINGS = tuple(_READINGS)
-_EXPORTER = re.compile(r"^(?:dcgm_fi_dev|dcgm|nvidia_smi|nvidia(?=_gpu))_")
+_EXPORTER = re.compile(r"^(?:dcgm.fi.dev|dcgm|nvidia.smi|nvidia(?=.gpu))[_ ]")
 _UNIT = re.compile(
     r"(?:\s*[\[(]\s*([^\])]*?)\s*[\])]|[_ ]°?([mku]?w|(?:milli)?watts|[cf]|celsius|fahrenheit"
     r"|[mg]?hz|hertz|percent|pct|%|ratio|fraction|[mun]?s|sec))$"
@@ -74,7 +74,7 @@ class Producer:
 
 # The junction, or hot spot, comes before the edge: Instinct GPUs from the MI300 on have no other.
 _PRODUCERS = (
-    Producer("", r"dcgm_fi_|nvidia_smi_|temperature\.gpu|power\.draw|utilization\.gpu"),
+    Producer("", r"dcgm.fi.|nvidia_smi_|temperature\.gpu|power\.draw|utilization\.gpu"),
     Producer(
         "amd-smi monitor",
         r"(?:gpu_t|gfx_cl(?:oc)?k|gfx_util|gfx%|hotspot_temperature|xcp)$",

@@ -11,6 +11,8 @@ Rows = list[list[str]]
 
 DMON = "dmon"
 GPU_INDEX = re.compile(r"(?i)(?:(?:gpu|cuda|nvidia|card)[ :_-]?)?([0-9]{1,6})(?:[.,]0+)?")
+_SMALL_INDEX = re.compile(GPU_INDEX.pattern.replace("{1,6}", "{1,2}"))
+MIG_INSTANCE = re.compile(r"(?i)GPU[-_]C?I\b")
 CLOCK_TIME = re.compile(r"\d{4}.*:|\d{10}")
 # What tables of runs have, and logs do not: a run's time or speed, and what was run.
 RUN_RESULT = re.compile(
@@ -40,6 +42,8 @@ class Layout:
     units: dict[str, str] = field(default_factory=dict)
     # Whether times have milliseconds, so that no two samples of one GPU share one.
     has_fine_times: bool = False
+    # Whether the GPU column holds indexes, so that any other text in it is a fault.
+    has_indexes: bool = False
 
     @property
     def is_long(self) -> bool:
@@ -92,6 +96,7 @@ def layout_of(container: str, header: list[str], rows: Rows, mapped: dict[str, s
     layout.units = {name: headings.split_unit(header[place])[1] for name, place in places.items()}
     times = _cells(rows, places["timestamp"]) if "timestamp" in places else []
     layout.has_fine_times = any(map(_FINE_TIME.search, times))
+    layout.has_indexes = "gpu" in places and _suits("gpu", _cells(rows, places["gpu"]))
     return layout
 
 
@@ -126,7 +131,7 @@ def names_runs(names: list[str]) -> bool:
 
 def has_clock(layout: Layout, rows: Rows) -> bool:
     place = layout.places.get("timestamp")
-    return place is not None and any(map(CLOCK_TIME.search, _cells(rows[:3], place)))
+    return place is not None and any(map(CLOCK_TIME.search, _cells(rows[:5], place)))
 
 
 def missing_column(header: list[str], mapped: dict[str, str]) -> BadFileError:
@@ -138,6 +143,10 @@ def _cells(rows: Rows, place: int) -> list[str]:
     return [row[place] for row in rows]
 
 
+def _are_most(pattern: re.Pattern[str], cells: list[str]) -> bool:
+    return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells) or not cells
+
+
 def _has_fitting_unit(heading: str, producer: Producer | None) -> bool:
     found = headings.meaning(heading, producer)
     return not found or values.unit_fits(found[0], headings.split_unit(heading)[1])
@@ -146,7 +155,7 @@ def _has_fitting_unit(heading: str, producer: Producer | None) -> bool:
 def _suits(name: str, cells: list[str]) -> bool:
     """Whether a column is worth choosing over another for the same field."""
     if name == "gpu":
-        return all(map(GPU_INDEX.fullmatch, cells[:3]))
+        return _are_most(GPU_INDEX, cells)
     return not all(map(values.UNKNOWN.match, cells))
 
 
@@ -187,10 +196,7 @@ def _is_own_output(layout: Layout) -> bool:
 
 
 def _is_numbered(layout: Layout, rows: Rows) -> bool:
-    if "gpu" not in layout.places:
-        return False
-    indexes = map(GPU_INDEX.fullmatch, _cells(rows[:3], layout.places["gpu"]))
-    return all(index and len(index[1]) <= 2 for index in indexes)
+    return "gpu" in layout.places and _are_most(_SMALL_INDEX, _cells(rows, layout.places["gpu"]))
 
 
 def _names_models(layout: Layout, rows: Rows) -> bool:

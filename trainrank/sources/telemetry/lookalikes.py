@@ -42,7 +42,10 @@ def refuse_lookalike(lines: list[str]) -> None:
     if not filled:
         return
     # A comma comes last, since it may also be a decimal mark.
-    separator = next((s for s in reversed(SEPARATORS) if s in filled[0]), ALIGNED)
+    separator = next((s for s in reversed(SEPARATORS) if s in filled[-1]), ALIGNED)
+    widths = [sum(map(bool, cells_of(line, separator))) for line in filled]
+    # Titles above the table have few cells.
+    filled = [line for line, width in zip(filled, widths, strict=True) if 2 * width >= widths[-1]]
     rows = [cells_of(line, separator) for line in filled[:5]]
     if all(map(_is_sample, rows)) and _has_sign_of_gpus(rows, is_padded=" " in filled[0]):
         raise BadFileError(_NO_HEADER)

@@ -17,6 +17,8 @@ Item = tuple[int, Record | str]
 
 MAX_OBJECT_BYTES = 128 * 2**20
 PROMETHEUS_LINE = re.compile(r"([A-Za-z_:][\w:]*)(?:\{(.*)\})? +(\S+)(?: +(\d+))? *")
+# Comment lines, and the fence around JSON that was pasted from a page.
+REMARK = re.compile(r"(?://|#).*(?=\n)|```(?:json\w*)?")
 _BLOCK_BYTES = 2**20
 _MOST_LEVELS = 8
 _LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
@@ -57,7 +59,7 @@ def _texts(path: Path) -> Iterator[str]:
 def _lines(texts: Iterable[str]) -> Iterator[str]:
     rest = ""
     for text in texts:
-        *lines, rest = (rest + text).split("\n")
+        *lines, rest = re.split(r"\r?\n|\r(?!\Z)", rest + text)
         if len(rest) > _BLOCK_BYTES:
             raise BadFileError(f"a line is longer than {_BLOCK_BYTES // 2**20} MB")
         yield from map(str.strip, lines)
@@ -70,6 +72,9 @@ def _objects(texts: Iterator[str]) -> Iterator[tuple[int, dict[str, Any] | str]]
     while True:
         start = found.start() if (found := _NEXT_VALUE.search(text, place)) else len(text)
         line += text.count("\n", place, start)
+        if remark := REMARK.match(text, start):
+            place = remark.end()
+            continue
         try:
             value, place = _DECODER.raw_decode(text, start)
             yield line, value if isinstance(value, dict) else "is not an object of names and values"

@@ -82,7 +82,8 @@ def find_round_robin(
     by_pattern, (by_time, pause_s) = _period(numbers), _rounds(seconds)
     # Whole seconds also bunch the samples of a single GPU that is read faster than that.
     is_precise = seconds is not None and bool(np.nansum(seconds % 1))
-    count = stated or (by_time if by_time > 1 and (is_precise or by_pattern > 1) else by_pattern)
+    is_by_time = by_time > 1 and (is_precise or (by_pattern > 1 and by_time <= _MOST_GPUS))
+    count = stated or (by_time if is_by_time else by_pattern)
     return RoundRobin(count, pause_s if by_time == count > 1 else None)
 
 

@@ -13,12 +13,13 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.words import split_count
 from trainrank.schemas.telemetry import TELEMETRY_GPUS
 from trainrank.sources.telemetry import record_logs, remarks
-from trainrank.sources.telemetry.blocks import TextLog
+from trainrank.sources.telemetry.blocks import INVISIBLE, TextLog
 from trainrank.sources.telemetry.columns import Problem
 from trainrank.sources.telemetry.gathering import MIG, MOST_PROBLEMS, Gathering
 from trainrank.sources.telemetry.layout import GPU_INDEX, Layout
 from trainrank.sources.telemetry.lookalikes import refuse_lookalike
 from trainrank.sources.telemetry.record_logs import ParquetLog, RecordLog
+from trainrank.sources.telemetry.records import REMARK
 from trainrank.sources.telemetry.text_layout import find_text_layout, unmapped
 from trainrank.sources.telemetry.timeline import OutOfOrderError
 from trainrank.text import counted
@@ -73,9 +74,9 @@ def _open(path: Path, options: Options) -> Log | None:
     text = preview(head)
     if "\0" in text[:40] or text.startswith("PK\x03"):
         return None
-    if _JSON_START.match(text):
+    if _JSON_START.match(REMARK.sub("", text[:4096])):
         return record_logs.open_json(path, text, mapped, order)
-    lines = re.split(r"\r\n?|\n", text.replace("\0", ""))
+    lines = re.split(r"\r\n?|\n", text.translate(str.maketrans(INVISIBLE | {"\0": ""})))
     if record_logs.is_scrape(lines):
         return record_logs.open_scrape(path, mapped, order)
     if found := find_text_layout(lines, mapped):

@@ -119,7 +119,7 @@ def _is_data(cells: list[str]) -> bool:
 def _units_row(header: list[str], below: list[str], separator: str) -> list[str] | None:
     """The line under the header, if it gives the units. dmon's own is a comment."""
     cells = cells_of(below[0], separator) if below and separator != ALIGNED else []
-    others = [cell for cell in cells if not values.is_unit(values.unit_key(cell))]
+    others = [c for c in cells if not (values.is_unit(values.unit_key(c)) or set(c) == {"-"})]
     is_units = len(others) < len(cells) == len(header)
     return cells if is_units and not any(cell[:1].isdigit() for cell in others) else None
 

@@ -131,5 +131,7 @@ def _may_follow_change(time: float, within_s: float) -> bool:
     """Whether clocks may have been changed just before this local time."""
     if time % _HOUR_S > within_s or time // _HOUR_S % 24 not in _CHANGE_HOURS:
         return False
-    date = as_datetime(time)
-    return date is None or (date.weekday() in _CHANGE_DAYS and date.month in _CHANGE_MONTHS)
+    if (date := as_datetime(time)) is None:
+        # Elapsed seconds that start again at 0 are another log, and no time of day.
+        return time >= _HOUR_S
+    return date.weekday() in _CHANGE_DAYS and date.month in _CHANGE_MONTHS

@@ -79,8 +79,30 @@ def read_numbers(name: str, texts: pyarrow.Array, unit: str) -> Floats:
     number = r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d{1,3})?"
     pattern = rf"(?i)^\s*\(?(?P<number>{number})\s*(?:{suffix})?\)?\s*$"
     digits = compute.struct_field(compute.extract_regex(texts, pattern), [0])
-    numbers = _floats(compute.replace_substring(digits, ",", ".")) * factor + offset
+    numbers = _floats(compute.replace_substring(digits, ",", "."))
+    if usual in ("w", "mhz") and factor <= 1:
+        is_grouped = _has_thousands(digits, usual if factor == 1 else unit)
+        numbers = np.where(is_grouped, np.round(numbers * 1000), numbers)
+    numbers = numbers * factor + offset
     return np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
+
+
+def _has_thousands(digits: pyarrow.Array, unit: str) -> Flags:
+    """Where 1,980 or 1.980 is a spreadsheet's 1980: in a column that has no other decimals."""
+    thousands = {"w": "[12]", "mhz": "[1-9]"}.get(unit, r"[1-9]\d{0,2}")
+    is_grouped = _matches(digits, rf"^{thousands}[.,]\d{{3}}$")
+    if not is_grouped.any():
+        return is_grouped
+    has_decimals = (_matches(digits, "[.,]") & ~is_grouped).any()
+    # A small GPU may really idle at 1.980 W, but then none of its readings is in the hundreds.
+    may_be_idle = unit == "w" and not _matches(digits, r",|^\d{3}$").any()
+    return is_grouped & (not has_decimals and not may_be_idle)
+
+
+def _matches(texts: pyarrow.Array, pattern: str) -> Flags:
+    found = compute.match_substring_regex(texts, pattern).fill_null(False)
+    flags: Flags = found.to_numpy(zero_copy_only=False)
+    return flags
 
 
 def read_throttle_states(name: str, texts: pyarrow.Array) -> Floats:
@@ -89,9 +111,7 @@ def read_throttle_states(name: str, texts: pyarrow.Array) -> Floats:
 
 
 def says_unknown(texts: pyarrow.Array) -> Flags:
-    matches = compute.match_substring_regex(texts, UNKNOWN.pattern)
-    flags: Flags = matches.to_numpy(zero_copy_only=False)
-    return flags
+    return _matches(texts, UNKNOWN.pattern)
 
 
 def read_seconds(texts: pyarrow.Array, factor: float, order: str | None) -> Floats:
