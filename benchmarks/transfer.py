@@ -37,12 +37,12 @@ def trials(data: Reader, table: Path) -> pd.DataFrame:
     for row in wanted.merge(known, on=["Model", "SeqLen (T)"], suffixes=("", "_a100")).itertuples():
         cell = own_run(a100, 1e9 / 60 / row.speed_a100)
         predictor = load_predictor(data, "throughput", [cell])
-        (guess,), actual = predictor.predict(h100, [row.count]), 1e9 / 60 / row.speed
+        (guess,), actual = predictor.predict([(h100, row.count)]), 1e9 / 60 / row.speed
         by_peak = cell.job_minutes * a100.peak_tflops / h100.peak_tflops * 8 / row.count
         found.append(
             {
                 "count": row.count,
-                "held": 1 / guess.factor <= actual / guess.job_minutes <= guess.factor,
+                "held": guess.job_minutes_low <= actual <= guess.job_minutes_high,
                 "error": abs(guess.job_minutes / actual - 1),
                 "by_peak": abs(by_peak / actual - 1),
             }

@@ -8,7 +8,8 @@ with cells as (
             exp(median(ln(sample_minutes)) over cell) as sample_minutes,
             median(global_batch_size) over cell as global_batch_size
         ),
-        if(source = 'inhouse', 1, count(*) over cell) as result_count
+        if(source = 'inhouse', 1, count(*) over cell) as result_count,
+        min(job_minutes) over cell as fastest_minutes
     from forecast_results
     window cell as (partition by workload, accelerator, accelerator_count, suite, round)
     qualify row_number() over (cell order by job_minutes, result_id) = 1

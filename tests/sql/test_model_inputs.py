@@ -144,10 +144,10 @@ def test_a_cell_is_the_median_of_public_results_and_the_fastest_of_a_teams(built
             d          ours      inhouse  -      40
             e          ours      inhouse  -      10
         expect features/forecast_cells
-            result_id  job_minutes  result_count
-            b          20           2
-            c          7            1
-            e          10           1
+            result_id  job_minutes  result_count  fastest_minutes
+            b          20           2             10
+            c          7            1             7
+            e          10           1             10
     """)
 
 

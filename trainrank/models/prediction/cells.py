@@ -1,6 +1,7 @@
 """The rows that predictions learn from, and the configurations that they are made for."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Cell(Traits):
     weight: float | None = None
     sample_minutes: float | None = None
     local_batch: float | None = None
+    fastest_minutes: float | None = None
+    measured_at: datetime | None = None
 
     @property
     def configuration(self) -> Configuration:

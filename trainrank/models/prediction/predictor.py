@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import exp, log
+from math import exp, hypot, log
 
 import numpy as np
 
 from trainrank.models.prediction.cells import Cell, Configuration, Traits
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.process import TUNED, Block, Effects, posterior
+from trainrank.models.prediction.software import Speedup
 
 # The intervals were measured a round ahead, and rounds are half a year apart.
 _HORIZON_YEARS = 0.5
 _NEAREST = 3
 _MIN_MARGIN = 0.02
+# Standard deviations that hold 90% of a normal distribution.
+_Z_90 = 1.645
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,14 @@ class SharedEffect:
     effect_name: str
     estimate: float
     covariances: list[float]
+
+
+def published_effects(rows: list[SharedEffect]) -> Effects:
+    return Effects(
+        [row.effect_name for row in rows],
+        np.array([row.estimate for row in rows]),
+        np.array([row.covariances for row in rows]).reshape(len(rows), len(rows)),
+    )
 
 
 @dataclass(frozen=True)
@@ -36,10 +47,11 @@ class Width:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A predicted time, whose 90% interval is `job_minutes` divided and multiplied by `factor`."""
+    """A predicted time with its 90% interval."""
 
     job_minutes: float
-    factor: float
+    job_minutes_low: float
+    job_minutes_high: float
     basis: str
     implied_batch: int | None
     backtested_on: int
@@ -51,7 +63,7 @@ class Predictor:
 
     model: str
     cells: list[Cell]
-    effects: list[SharedEffect]
+    effects: Effects
     widths: list[Width]
 
     @property
@@ -60,14 +72,8 @@ class Predictor:
 
     @cached_property
     def forecaster(self) -> Forecaster:
-        rows = self.effects
-        effects = Effects(
-            [row.effect_name for row in rows],
-            np.array([row.estimate for row in rows]),
-            np.array([row.covariances for row in rows]).reshape(len(rows), len(rows)),
-        )
         block = Block.of(self.cells)
-        effects = posterior(effects, [block]) if self.is_own else effects
+        effects = posterior(self.effects, [block]) if self.is_own else self.effects
         return Forecaster(effects, block, self.cells)
 
     @cached_property
@@ -77,15 +83,30 @@ class Predictor:
         fitted, _ = block.predict(self.forecaster.effects, block.points)
         return float(np.abs(fitted - block.outcome).max())
 
-    def predict(self, traits: Traits, counts: list[int]) -> list[Estimate]:
+    def predict(self, hardware: list[tuple[Traits, int]]) -> list[Estimate]:
+        """The time on each accelerator and count, with the software of its last round here."""
         newest = max(self.cells, key=lambda cell: (cell.years, cell.peak_tflops or 0))
-        like = self.forecaster.latest.get(traits.accelerator, newest)
-        queries = [like.on(traits, count) for count in counts]
+        latest = self.forecaster.latest
+        queries = [latest.get(t.accelerator, newest).on(t, count) for t, count in hardware]
         means, deviations = self.forecaster.forecast(queries)
         if not self.is_own:
             later = [replace(query, years=query.years + _HORIZON_YEARS) for query in queries]
             deviations = self.forecaster.forecast(later)[1]
         return [self._estimate(*each) for each in zip(queries, means, deviations, strict=True)]
+
+    def sped_up(self, now: Estimate, speedup: Speedup) -> Estimate:
+        """The estimate for later software, in an interval that adds the doubt about its gain."""
+        minutes = now.job_minutes / exp(speedup.mean)
+        factor = exp(hypot(log(now.job_minutes_high / now.job_minutes), _Z_90 * speedup.deviation))
+        # Unlike a submitter, a team may keep its software, and then it gains nothing.
+        slowest = max(minutes * factor, now.job_minutes_high if self.is_own else 0)
+        return replace(
+            now,
+            job_minutes=minutes,
+            job_minutes_low=minutes / factor,
+            job_minutes_high=slowest,
+            basis="projected" if now.basis == "measured" else now.basis,
+        )
 
     def nearest(self, traits: Traits, count: int) -> list[Cell]:
         """The latest cells at the nearest counts, on this accelerator or the most like it."""
@@ -103,24 +124,39 @@ class Predictor:
         nearest, batch = min(stated, key=lambda pair: abs(log(pair[0] / count)))
         return round(batch * count / nearest)
 
-    def _as_measured(self, query: Configuration, width: float) -> tuple[float, float]:
-        """The measured log time and its margin, which beat any fit on a team's own system."""
+    def _cells_at(self, query: Configuration) -> list[Cell]:
         wanted = query.accelerator, query.count
-        (cell,) = (c for c in self.cells if (c.accelerator, c.accelerator_count) == wanted)
+        return [c for c in self.cells if (c.accelerator, c.accelerator_count) == wanted]
+
+    def _within_results(self, query: Configuration, minutes: float) -> float:
+        """The nearest time that is no faster than the best result, nor slower than every round.
+
+        The model is smooth across counts and rounds, so by itself it can pass beyond them all.
+        """
+        cells = self._cells_at(query)
+        fastest = min(cell.fastest_minutes or cell.job_minutes for cell in cells)
+        return max(fastest, min(minutes, max(cell.job_minutes for cell in cells)))
+
+    def _as_measured(self, query: Configuration, width: float) -> tuple[float, float]:
+        """The measured time and its margin in logs, which beat any fit on a team's own system."""
+        (cell,) = self._cells_at(query)
         spread = cell.run_spread
         # The spread is itself from few runs, so it is given more room than 1.64 would.
         margin = width * TUNED.result_noise if spread is None else max(3 * spread, _MIN_MARGIN)
-        return log(cell.job_minutes), margin
+        return cell.job_minutes, margin
 
     def _estimate(self, query: Configuration, mean: float, deviation: float) -> Estimate:
         basis = self.forecaster.basis(query)
         public = "new_chip" if basis == "new_chip" else "seen_chip"
         situation = "own_workload" if self.is_own else public
         (width,) = (row for row in self.widths if row.situation == situation)
-        margin = width.width * deviation
+        minutes, margin = exp(mean), width.width * deviation
         if self.is_own and basis == "measured":
-            mean, margin = self._as_measured(query, width.width)
+            minutes, margin = self._as_measured(query, width.width)
         elif self.is_own:
             margin += self.misfit
+        elif basis == "measured":
+            minutes = self._within_results(query, minutes)
+        interval = minutes / exp(margin), minutes * exp(margin)
         batch = self._implied_batch(query.count)
-        return Estimate(exp(mean), exp(margin), basis, batch, width.predictions)
+        return Estimate(minutes, *interval, basis, batch, width.predictions)
