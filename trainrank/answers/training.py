@@ -11,7 +11,8 @@ from trainrank.answers.workloads import Workload, find_workload, workload_warnin
 from trainrank.catalog.spellings import AcceleratorIndex, Listed
 from trainrank.errors import UserError, near_matches
 from trainrank.models.prediction.cells import Cell, Traits
-from trainrank.models.prediction.predictor import Predictor, SharedEffect, Width
+from trainrank.models.prediction.predictor import Predictor, SharedEffect, Width, published_effects
+from trainrank.models.prediction.software import Speedup
 from trainrank.rows import grouped
 from trainrank.text import configuration, listed
 
@@ -99,18 +100,23 @@ class Training:
             self.data.warnings.append(f"{typed} is taken for {chosen}, and not for {others}.")
         return chosen
 
-    def predict(self, accelerator: str, counts: list[int]) -> list[PredictedTime]:
+    def predict(
+        self, accelerator: str, counts: list[int], speedup: Speedup | None = None
+    ) -> list[PredictedTime]:
         results, rows = sum(cell.result_count for cell in self.predictor.cells), []
-        estimates = self.predictor.predict(self.traits[accelerator], counts)
+        estimates = self.predictor.predict([(self.traits[accelerator], count) for count in counts])
+        if speedup:
+            estimates = [self.predictor.sped_up(one, speedup) for one in estimates]
+        jobs = self.work.jobs
         for count, one in zip(counts, estimates, strict=True):
-            minutes = one.job_minutes * self.work.jobs
+            minutes, low, high = one.job_minutes, one.job_minutes_low, one.job_minutes_high
             rates = {self.workload.unit: self.workload.speed(one.job_minutes)}
             rows.append(
                 PredictedTime(
                     self.workload.workload,
                     accelerator,
                     count,
-                    *(minutes, minutes / one.factor, minutes * one.factor),
+                    *(minutes * jobs, low * jobs, high * jobs),
                     *(rates.get("tokens"), rates.get("samples")),
                     one.basis,
                     one.implied_batch,
@@ -160,8 +166,8 @@ class Training:
     def caveats(self, *, is_anywhere: bool = True) -> list[str]:
         if not self.predictor.is_own:
             return [
-                "Times are the model's, also where measured: for a tuned submission with the"
-                " software of the accelerator's last round."
+                "Times start from a tuned submission with the software of the accelerator's last"
+                " round. Where the basis is measured, they stay within what was measured."
             ]
         batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
         where = ", at any provider" * (
@@ -229,7 +235,7 @@ def find_training(
 ) -> Training:
     workload = find_workload(data, typed)
     name = workload.workload
-    cells = data.table(Cell, "prediction_cells", workload=name)
+    cells = data.rows(Cell, "workload_cells", workload=name)
     if not cells:
         raise UserError(f"{name} has no closed-division result on accelerators to predict from.")
     is_timed = cells[0].from_source == "mlperf" or (
@@ -243,5 +249,5 @@ def find_training(
 
 
 def load_predictor(data: Reader, model: str, cells: list[Cell]) -> Predictor:
-    effects = data.table(SharedEffect, "prediction_effects", model=model)
+    effects = published_effects(data.table(SharedEffect, "prediction_effects", model=model))
     return Predictor(model, cells, effects, data.table(Width, "prediction_widths", model=model))
