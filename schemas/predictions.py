@@ -1,6 +1,7 @@
 """The published model of time to train, and its tests."""
 
 from trainrank.schemas.columns import (
+    FLAG,
     NOT_NEGATIVE,
     NUMBER,
     NUMBERS,
@@ -142,10 +143,79 @@ BACKTEST = table(
     key=["test", "model", "situation", "workload", "round"],
 )
 
+SOFTWARE_GAINS = table(
+    "software_gains",
+    "One row per age of an accelerator: how much faster the same submitter's same hardware"
+    " typically became in the round that took it to that age.",
+    {
+        "age_rounds": column(
+            WHOLE, "Rounds since its first result; 4 stands for 4 or more.", POSITIVE, required=True
+        ),
+        "gain": column(NUMBER, "Rise in speed over the round before, a fraction.", required=True),
+        "gain_low": column(NUMBER, "Lower end of its 95% interval; null if round_count is 1."),
+        "gain_high": column(NUMBER, "Upper end of that interval."),
+        "gain_spread": column(
+            NUMBER,
+            "Standard deviation of one accelerator's gain in one round, in logs.",
+            POSITIVE,
+            required=True,
+        ),
+        **{
+            name: column(WHOLE, description, POSITIVE, required=True)
+            for name, description in {
+                "pair_count": "Pairs of results in successive rounds that it rests on.",
+                "accelerator_round_count": "Combinations of accelerator and round among them.",
+                "round_count": "Rounds among them, which the interval takes as independent.",
+            }.items()
+        },
+        **FROM_SOURCE,
+    },
+    key=["age_rounds"],
+)
+
+_AHEAD = {
+    "rounds_ahead": column(
+        WHOLE, "Rounds from the last that was known to the result's.", POSITIVE, required=True
+    ),
+    "is_gain_applied": column(FLAG, "Whether as with predict --rounds-ahead.", required=True),
+    "situation": column(TEXT, "seen_chip, or new_chip if new on the workload.", required=True),
+}
+
+BACKTEST_AHEAD_PREDICTIONS = table(
+    "backtest_ahead_predictions",
+    "One row per result and answer that predict would have given one or two rounds before it, on"
+    " the rounds after those that the method was chosen on.",
+    {
+        **_AHEAD,
+        **borrow(RESULTS, "result_id", "workload", "round", "accelerator", "accelerator_count"),
+        "actual_minutes": column(NUMBER, "As measured.", POSITIVE, unit="min", required=True),
+        **borrow(BACKTEST_PREDICTIONS, "predicted_minutes", "minutes_low", "minutes_high"),
+        **FROM_SOURCE,
+    },
+    key=["rounds_ahead", "is_gain_applied", "result_id"],
+)
+
+BACKTEST_AHEAD = table(
+    "backtest_ahead",
+    "One row per horizon and situation of backtest_ahead_predictions, with and without the software"
+    " gain: pooled, and by round.",
+    {
+        **_AHEAD,
+        **borrow(BACKTEST, "round", "predictions", "median_error", "p90_error"),
+        "median_bias": column(NUMBER, "Median signed error; above 0 is too slow.", required=True),
+        **borrow(BACKTEST, "coverage", "interval_factor"),
+        **FROM_SOURCE,
+    },
+    key=["rounds_ahead", "is_gain_applied", "situation", "round"],
+)
+
 PREDICTION_TABLES = (
     PREDICTION_CELLS,
     PREDICTION_EFFECTS,
     PREDICTION_WIDTHS,
     BACKTEST_PREDICTIONS,
     BACKTEST,
+    SOFTWARE_GAINS,
+    BACKTEST_AHEAD_PREDICTIONS,
+    BACKTEST_AHEAD,
 )

@@ -7,6 +7,7 @@ from math import exp, log
 
 import numpy as np
 
+from trainrank.arrays import Floats
 from trainrank.models.intervals import conformal_bound
 from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.forecast import Forecaster
@@ -47,6 +48,11 @@ class Trial:
 
 def by_workload(cells: list[Cell]) -> dict[str, list[Cell]]:
     return grouped(cells, lambda cell: cell.workload)
+
+
+def by_situation(trials: list[Trial]) -> dict[str, list[Trial]]:
+    """Forward trials by situation. Both are listed, since each needs a width even without any."""
+    return {name: [t for t in trials if t.situation == name] for name in ("seen_chip", "new_chip")}
 
 
 def blocks_of(cells: list[Cell]) -> dict[str, Block]:
@@ -97,12 +103,29 @@ def summarise(trials: list[Trial]) -> Iterator[Values]:
     groups = defaultdict(list)
     for trial in trials:
         result = trial.result
-        if _round(result) > round_number(TUNED_THROUGH):
+        if is_reported(result):
             for cut in (("pooled", None), (result.workload, None), ("pooled", result.round)):
                 groups[trial.test, trial.situation, *cut].append(trial)
     names = ("test", "situation", "workload", "round")
     for key, rows in groups.items():
         yield {**dict(zip(names, key, strict=True)), **_figures(rows)}
+
+
+def is_reported(result: Cell) -> bool:
+    """Whether a result is of a round after those that the method was chosen on."""
+    return _round(result) > round_number(TUNED_THROUGH)
+
+
+def accuracy(actual: Floats, predicted: Floats, low: Floats, high: Floats) -> Values:
+    """How near the predictions came, and how often their intervals held."""
+    errors = np.abs(predicted / actual - 1)
+    return {
+        "predictions": len(actual),
+        "median_error": np.median(errors),
+        "p90_error": np.quantile(errors, 0.9),
+        "coverage": np.mean((low <= actual) & (actual <= high)),
+        "interval_factor": np.median(high / predicted),
+    }
 
 
 def _round(cell: Cell) -> int:
@@ -138,13 +161,8 @@ def _trials(
 
 def _figures(trials: list[Trial]) -> Values:
     actual, predicted, low, high, baseline = np.array([[*t.minutes.values()] for t in trials]).T
-    errors, baseline_errors = np.abs(predicted / actual - 1), np.abs(baseline / actual - 1)
-    return {
-        "predictions": len(trials),
-        "median_error": np.median(errors),
-        "p90_error": np.quantile(errors, 0.9),
-        "coverage": np.mean((low <= actual) & (actual <= high)),
-        "interval_factor": np.median(high / predicted),
+    baseline_errors = np.abs(baseline / actual - 1)
+    return accuracy(actual, predicted, low, high) | {
         "baseline": _BASELINES[trials[0].test],
         "baseline_median_error": np.median(baseline_errors),
         "baseline_p90_error": np.quantile(baseline_errors, 0.9),
