@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trainrank.answers.evidence import Evidence, find_evidence, load_trend
 from trainrank.answers.training import PredictedTime, Training
 from trainrank.models.cost.prices import Price, is_at, prices_for
 from trainrank.models.planning.memory import MemoryPlan, memory_plan, why_it_may_not_run
@@ -34,8 +35,8 @@ class _Ranked:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate(MemoryPlan, Topology, Expense, PredictedTime, _Ranked):
-    """A configuration that `plan` can choose. Its fields start with its bases', last to first."""
+class _Standing:
+    """How a configuration stands against its double, the limits and the other candidates."""
 
     doubling_speedup: float | None
     doubling_cost_ratio: float | None
@@ -47,6 +48,11 @@ class Candidate(MemoryPlan, Topology, Expense, PredictedTime, _Ranked):
     is_smallest: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Evidence, _Standing, MemoryPlan, Topology, Expense, PredictedTime, _Ranked):
+    """A configuration that `plan` can choose. Its fields are its bases', last to first."""
+
+
 def find_candidates(
     training: Training, accelerators: list[str], prices: list[Price], parameters: float | None
 ) -> Iterator[Candidate]:
@@ -54,12 +60,13 @@ def find_candidates(
 
     An accelerator comes once for each site where the team timed it, and once for all others.
     """
-    systems = training.data.rows(System, "systems")
+    systems, trend = training.data.rows(System, "systems"), load_trend(training.data)
     for name in accelerators:
         own = [system for system in systems if system.accelerator == name]
+        evidence = find_evidence(name, training.predictor.cells, trend)
         for site, priced in _prices_by_site(training, name, prices).items():
             yield from _at_each_count(
-                training, training.traits[name], own, site, priced, parameters
+                training, training.traits[name], evidence, own, site, priced, parameters
             )
 
 
@@ -78,6 +85,7 @@ def _prices_by_site(
 def _at_each_count(
     training: Training,
     traits: Traits,
+    evidence: Evidence,
     systems: list[System],
     site: str | None,
     prices: list[Price],
@@ -105,6 +113,7 @@ def _at_each_count(
         yield Candidate(
             rank=0,
             **vars(times[n]) | vars(spent[n]) | vars(topology(traits, n, systems)) | vars(memory),
+            **vars(evidence),
             doubling_speedup=times[n].minutes / times[2 * n].minutes if doubled else None,
             doubling_cost_ratio=_cost_or_hours(doubled) / _cost_or_hours(spent[n])
             if doubled

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from trainrank.answers.candidates import Candidate
+from trainrank.answers.evidence import describe_evidence
 from trainrank.answers.training import Training
 from trainrank.models.cost.prices import is_at
 from trainrank.models.planning import memory
@@ -112,3 +113,5 @@ def assumptions(
             f" {memory.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."
         )
     yield from training.caveats(is_anywhere=not any(row.timed_at for row in rows))
+    if evidence := " ".join(describe_evidence(rows[0].accelerator, rows[0])):
+        yield evidence

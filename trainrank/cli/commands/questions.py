@@ -150,6 +150,10 @@ def predict(
     count: Annotated[list[str], typer.Option(help="Such as 64, or 8,16,32.")],
     tokens: TokensOption = None,
     samples: SamplesOption = None,
+    rounds_ahead: Annotated[
+        str | None,
+        typer.Option(metavar="N", help="Apply the typical software gain of N more MLPerf rounds."),
+    ] = None,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -164,6 +168,7 @@ def predict(
         count=count,
         tokens=tokens,
         samples=samples,
+        rounds_ahead=rounds_ahead,
     )
     show(answer, output, draw_predictions)
 

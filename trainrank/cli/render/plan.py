@@ -5,11 +5,15 @@ from trainrank.answers.plan import Plan
 from trainrank.answers.predict import Measured, Prediction, Predictions
 from trainrank.answers.training import PredictedTime
 from trainrank.cli.render.output import Cells, write_cells, write_notes
-from trainrank.text import abbreviated, duration, duration_range, figure
+from trainrank.text import abbreviated, as_text, change, duration, duration_range, figure, interval
 
 _LEGEND = (
     "Scales: up within a node or link domain, out over a fabric, or both. Fabric: what that many of"
     " the like systems used."
+)
+_GAIN_LEGEND = (
+    "Rounds ago: counted from the newest round here. Gain per round: how much faster accelerators"
+    " of the same age typically became with the next round's software (95% interval)."
 )
 
 
@@ -17,9 +21,12 @@ def draw_predictions(answer: Predictions) -> None:
     write_cells(
         map(_prediction_cells, answer.records), text={"Accelerator", "Basis"}, clip=["Accelerator"]
     )
+    text = {"Accelerator", "Last result", "Gain per round"}
+    write_cells(map(_evidence_cells, answer.per_accelerator), text=text, clip=["Accelerator"])
     names = ["Nearest measured", "Fastest of them"]
     write_cells(map(_measured_cells, answer.nearest), text=set(names), clip=names[:1])
-    write_notes(*answer.findings, *answer.notices)
+    has_gain = any(row.gain_per_round is not None for row in answer.records)
+    write_notes(*[_GAIN_LEGEND] * has_gain, *answer.findings, *answer.notices)
 
 
 def draw_plan(answer: Plan) -> None:
@@ -43,7 +50,19 @@ def _time_cells(row: PredictedTime, more: Cells) -> Cells:
 
 def _prediction_cells(row: Prediction) -> Cells:
     rates = {"Tokens/s": figure(row.tokens_per_second), "Samples/s": figure(row.samples_per_second)}
-    return _time_cells(row, rates)
+    gain = {"Gain included": change(row.gain_applied) if row.rounds_ahead else ""}
+    return _time_cells(row, rates | gain)
+
+
+def _evidence_cells(row: Prediction) -> Cells:
+    gain, low, high = row.gain_per_round, row.gain_per_round_low, row.gain_per_round_high
+    return {
+        "Accelerator": row.accelerator,
+        "Last result": row.evidence_round or ("none" if row.basis == "new_chip" else "yours"),
+        "Rounds ago": as_text(row.evidence_age_rounds),
+        "Months ago": as_text(row.evidence_age_months),
+        "Gain per round": "" if gain is None else f"{change(gain)} ({interval(low, high)})",
+    }
 
 
 def _measured_cells(row: Measured) -> Cells:
