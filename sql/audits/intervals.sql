@@ -22,6 +22,21 @@ select
 from backtest_predictions
 union all
 select
+    result_id as subject,
+    minutes_low as ci_low,
+    predicted_minutes as estimate,
+    minutes_high as ci_high
+from backtest_ahead_predictions
+union all
+select
+    'gain at age ' || age_rounds as subject,
+    gain_low as ci_low,
+    gain as estimate,
+    gain_high as ci_high
+from software_gains
+where gain_low is not null
+union all
+select
     workload || ' ' || variables as subject,
     importance_low as ci_low,
     importance as estimate,

@@ -124,6 +124,11 @@ def test_every_estimate_that_has_an_interval_is_gathered(published):
         given regression_coefficients model_id=m term=unestimated
         given matched_pairs model_id=m accelerator=T4 effect_low=1 effect=2 effect_high=3
         given backtest_predictions result_id=b minutes_low=1 predicted_minutes=2 minutes_high=3
+        given backtest_ahead_predictions
+            result_id  minutes_low  predicted_minutes  minutes_high
+            ahead      1            2                  3
+        given software_gains age_rounds=1 gain_low=1 gain=2 gain_high=3
+        given software_gains age_rounds=2 gain=2
         given feature_importance workload=w variables=v
             importance_low  importance  importance_high
             1               2           3
@@ -138,6 +143,8 @@ def test_every_estimate_that_has_an_interval_is_gathered(published):
             subject
             'm tdp'
             'm T4'
+            ahead
+            'gain at age 1'
             b
             'w v'
             'w c'
