@@ -101,6 +101,19 @@ class BacktestError:
 
 
 @dataclass(frozen=True)
+class AheadError:
+    """The errors of what `predict` would have said some rounds before a result."""
+
+    situation: str
+    rounds_ahead: int
+    is_gain_applied: bool
+    predictions: int
+    median_error: float
+    p90_error: float
+    coverage: float
+
+
+@dataclass(frozen=True)
 class Freshness:
     """How many public results and in-house runs there are, and when the last run began."""
 
@@ -130,6 +143,7 @@ class ReportContents:
     gpus_by_run: dict[str, list[GpuHealth]]
     trials: list[BacktestResult]
     backtest: list[BacktestError]
+    backtest_ahead: list[AheadError]
     warnings: list[WorkloadWarning]
     warning_count: int
 
@@ -162,6 +176,7 @@ def report_contents(publication: Publication) -> ReportContents:
             },
             trials=data.rows(BacktestResult, "backtest_sample"),
             backtest=data.rows(BacktestError, "backtest_errors"),
+            backtest_ahead=data.rows(AheadError, "backtest_ahead_errors"),
             warnings=data.first(100, WorkloadWarning, "warnings"),
             warning_count=publication.row_count("warnings"),
         )

@@ -114,7 +114,27 @@ def backtest_section(report: ReportContents) -> Section:
         " The baseline scales the nearest result by count and peak TFLOPS."
     )
     blocks: list[Block] = [Chart("backtest", sentence, points), Table(rows, ("Predicting",))]
-    return Section("backtest", title, always=blocks)
+    return Section("backtest", title, always=[*blocks, *_errors_ahead(report)])
+
+
+def _errors_ahead(report: ReportContents) -> list[Block]:
+    note = (
+        "The test above is of the model, told the date of the round that it predicts. This one is"
+        " of what predict would have said, with and without the software gain of --rounds-ahead."
+    )
+    rows = [
+        {
+            "Predicting": _SITUATIONS[row.situation],
+            "Rounds ahead": str(row.rounds_ahead),
+            "Gain": "applied" if row.is_gain_applied else "left out",
+            "Results": f"{row.predictions:,}",
+            "Median error": f"{row.median_error:.1%}",
+            "90th percentile": f"{row.p90_error:.0%}",
+            "In the 90% interval": f"{row.coverage:.0%}",
+        }
+        for row in report.backtest_ahead
+    ]
+    return [note, Table(rows, ("Predicting", "Gain"))] if rows else []
 
 
 def quality_section(report: ReportContents) -> Section:
