@@ -32,6 +32,8 @@ RELEASED_HOME = Path(__file__).with_name("home-f0c9cca.tar.gz")
 NO_SOURCE = {"TRAINRANK_MLPERF_SOURCE": "http://127.0.0.1:1", "TRAINRANK_BUNDLED": "false"}
 # Their keys are names of files.
 _LISTS_OF_FILES = ("files", "catalog", "prices")
+# The release gave this plan times on the measured accelerator that no result had reached.
+_CORRECTED_PLAN, _CORRECTED_ACCELERATOR = "plan llama31_405b --deadline 2d", "H100-SXM5-80GB"
 
 
 def unpack_released_home(folder):
@@ -46,8 +48,16 @@ def assert_answers_as_released(home, question, but_for=()):
     rows = json.loads((home.root / "answers.json").read_text())[question]
     unchanging = rows[0].keys() - {"age_hours", "last_run_at", *but_for}
     now = answer(*words_of(question, home.root), "--home", home.root)
-    assert_holds(now, [{name: row[name] for name in unchanging} for row in rows], question)
+    released = [{name: row[name] for name in unchanging} for row in rows]
+    assert_holds(_uncorrected(now, question), _uncorrected(released, question), question)
     return now
+
+
+def _uncorrected(rows, question):
+    """The rows without what has been corrected since the release, which also moved their ranks."""
+    if question != _CORRECTED_PLAN:
+        return rows
+    return [row | {"rank": None} for row in rows if row["accelerator"] != _CORRECTED_ACCELERATOR]
 
 
 def assert_holds(now, released, where):
