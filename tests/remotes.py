@@ -3,8 +3,11 @@
 import os
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEEPALIVE = b"0005\x01"
 
 
 def git(folder, *arguments):
@@ -25,13 +28,17 @@ def commit(made, *, rewrite=False):
 
 
 class GitServer(ThreadingHTTPServer):
-    """`fault` is given each request's path, and returns None, an HTTP status or "hang"."""
+    """`fault` is given each request's path, and returns None, an HTTP status or "hang".
+
+    `before_pack` has what is sent ahead of each pack: pairs of a pause in seconds, and bytes.
+    """
 
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.root = root
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.fault = lambda path: None
+        self.before_pack = []
         self.requests = []
         self.bytes_sent = 0
         self.closing = threading.Event()
@@ -73,7 +80,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.server.bytes_sent += len(content)
-        self.wfile.write(content)
+        opening, heading, pack = content.partition(b"packfile\n")
+        self.wfile.write(opening + heading)
+        for pause_s, packet in self.server.before_pack if pack else []:
+            time.sleep(pause_s)
+            self.wfile.write(packet)
+        self.wfile.write(pack)
 
     def log_message(self, *_):
         pass

@@ -1,15 +1,17 @@
 import os
+import socket
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.remotes import commit, git, serving
+from tests.remotes import KEEPALIVE, commit, git, serving
 from tests.rounds import small_round
-from trainrank.errors import SourceError
-from trainrank.sources.mlperf.discovery import look_for
+from trainrank.errors import SourceError, SourceTimeoutError
+from trainrank.sources.mlperf.discovery import list_rounds, look_for
 from trainrank.sources.mlperf.fetch import read_round
-from trainrank.sources.mlperf.git import checkout, find_tip
+from trainrank.sources.mlperf.git import Tip, checkout, find_tip
+from trainrank.warehouse.ingest import try_in_turn
 
 
 def read(source, scratch=None):
@@ -80,12 +82,67 @@ def test_a_location_is_never_an_option(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_download_that_hangs_is_given_up(source, git_server):
-    commit(small_round(source))
-    # Asking for the tip takes two requests.
-    git_server.fault = lambda path: "hang" if len(git_server.requests) > 2 else None
-    with (
-        pytest.raises(SourceError, match="too slow"),
-        checkout(f"{git_server.url}/training_results_v5.1", 0.5, None),
-    ):
-        pass
+@pytest.fixture
+def download(source, git_server, monkeypatch):
+    """Checks out a small round, for which one second of silence is a stall."""
+    monkeypatch.setattr("trainrank.sources.mlperf.git.SHORTEST_STALL_S", 0)
+    made = small_round(source)
+    tip = commit(made)
+    monkeypatch.setattr("trainrank.sources.mlperf.git.find_tip", lambda *_: Tip("HEAD", tip))
+
+    def count_logs(host=git_server.url):
+        with checkout(f"{host}/{made.path.name}", 0.25, None) as (tree, _):
+            return len(list(tree.rglob("result_*.txt")))
+
+    return count_logs
+
+
+@pytest.mark.parametrize("answered", [0, 2, 3], ids=["at once", "at the trees", "at the files"])
+def test_a_download_that_hangs_is_given_up(download, git_server, answered):
+    git_server.fault = lambda path: "hang" if len(git_server.requests) > answered else None
+    with pytest.raises(SourceTimeoutError, match="nothing came for 1 s"):
+        download()
+
+
+def test_a_hang_is_given_up_over_gits_own_protocol_too(download):
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(SourceTimeoutError):
+        download(f"git://127.0.0.1:{mute.getsockname()[1]}")
+
+
+def test_keepalives_while_a_server_packs_are_no_stall(download, git_server, tmp_path, monkeypatch):
+    # By this limit curl takes them for one, as it takes real keepalives at its lowest limit.
+    config = tmp_path / "gitconfig"
+    config.write_text("[http]\nlowSpeedLimit = 100000\nlowSpeedTime = 1\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    git_server.before_pack = [(0.3, KEEPALIVE)] * 6
+    assert download() == 12
+
+
+def test_a_server_that_falls_silent_as_it_packs_is_given_up(download, git_server):
+    git_server.before_pack = [(0.1, KEEPALIVE), (3, b"")]
+    with pytest.raises(SourceTimeoutError, match="nothing came"):
+        download()
+
+
+def test_keepalives_without_end_meet_the_overall_limit(download, git_server, monkeypatch):
+    monkeypatch.setattr("trainrank.sources.mlperf.git.FETCH_LIMIT_S", 1.5)
+    git_server.before_pack = [(0.2, KEEPALIVE)] * 15
+    with pytest.raises(SourceTimeoutError, match=r"no answer within 1\.5 s"):
+        download()
+
+
+@pytest.mark.parametrize(("status", "is_refusal"), [(403, True), (429, True), (404, False)])
+def test_a_refused_round_is_reported_and_an_absent_one_is_not(
+    source, git_server, status, is_refusal
+):
+    commit(small_round(source, "6.0"))
+    git_server.fault = lambda path: status if "v6.1" in path else None
+
+    def probe(names):
+        answers = try_in_turn(partial(look_for, git_server.url, 5, None), names)
+        return dict(zip(names, answers, strict=True))
+
+    listing = list_rounds(git_server.url, probe, stored={}, bundled=[], again=[])
+    assert [item.name for item in listing.items] == ["6.0"]
+    refusal = f"Round 6.1 is unreachable at {git_server.url}: access is refused or rate-limited"
+    assert [problem.partition(" (")[0] for problem in listing.problems] == [refusal] * is_refusal
