@@ -124,3 +124,20 @@ def test_a_folder_without_logs_is_named(source, tables):
 def test_text_that_is_not_unicode_is_spelt_out(source, tables):
     Round(source, "5.1").add("n1", 100, system_name="half \ud83d")
     assert tables()["results"].system_name.tolist() == ["half \\ud83d"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        f"{BAD}/result_0.txt",
+        f"{BAD}/scaling.json",
+        f"{BAD}/power/result_0/node_0.txt",
+        "Acme/systems/n1.json",
+    ],
+)
+def test_a_git_lfs_pointer_is_named_as_one(source, tables, path):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 4200000\n"
+    small_round(source).write(path, pointer)
+    derived = tables()
+    assert reasons(derived)[path].startswith("a Git LFS pointer")
+    assert {"n2", "n3", "n4"} <= set(derived["results"].system)
