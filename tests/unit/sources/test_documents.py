@@ -50,6 +50,8 @@ def test_a_broken_file_says_why(content, reason, line):
 FIELDS = [
     *system_fields(),
     "host_networking",
+    "host_network_card_count",
+    "network_speed_mbit",
     "hw_notes",
     "other_software_stack",
     "operating_system",
@@ -88,24 +90,6 @@ def test_host_memory(typed, gb):
 
 def test_accelerator_memory_is_per_accelerator():
     assert hardware.accelerator_memory_gb("2x 24 GB") == 24
-
-
-@pytest.mark.parametrize(
-    ("typed", "network"),
-    [
-        (
-            "Storage: 2x IB 400Gb/s, Compute: 8x IB NDR 400Gb/s, Management: 1Gb",
-            ("infiniband", 3200),
-        ),
-        ("1x Ethernet 40Gb/Sec, 4 x HDR 200 Gb/Sec", ("infiniband", 800)),
-        ("2x ConnectX-6, 100Gb/s Ethernet", ("ethernet", 200)),
-        ("RoCE; GPU-PCIe: 504 GB/s", ("ethernet", None)),
-        ("10Gb/25Gb Ethernet", ("ethernet", None)),
-        ("Management: 1x Ethernet 1Gb/s", (None, None)),
-    ],
-)
-def test_network(typed, network):
-    assert hardware.network(typed) == network
 
 
 @pytest.mark.parametrize(

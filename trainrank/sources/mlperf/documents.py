@@ -6,6 +6,7 @@ import re
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError
 from trainrank.sources.mlperf import hardware
+from trainrank.sources.mlperf.network import network
 from trainrank.sources.mlperf.software import software_versions
 
 # Real fields stay under 400 characters; the bound keeps the patterns quick on anything.
@@ -23,7 +24,9 @@ def read_system(data: bytes) -> dict[str, object]:
         return _text(fields.get(key))
 
     accelerator, notes = text("accelerator_model_name"), text("hw_notes")
-    fabric, gbit_s = hardware.network(text("host_networking"))
+    fabric, gbit_s = network(
+        text("host_networking"), text("host_network_card_count"), text("network_speed_mbit")
+    )
     cores = text("host_processor_core_count")
     return {
         "system_name": text("system_name") or None,

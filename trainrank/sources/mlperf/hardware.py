@@ -9,17 +9,6 @@ _WATTS = re.compile(r"(?<![\w.])(\d{2,4}) ?W\b", re.I)
 _PROCESSOR_MODELS = re.compile(
     r"\bepyc \d\w{3,4}\b|\bxeon (?:(?:platinum|gold|silver) )?\d{4}\w{0,2}\+?|\bxeon e\d-\d+ v\d"
 )
-_ROLE = re.compile(r"\b(compute|storage|management)\b *:", re.I)
-# "GB/s" in these fields is mostly a PCIe figure, so only bits count.
-_GIGABITS = re.compile(r"(?<![\d.])(\d{1,4}) ?(?:Gb|G(?= Ethernet))")
-_PORTS = re.compile(r"(?<!\w)(\d{1,2}) ?x")
-# The first word found decides, so the more specific ones stand first.
-_FABRICS = {
-    r"infiniband|\bib\b|\b[ehnx]dr": "infiniband",
-    r"omni-?path": "omnipath",
-    r"slingshot": "slingshot",
-    r"ethernet|roce|gbe": "ethernet",
-}
 _COOLING = {
     r"immersion": "immersion",
     r"hybrid|assisted|l2a|rdhx": "hybrid",
@@ -84,25 +73,6 @@ def host_processor(text: str) -> str | None:
 def _processor_case(model: str) -> str:
     words = model.upper().split()
     return " ".join(word.title() if word.isalpha() and word != "EPYC" else word for word in words)
-
-
-def network(text: str) -> tuple[str | None, float | None]:
-    """Fabric and Gbit/s per node of the links marked for compute, else of the fastest listed."""
-    roles = _ROLE.split(text)
-    labelled = dict(zip((role.lower() for role in roles[1::2]), roles[2::2], strict=True))
-    compute = labelled.get("compute", roles[0])
-    links = re.split(r",(?= *(?:\d+ ?x|[A-Za-z]))|[;+]| and ", compute)
-    fastest = max(links, key=lambda link: _link_gbit_s(link) or 0)
-    speed = _link_gbit_s(fastest)
-    return _classify(fastest if speed else compute, _FABRICS), speed
-
-
-def _link_gbit_s(link: str) -> float | None:
-    speeds, ports = _GIGABITS.findall(link), _PORTS.search(link)
-    # A list of speeds is what the card supports, not what it ran at.
-    if len(speeds) != 1:
-        return None
-    return float(speeds[0]) * (int(ports[1]) if ports else 1)
 
 
 def cooling(*texts: str) -> str | None:
