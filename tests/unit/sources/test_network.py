@@ -80,6 +80,7 @@ def test_the_compute_network_is_read_from_prose(text, fabric, gbit_s):
         ("32x 200 Gb/s RoCE ports", "8x ConnectX-9, 1x BlueField-4", 200000, ETHERNET, 6400),
         ("RoCE 3200 Gbps (8x 400 Gb)", 8, 400000, ETHERNET, 3200),
         ("Ethernet, 800 Gb/s per node", 4, "", ETHERNET, 800),
+        ("RoCE 800 Gbps (4x 200 Gb)", 4, "", ETHERNET, 800),
         # They do not settle it.
         ("RoCE", "", 400000, ETHERNET, None),
         ("RoCE", 8, 400, ETHERNET, None),

@@ -136,16 +136,24 @@ def _link(text: str) -> _Link:
     plain = _BRACKETS.sub(" ", text)
     said = plain if _SPEED.search(plain) else text
     speeds = list(_SPEED.finditer(said))
-    counted = _COUNT.search(_SPEED.sub("~", said)) or _COUNT.search(_SPEED.sub("~", text))
-    count = int(counted[1] or counted[2]) if counted else None
+    count = _count(said if any(map(_ports, speeds)) else text)
     if not speeds:
         return _Link(_fabrics(text), count)
     if _PER_ACCELERATOR.search(said):
         return _Link(_fabrics(text))
-    if count and _ports(speeds[0]) == count and said != plain and not _EACH.search(said):
+    if said != plain and _ports(speeds[0]) == _count(plain) == count and not _EACH.search(said):
         # "8x ConnectX-7 (8x 400G)" says the count twice.
         count = None
+    elif not count and len(speeds) < len(_SPEED.findall(text)):
+        # What is broken down is a total, which no count from another field may multiply.
+        count = 1
     return _Link(_fabrics(text), *_count_and_speed(count, speeds, said))
+
+
+def _count(text: str) -> int | None:
+    """The number of cards, apart from the ports that a speed names, as in 4x200 Gb/s."""
+    found = _COUNT.search(_SPEED.sub("~", text))
+    return int(found[1] or found[2]) if found else None
 
 
 def _count_and_speed(
