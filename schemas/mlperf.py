@@ -99,6 +99,17 @@ MLPERF_SYSTEMS = table(
     ],
 )
 
+MLPERF_STACKS = table(
+    "mlperf_stacks",
+    "One row per benchmark for which a system file lists software of its own.",
+    {
+        **borrow(MLPERF_SYSTEMS, "round", "submitter", "system"),
+        "benchmark": column(TEXT, "The benchmark's name, in lower case.", required=True),
+        **SOFTWARE,
+    },
+    key=["round", "submitter", "system", "benchmark"],
+)
+
 MLPERF_RESULTS = table(
     "mlperf_results",
     "One row per folder of logs.",
@@ -156,4 +167,4 @@ MLPERF_RUNS = table(
     ],
 )
 
-ROUND_TABLES = (MLPERF_SYSTEMS, MLPERF_RESULTS, MLPERF_RUNS)
+ROUND_TABLES = (MLPERF_SYSTEMS, MLPERF_STACKS, MLPERF_RESULTS, MLPERF_RUNS)

@@ -33,6 +33,24 @@ def test_a_result_takes_its_system_and_its_foremost_correction(built):
     """)
 
 
+def test_a_result_takes_the_whole_stack_of_its_benchmark_if_there_is_one(built):
+    built.check("""
+        given mlperf_results round=6.1 submitter=A system=box
+            path    benchmark
+            A/flux  FLUX1
+            A/bert  bert
+        given mlperf_systems round=6.1 submitter=A system=box framework=jax cuda_version=12.9
+        given mlperf_stacks submitter=A system=box framework=nemo
+            round  benchmark
+            6.1    flux1
+            6.0    bert
+        expect staging/stg_mlperf_results
+            path    framework  cuda_version
+            A/flux  nemo       -
+            A/bert  jax        12.9
+    """)
+
+
 def test_a_run_joins_the_result_of_its_folder_and_round(built):
     built.check("""
         given stg_mlperf_results result_id=r suite=training round=5.1 path=A/bert

@@ -2,22 +2,28 @@
 
 import json
 import re
+from collections.abc import Collection
 
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError
 from trainrank.sources.mlperf import hardware
+from trainrank.sources.mlperf.benchmark_labels import BenchmarkLabels
 from trainrank.sources.mlperf.network import network
 from trainrank.sources.mlperf.software import software_versions
 
-# Real fields stay under 400 characters; the bound keeps the patterns quick on anything.
+# Real fields stay under 1,000 characters; the bound keeps the patterns quick on anything.
 MAX_FIELD_CHARACTERS = 2000
 _MISSPELT_KEYS = {"divison": "division"}
+_SOFTWARE_KEYS = ("framework", "other_software_stack", "operating_system")
 _UNKNOWN = {"", "-", "n/a", "na", "none", "null", "tbd", "todo", "cpuname", "core_count"}
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
 
 
-def read_system(data: bytes) -> dict[str, object]:
-    """Reads a system file into a row of mlperf_systems. Counts stay as typed, for validation."""
+def read_system(data: bytes, benchmark: str = "") -> dict[str, object]:
+    """Reads a system file into a row of mlperf_systems. Counts stay as typed, for validation.
+
+    Of software that is listed per benchmark, the row has that of `benchmark`, or none.
+    """
     fields = _read_object(data)
 
     def text(key: str) -> str:
@@ -45,14 +51,26 @@ def read_system(data: bytes) -> dict[str, object]:
         "network_gbit_s": gbit_s,
         "cooling": hardware.cooling(text("cooling"), notes),
         "stated_power_w": hardware.stated_power_w(accelerator, notes),
-        **software_versions(
-            text("framework"), text("other_software_stack"), text("operating_system")
-        ),
+        **software_versions(*_software_texts(fields, benchmark, BenchmarkLabels([benchmark]))),
     }
+
+
+def read_stacks(data: bytes, benchmarks: Collection[str]) -> dict[str, dict[str, str | None]]:
+    """The software of each of a round's benchmarks, if a system file lists it per benchmark."""
+    fields, labels = _read_object(data), BenchmarkLabels(benchmarks)
+    if not any(labels.is_labelled(_text(fields.get(key))) for key in _SOFTWARE_KEYS):
+        return {}
+    return {name: software_versions(*_software_texts(fields, name, labels)) for name in benchmarks}
 
 
 def read_scaling_factor(data: bytes) -> object:
     return _read_object(data).get("scaling_factor")
+
+
+def _software_texts(
+    fields: dict[str, object], benchmark: str, labels: BenchmarkLabels
+) -> list[str]:
+    return [labels.text_for(benchmark, _text(fields.get(key))) for key in _SOFTWARE_KEYS]
 
 
 def _read_object(data: bytes) -> dict[str, object]:
@@ -77,8 +95,14 @@ def _key(typed: str) -> str:
 def _text(value: object) -> str:
     """A field as one line of text; empty where it says that it is unknown."""
     if isinstance(value, dict):
-        value = " | ".join(f"{k}: {v}" for k, v in value.items() if isinstance(v, str))
-    elif isinstance(value, list):
-        value = ", ".join(item for item in value if isinstance(item, str))
-    text = " ".join(str(value)[:MAX_FIELD_CHARACTERS].split())
+        value = " | ".join(f"{key}: {_joined(entry)}" for key, entry in value.items())
+    text = " ".join(_joined(value)[:MAX_FIELD_CHARACTERS].split())
     return "" if text.lower() in _UNKNOWN else text
+
+
+def _joined(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{k}: {v}" for k, v in value.items() if isinstance(v, str))
+    if isinstance(value, list):
+        return ", ".join(item for item in value if isinstance(item, str))
+    return str(value)

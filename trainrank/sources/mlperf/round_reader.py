@@ -10,7 +10,7 @@ from operator import add
 from trainrank.errors import BadFileError
 from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.folder import Folder
-from trainrank.sources.mlperf.documents import read_scaling_factor, read_system
+from trainrank.sources.mlperf.documents import read_scaling_factor, read_stacks, read_system
 from trainrank.sources.mlperf.events import MAX_LOG_BYTES, EventLog
 from trainrank.sources.mlperf.power_log import node_power_w, switch_power_w
 from trainrank.sources.mlperf.run_log import logged_benchmark, read_run
@@ -27,7 +27,7 @@ _BENCHMARK_FOLDER = re.compile(r"([^/]+/results/[^/]+/[^/]+)/.+")
 
 def read_rows(folder: Folder) -> dict[str, list[RawRow]]:
     """Reads a round's rows by table. What cannot be read is rejected, and the rest goes on."""
-    systems = list(_systems(folder))
+    described = list(_systems(folder))
     power_logs = find_power_logs(folder)
     results: list[RawRow] = []
     runs: list[RawRow] = []
@@ -36,19 +36,32 @@ def read_rows(folder: Folder) -> dict[str, list[RawRow]]:
         with folder.rejecting(path):
             results.append(_result(folder, path, logs))
     return {
-        "mlperf_systems": systems,
+        "mlperf_systems": [system for system, _ in described],
+        "mlperf_stacks": list(_stacks(described, results)),
         "mlperf_results": results,
         "mlperf_runs": runs,
         "mlperf_rejections": [asdict(rejection) for rejection in folder.rejections],
     }
 
 
-def _systems(folder: Folder) -> Iterator[RawRow]:
+def _systems(folder: Folder) -> Iterator[tuple[RawRow, bytes]]:
+    """Each system's row, with the file that it is from."""
     for path in folder.files:
         if match := _SYSTEM_FILE.fullmatch(path):
             with folder.rejecting(path):
-                fields = read_system(folder.read(path, MAX_DOCUMENT_BYTES))
-                yield {"path": path, "submitter": match[1], "system": match[2], **fields}
+                data = folder.read(path, MAX_DOCUMENT_BYTES)
+                names = {"path": path, "submitter": match[1], "system": match[2]}
+                yield names | read_system(data), data
+
+
+def _stacks(described: list[tuple[RawRow, bytes]], results: list[RawRow]) -> Iterator[RawRow]:
+    # All the round's, since a correction may give a result another system's file.
+    benchmarks = sorted({str(row["benchmark"]).lower() for row in results if row["benchmark"]})
+    for system, data in described:
+        names = {name: system[name] for name in ("path", "submitter", "system")}
+        for benchmark, software in read_stacks(data, benchmarks).items():
+            if not software.items() <= system.items():
+                yield {**names, "benchmark": benchmark, **software}
 
 
 def _run_logs(folder: Folder) -> dict[str, list[str]]:

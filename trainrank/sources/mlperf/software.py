@@ -4,14 +4,18 @@ import re
 
 _FRAMEWORKS = {
     "dgl": r"dgl",
+    "hstu": r"hstu",
     "hugectr": r"hugectr",
-    "jax": r"jax|\bpax|maxtext|maxdiffusion",
+    "jax": r"jax|\bpax|maxtext|maxdiffusion|tunix",
     "llmboost": r"llmboost",
+    # "NeMo Megatron" is an old name of NeMo's.
+    "megatron": r"megatron[ _-](?:lm|core|bridge)|(?<!nemo )megatron",
     "mindspore": r"mindspore",
     "mxnet": r"mxnet",
     "nemo": r"nemo",
     "paddlepaddle": r"paddle",
     "popart": r"popart",
+    "primus": r"primus",
     "pytorch": r"torch",
     "tensorflow": r"tens?orflow|\btf",
     "tinygrad": r"tinygrad",
@@ -19,6 +23,8 @@ _FRAMEWORKS = {
 _VERSION = r"\d+(?:\.\d+)+"
 # NVIDIA numbers its containers by year and month.
 _CONTAINER = re.compile(r"(?<![\d.])(2\d\.(?:0[1-9]|1[0-2]))(?![\d.])")
+# AMD's versions look the same, as in "Primus v26.10".
+_AMD_RELEASE = re.compile(r"primus|rocm", re.I)
 _STACK_NAMES = {
     "cuda_version": "cuda",
     "cuda_driver_version": "cuda[_ ]driver",
@@ -49,13 +55,14 @@ def software_versions(framework: str, stack: str, system: str) -> dict[str, str 
         column: _version_of(names, stack) or _version_of(names, framework)
         for column, names in _STACK_NAMES.items()
     }
+    containers = [] if _AMD_RELEASE.search(framework) else _CONTAINER.findall(framework)
     kernel = _KERNEL.search(stack) or _KERNEL.search(system)
     return {
         **versions,
         "kernel_version": kernel[1] if kernel else None,
         "framework": "+".join(frameworks) or None,
-        "framework_version": _framework_version(frameworks, framework),
-        "container_version": _only(_CONTAINER.findall(framework)),
+        "framework_version": _framework_version(frameworks, framework, containers),
+        "container_version": _only(containers),
         "operating_system": _operating_system(system),
     }
 
@@ -64,15 +71,17 @@ def _version_of(names: str, text: str) -> str | None:
     """The version after a name, as in `cuda_version: 12.4` or `CUDA 12.4`."""
     # Not after a plus: "2.17.1-1+cuda12.1" says what another library was built for.
     name = rf"(?<![a-z_+])(?:{names})(?:[_ ]version)?[:, ]*v?"
-    found = re.search(rf"{name}({_VERSION})(; ?\d)?", text, re.I)
-    return found[1] if found and not found[2] else None
+    found = re.findall(rf"{name}({_VERSION})(; ?\d)?", text, re.I)
+    return None if any(more for _, more in found) else _only([version for version, _ in found])
 
 
-def _framework_version(frameworks: list[str], text: str) -> str | None:
+def _framework_version(frameworks: list[str], text: str, containers: list[str]) -> str | None:
     if len(frameworks) != 1:
         return None
-    versions = re.findall(rf"(?:{_FRAMEWORKS[frameworks[0]]})[ -]?v?({_VERSION})", text, re.I)
-    return _only([version for version in versions if not _CONTAINER.fullmatch(version)])
+    name = f"(?:{_FRAMEWORKS[frameworks[0]]})"
+    versions = re.findall(rf"{name}(?: framework)?[ :-]?v?({_VERSION})", text, re.I)
+    versions += re.findall(rf"\bv({_VERSION})_{name}", text, re.I)
+    return _only([version for version in versions if version not in containers])
 
 
 def _operating_system(text: str) -> str | None:
