@@ -73,7 +73,7 @@ def _from_layout(folder: Folder, path: str) -> dict[str, object]:
     for file in side_files(folder, path):
         if "/systems/" in file:
             try:
-                fields |= read_system(folder.read(file, MAX_DOCUMENT_BYTES))
+                fields |= read_system(folder.read(file, MAX_DOCUMENT_BYTES), layout[3])
             except BadFileError as error:
                 raise BadFileError(f"its system file is {error}") from error
             # The system file counts accelerators; a log's ranks need not.
