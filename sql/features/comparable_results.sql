@@ -6,8 +6,11 @@ select
     case
         when regexp_matches(results.host_processor, 'amd|epyc|ryzen', 'i') then 'AMD'
         when regexp_matches(results.host_processor, 'intel|xeon', 'i') then 'Intel'
-        when regexp_matches(results.host_processor, 'grace|neoverse|graviton|kunpeng', 'i')
-            then 'Arm'
+        when regexp_matches(
+            results.host_processor,
+            'grace|vera|olympus|neoverse|cortex|graviton|axion|cobalt|ampere|kunpeng|\barm|aarch64',
+            'i'
+        ) then 'Arm'
     end as host_maker,
     coalesce(accelerators.link_is_bridge, false) as link_is_bridge,
     -- One node trains without its network.

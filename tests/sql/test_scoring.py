@@ -306,3 +306,22 @@ def test_open_and_refiled_results_are_not_compared(built):
             a          AMD         true            -
             b          Intel       false           400
     """)
+
+
+def test_arm_hosts_are_known_by_their_processor_or_its_core(built):
+    built.check("""
+        given measured_results is_benchmark=false
+            result_id  host_processor
+            a          Olympus
+            b          'NVIDIA Vera'
+            c          Neoverse-V2
+            d          'Google Axion'
+            e          POWER9
+        expect features/comparable_results
+            result_id  host_maker
+            a          Arm
+            b          Arm
+            c          Arm
+            d          Arm
+            e          -
+    """)
