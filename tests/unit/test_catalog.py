@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.rounds import Round
+from trainrank.answers.api import Data
 from trainrank.catalog.entries import load_catalog
 from trainrank.catalog.spellings import AcceleratorIndex, Listed
 from trainrank.errors import UserError
@@ -34,6 +35,26 @@ def resolve(name, memory_gb=None):
         ("TPU7x (Ironwood)", None, "TPU7x"),
         ("NVIDIA Hopper GPU (GH200)", 95.6, "GH200-96GB"),
         ("Tesla T4", None, "T4"),
+        ("NVIDIA B300 SXM6 AC", None, "B300-SXM-270GB"),
+        ("NVIDIA B300 SXM6 PC", 268.6, "B300-SXM-270GB"),
+        ("NVIDIA GH200 480GB", 95.6, "GH200-96GB"),
+        ("NVIDIA GH200 120GB", None, "GH200-96GB"),
+        ("GH200 Grace Hopper Superchip 480GB", None, "GH200-96GB"),
+        ("NVIDIA GH200 144G HBM3e", None, "GH200-141GB"),
+        ("AMD Instinct MI300X VF", None, "MI300X"),
+        ("AMD Instinct MI300X-NPS1-SPX-192GB-750W", None, "MI300X"),
+        ("HL-325L", None, "Gaudi3"),
+        ("TPU v5 lite", None, "TPU v5e"),
+        ("NVIDIA VR200", None, "Rubin"),
+        ("NVIDIA Vera Rubin NVL72", None, "Rubin"),
+        ("NVIDIA Rubin GPU (VR200)", None, "Rubin"),
+        ("Quadro RTX 6000", None, "Quadro RTX 6000"),
+        ("RTX 6000", 24, "Quadro RTX 6000"),
+        ("RTX 6000 24GB", None, "Quadro RTX 6000"),
+        ("RTX6000", None, None),
+        ("RTX 6000 Blackwell", None, None),
+        ("AMD Instinct MI300X-NPS4-CPX", None, None),
+        ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", None, None),
         ("NVIDIA A100", 40, None),
         ("A100-SXM4-64GB", None, None),
         ("RTX 3090 Ti", None, None),
@@ -43,6 +64,34 @@ def resolve(name, memory_gb=None):
 )
 def test_a_spelling_resolves_only_if_one_entry_fits(typed, memory_gb, name):
     assert resolve(typed, memory_gb) == name
+
+
+PRO_6000 = ["RTX PRO 6000 SE", "RTX PRO 6000 Workstation", "RTX PRO 6000 Max-Q"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "memory_gb", "models"),
+    [
+        ("RTX6000", None, ["Quadro RTX 6000", "RTX A6000", "RTX 6000 Ada", "RTX PRO 6000"]),
+        ("nvidia_rtx_6000", 48, ["RTX A6000", "RTX 6000 Ada"]),
+        ("RTX 6000 96GB", None, PRO_6000),
+        ("RTX 6000 Blackwell", None, PRO_6000),
+        ("RTXPRO6000", None, PRO_6000),
+        ("RTX 5000", None, ["Quadro RTX 5000", "RTX A5000", "RTX 5000 Ada", "RTX PRO 5000"]),
+        ("NVIDIA TITAN X", None, ["GTX Titan X", "Titan X Pascal"]),
+        ("RTX 5000 Ada", None, []),
+    ],
+)
+def test_a_name_of_several_generations_is_taken_for_none(typed, memory_gb, models):
+    assert INDEX.generations(typed, memory_gb) == models
+    assert INDEX.variants(typed, memory_gb) == []
+
+
+def test_the_specifications_of_the_newest_accelerators():
+    listed = ACCELERATORS.set_index("name")
+    assert listed.tensor_cores["B300-SXM-270GB"] == 148 * 4
+    assert listed.loc["Rubin", ["link_domain", "tdp_w"]].tolist() == [72, 2300]
+    assert "not the vendor's figure" in listed.note["Rubin"]
 
 
 @given(
@@ -83,6 +132,30 @@ def test_unknown_names_load_and_one_entry_each_makes_them_known(home, source, ta
     assert after["unknown_names"].empty
     columns = ["accelerator", "memory_gb", "workload", "final_loss"]
     assert after["results"][columns].values.tolist() == [["Acme Zeta 1", 64, "mine", 0.9]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "InstanceType,AcceleratorName,AcceleratorCount,Price\nsingle,RTX6000,1,1.90\n",
+        "model,gpu,gpus,minutes\nmine,RTX6000,1,30\n",
+    ],
+    ids=["prices", "runs"],
+)
+def test_check_names_a_vague_accelerator_with_its_candidates(home, tmp_path, table):
+    (tmp_path / "table.csv").write_text(table)
+    checked = Data.locate(home.root).check(tmp_path / "table.csv")
+    assert [row["accelerator"] for row in checked.rows] == ["RTX6000"]
+    (warning,) = [warning for warning in checked.warnings if "RTX6000" in warning]
+    assert "may be Quadro RTX 6000 or RTX A6000 or RTX 6000 Ada or RTX PRO 6000" in warning
+
+
+def test_a_users_alias_settles_a_name_of_several_generations(home, source, tables):
+    Round(source, "6.1").add("x", 30, accelerator_model_name="RTX6000")
+    assert tables()["results"].architecture.isna().tolist() == [True]
+    entry = 'name = "Ours"\naliases = ["RTX 6000"]\nsource = "made up"'
+    write(home, "accelerators.toml", f"[[accelerator]]\n{entry}")
+    assert tables()["results"].accelerator.tolist() == ["Ours"]
 
 
 def test_a_users_entry_replaces_the_packages(home):

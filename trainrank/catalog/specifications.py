@@ -18,7 +18,7 @@ Spelling = tuple[str, float | None, float | None]
 _COLUMNS = pyarrow.schema(
     {
         **dict.fromkeys(["spelling", "accelerator"], pyarrow.string()),
-        "variants": NAMES.arrow,
+        **dict.fromkeys(["variants", "candidates"], NAMES.arrow),
         **dict.fromkeys(["stated_memory_gb", "stated_tdp_w"], pyarrow.float64()),
         "variant_count": pyarrow.int64(),
         **{name: kind_of(declared).arrow for name, declared in SPECIFICATIONS.items()},
@@ -27,7 +27,11 @@ _COLUMNS = pyarrow.schema(
 
 
 def describe_spellings(accelerators: pd.DataFrame, spellings: Iterable[Spelling]) -> pyarrow.Table:
-    """A table of each spelling's specifications; of several variants, what they have in common."""
+    """A table of each spelling's specifications; of several variants, what they have in common.
+
+    `candidates` are all that a spelling may mean, and `variant_count` counts them. `variants` are
+    those whose prices and forecasts it may take, which one of several generations never does.
+    """
     listed = accelerators.assign(accelerator=accelerators.name)
     index = AcceleratorIndex(typed_rows(Listed, listed))
     by_name = dict(zip(listed.name, records(listed[list(SPECIFICATIONS)]), strict=True))
@@ -40,6 +44,8 @@ def describe_spellings(accelerators: pd.DataFrame, spellings: Iterable[Spelling]
     rows = []
     for spelling, memory_gb, tdp_w in spellings:
         variants = index.variants(spelling, memory_gb, tdp_w)
+        generations = index.generations(spelling, memory_gb)
+        candidates = variants or (generations if len(generations) > 1 else [])
         rows.append(
             {
                 "spelling": spelling,
@@ -47,7 +53,8 @@ def describe_spellings(accelerators: pd.DataFrame, spellings: Iterable[Spelling]
                 "stated_tdp_w": tdp_w,
                 "accelerator": shared_name(variants) if variants else spelling,
                 "variants": variants or [spelling.lower()],
-                "variant_count": len(variants),
+                "candidates": candidates,
+                "variant_count": len(candidates),
                 **shared(*variants),
             }
         )

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from trainrank.catalog.generations import SHARED_NAMES
+
 MAKERS = re.compile(
     r"\((?:r|tm)\)|\b(?:nvidia|amd|intel|habana|google|graphcore|huawei"
     r"|tesla|geforce|instinct|radeon)\b"
 )
 # Words that never tell two models apart. Any other word does: a "3090 Ti" is no "3090".
 _FILLER = re.compile(
-    r"\b(?:blackwell ultra|blackwell|grace|hopper|tensor core|ai accelerator|gpu"
-    r"|hbm\d?e?|oam|dlc|cts|hgx|nvl\d+|\d+ ?w)\b"
+    r"\b(?:blackwell ultra|blackwell|grace|hopper|superchip|tensor core|ai accelerator|gpu"
+    r"|hbm\d?e?|oam|dlc|cts|hgx|nvl\d+|\d+ ?w"
+    # As drivers end a name: a board's cooling, a virtual function, an unpartitioned Instinct.
+    r"|ac|pc|lc|vf|virtualized|nps\d spx)\b"
 )
 _MEMORY = re.compile(r"\b(\d{1,4}) ?(?:gib|gb|g)\b")
 _FORM = re.compile(r"\b(?:nvl|sxm\d?|pcie)\b")
@@ -45,8 +49,13 @@ class Listed:
         return (
             any(typed.model == known.model for known in self.spellings)
             and _is_same_form(self.spellings[0].form, typed.form)
-            and _is_same_memory(typed.memory_gb, self.memory_gb)
+            and any(_is_same_memory(typed.memory_gb, gb) for gb in self._named_memories)
         )
+
+    @property
+    def _named_memories(self) -> list[float | None]:
+        """Its memory, and any in an alias: the 480 GB of a "GH200 480GB" are its processor's."""
+        return [self.memory_gb, *(s.memory_gb for s in self.spellings[1:] if s.memory_gb)]
 
 
 class AcceleratorIndex:
@@ -67,7 +76,23 @@ class AcceleratorIndex:
         # The memory field is often copied from another system, so it only settles a tie.
         fitting = [e for e in fitting if _is_same_memory(memory_gb, e.memory_gb)] or fitting
         fitting = [e for e in fitting if tdp_w and e.tdp_w == tdp_w] or fitting
+        if not fitting and len(models := self.generations(name, memory_gb)) == 1:
+            return self.variants(models[0])
         return [entry.accelerator for entry in fitting]
+
+    def generations(self, name: str, memory_gb: float | None = None) -> list[str]:
+        """What a name such as RTX 6000 may mean, without the models of another memory."""
+        typed = _parse(name)
+        models = _generations(typed.model)
+        if "blackwell" in typed.whole:
+            models = [model for model in models if " PRO " in model]
+        stated_gb = typed.memory_gb or memory_gb
+        models = [model for model in models if self._may_have(model, stated_gb)] or models
+        return SHARED_NAMES.get(models[0], models) if len(models) == 1 else models
+
+    def _may_have(self, model: str, memory_gb: float | None) -> bool:
+        sizes = [e.memory_gb for e in self._entries if e.accelerator.startswith(model)]
+        return not sizes or any(_is_same_memory(memory_gb, size) for size in sizes)
 
 
 def shared_name(variants: list[str]) -> str:
@@ -89,6 +114,11 @@ def is_same_accelerator(one: str, other: str) -> bool:
 
 def names_its_form(name: str) -> bool:
     return bool(_parse(name).form)
+
+
+def _generations(model: str) -> list[str]:
+    meanings = (models for name, models in SHARED_NAMES.items() if _parse(name).model == model)
+    return next(meanings, [])
 
 
 def _is_same_form(one: str, other: str) -> bool:
