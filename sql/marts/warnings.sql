@@ -102,7 +102,7 @@ select distinct
     format(
         '{} may be {}; only the specifications that they share are known.',
         matched.accelerator,
-        array_to_string(matched.variants, ' or ')
+        array_to_string(matched.candidates, ' or ')
     ) as warning,
     'vague_accelerator' as kind
 from own

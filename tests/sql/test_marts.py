@@ -269,7 +269,7 @@ WARNINGS = {
         given results source=inhouse workload=w result_id=compared
         given results source=mlperf workload=fine result_id=compared
         given result_accelerators result_id=compared
-            accelerator  variants    variant_count
+            accelerator  candidates  variant_count
             H100         [SXM,PCIe]  2
             T4           [T4]        1
         """,

@@ -48,3 +48,15 @@ def test_a_check_sums_up_workloads_and_says_each_warning_once(built):
             'a: Slow.'
             'b and 1 more: Odd.'
     """)
+
+
+def test_a_price_on_a_name_of_several_generations_is_called_vague(built):
+    built.check("""
+        given price_spellings
+            spelling  variants    candidates  variant_count
+            RTX6000   [rtx6000]   [Old,New]   2
+            H100      [SXM,PCIe]  [SXM,PCIe]  2
+            Zeta      [zeta]      []          0
+    """)
+    (message,) = built.column("message", "queries/checked_vague_prices")
+    assert message.startswith('The accelerator "RTX6000" is vague: it may be Old or New.')

@@ -175,6 +175,7 @@ def _cautions(data: Tables) -> Iterator[str]:
     unmatched = data.table(CheckedPrice, "prices", is_known=False)
     for name in sorted({price.accelerator for price in unmatched}):
         yield f'The accelerator "{name}" is not in the catalog.'
+    yield from data.column("checked_vague_prices")
 
 
 def _in_brief(problems: list[Rejection]) -> list[str]:
