@@ -157,10 +157,11 @@ def _git(
     *arguments: str, timeout_s: float = FETCH_LIMIT_S, download: _Download | None = None
 ) -> str:
     inherited = {k: v for k, v in os.environ.items() if k not in _INHERITED_REPOSITORY}
+    tracing = download.environment if download else {}
     try:
         process = subprocess.Popen(
             ["git", *arguments],
-            env=inherited | _ENVIRONMENT | (download.environment if download else {}),
+            env=inherited | _ENVIRONMENT | tracing,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
