@@ -11,7 +11,7 @@ from trainrank.schemas.mlperf import ROUND_TABLES
 from trainrank.sources.mlperf.discovery import look_for
 from trainrank.sources.mlperf.source import MLPERF
 from trainrank.warehouse import store as store_module
-from trainrank.warehouse.ingest import replace_item, stored_items
+from trainrank.warehouse.ingest import create_tables, replace_item, stored_items
 from trainrank.warehouse.store import open_store
 
 
@@ -38,6 +38,7 @@ def contents(home):
 
 def test_the_migrations_lead_to_the_declared_tables(home, data):
     with open_store(home) as store:
+        create_tables(store, MLPERF)
         for schema in ROUND_TABLES:
             stored = store.table(schema.name).to_arrow_table().schema
             assert {f.name: f.type for f in stored} == {
@@ -50,7 +51,7 @@ def test_loading_twice_is_loading_once(home, data):
     once = contents(home)
     load(home, data)
     assert contents(home) == once
-    assert [len(rows) for rows in once[1]] == [4, 4, 12, 0]
+    assert [len(rows) for rows in once[1]] == [4, 0, 4, 12, 0]
 
 
 def test_a_load_that_fails_halfway_changes_nothing(home, data):
