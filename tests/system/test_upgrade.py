@@ -28,7 +28,9 @@ def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
     after = arrow_tables(home)
     # A digest changes with the code.
     before["model_inputs"] = before["model_inputs"].drop_columns("digest")
-    for name, table in before.items():
+    # The catalog's figures are corrected as better sources appear, but its names stay.
+    kept = before | {"accelerators": before["accelerators"].select(["accelerator"])}
+    for name, table in kept.items():
         assert_holds(after[name].to_pylist(), table.to_pylist(), name)
     for question in QUESTIONS:
         renewed = ("publication", "published_at", "changes", "message")
