@@ -70,6 +70,6 @@ def test_errors_ahead_are_pooled_over_rounds(published):
 
 def test_an_earlier_publication_has_the_columns_of_the_gains_and_no_rows():
     with connect(":memory:", threads=1) as database:
-        database.execute(read_sql("migrations/publication/004_software_gain"))
+        database.execute(read_sql("migrations/publication/003_software_gain"))
         assert database.table("software_gains").columns == list(SOFTWARE_GAINS.columns)
         assert Tables(database).rows("software_gains") == []

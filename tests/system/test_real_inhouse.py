@@ -63,5 +63,9 @@ def test_their_known_facts_come_out_of_the_commands(home, publish):
     assert ask(
         "select accelerator, accelerator_count, mfu, driver_version from results"
         " where workload in ('nanogpt', 'h200') order by all"
-    ) == [("H100-SXM5-80GB", 8, None, "535.54.03"), ("H200-SXM5-141GB", 1, None, "590.48.01")]
+    ) == [("H200-SXM5-141GB", 1, None, "590.48.01")]
+    assert ask(
+        "select workload, accelerator_count, driver_version, implausible[:16] from inhouse_runs"
+        " where implausible is not null"
+    ) == [("nanogpt", 8, "535.54.03", "its MFU is 108%,")]
     assert ask("select count(*) from quarantine where reason not like '%left unknown'") == [(0,)]

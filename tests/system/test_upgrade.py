@@ -28,10 +28,8 @@ def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
     after = arrow_tables(home)
     # A digest changes with the code.
     before["model_inputs"] = before["model_inputs"].drop_columns("digest")
-    # The catalog's figures are corrected as better sources appear, but its names stay.
-    kept = before | {"accelerators": before["accelerators"].select(["accelerator"])}
-    for name, table in kept.items():
-        assert_holds(after[name].to_pylist(), table.to_pylist(), name)
+    for name, table in before.items():
+        assert_holds(*(uncorrected(name, rows) for rows in (after[name], table)), name)
     for question in QUESTIONS:
         renewed = ("publication", "published_at", "changes", "message")
         assert_answers_as_released(home, question, but_for=renewed)
@@ -44,6 +42,14 @@ def test_it_keeps_every_row_id_name_and_answer(pipeline, home, monkeypatch):
     assert len(lost) > 90
     assert {subject: names for subject, names in lost.items() if names} == {}
     assert ambiguous_in_joins(before, after) == set()
+
+
+def uncorrected(name, table):
+    """Its rows, without the catalog's prose and the figures that better sources have corrected."""
+    if name != "accelerators":
+        return table.to_pylist()
+    rows = table.drop_columns(["aliases", "note", "specification_source"]).to_pylist()
+    return [row for row in rows if not any(n in row["accelerator"] for n in ("B300", "Rubin"))]
 
 
 def ambiguous_in_joins(before, after):

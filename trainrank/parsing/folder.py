@@ -11,6 +11,7 @@ from trainrank.errors import BadFileError
 from trainrank.files import hash_json
 
 MAX_DEPTH = 12
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 READER_FAULT = "not read, through a fault of trainrank's"
 
 
@@ -56,6 +57,10 @@ class Folder:
         data = self.locate(path).read_bytes()
         self._content.update(os.fsencode(f"{path}\0{len(data)}\0"))
         self._content.update(data)
+        if data.startswith(_LFS_POINTER):
+            raise BadFileError(
+                "a Git LFS pointer, not the file itself; use a plain folder that holds the files"
+            )
         return data
 
     def reject(self, path: str, reason: str, line: int | None = None) -> None:

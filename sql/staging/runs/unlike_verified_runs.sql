@@ -1,5 +1,6 @@
 -- One row per in-house run of a benchmark that is far from every verified result like it.
--- Like results are those on its accelerator, or else on any, at the count nearest to its own.
+-- Like results are those on its accelerator, or else on any, at up to eight times or an eighth
+-- of its count, or else at the nearest.
 with configurations as (
     select distinct
         benchmark,
@@ -24,7 +25,7 @@ paired as (
     qualify
         rank() over (
             partition by own.benchmark, own.accelerator, own.accelerator_count
-            order by is_same_chip desc, if(is_same_chip, abs(ln(count_ratio)), 0) asc
+            order by is_same_chip desc, if(is_same_chip, greatest(count_ratio, 1 / count_ratio, 8), 0) asc
         ) = 1
 ),
 
@@ -36,7 +37,7 @@ bounds as (
         accelerator_count,
         bool_or(is_same_chip) as is_same_chip,
         min(least_minutes * least(count_ratio, count_ratio ** 0.7)) as least_minutes,
-        max(most_minutes * greatest(count_ratio, 1)) as most_minutes
+        first(most_minutes * greatest(count_ratio, 1) order by abs(ln(count_ratio)), most_minutes desc) as most_minutes
     from paired
     group by benchmark, accelerator, accelerator_count
 )

@@ -7,7 +7,6 @@ from trainrank.errors import BadFileError
 from trainrank.parsing.folder import MAX_DEPTH, Folder
 
 DATA_FOLDERS = ("results", "systems")
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class RoundFolder(Folder):
@@ -16,15 +15,6 @@ class RoundFolder(Folder):
     def __init__(self, root: Path) -> None:
         super().__init__(root.resolve())
         self._list((), behind_link=False)
-
-    def read(self, path: str, max_bytes: int) -> bytes:
-        data = super().read(path, max_bytes)
-        if data.startswith(_LFS_POINTER):
-            raise BadFileError(
-                "a Git LFS pointer, not the file itself; read the round from a plain folder"
-                " that holds the files"
-            )
-        return data
 
     def _list(self, parts: tuple[str, ...], *, behind_link: bool) -> None:
         with os.scandir(self._root.joinpath(*parts)) as scan:

@@ -22,7 +22,7 @@ _LOOKS = {
     "a program or a job script": r"\A#!/|^#SBATCH |^(?:import \w+|from [\w.]+ import .+)$",
     "the output of nccl-tests, which measures a network and not a run": r"algbw +busbw|# nThread",
     f"the console log of a training job; {_AS_TABLE}": (
-        r"(?i)\b(?:iter(?:ation)?|step)[:= ]+\d.{0,400}loss|train_step_timing|\{'loss': "
+        r"(?i)(?:iter(?:ation)?|step)[:= ]+\d.{0,400}loss|train_step_timing|\{'loss': "
     ),
     "the output of nvidia-smi; log with --query-gpu and --format=csv, or give nvidia-smi -q": (
         r"^\| NVIDIA-SMI |GPU0\s+GPU1.{0,400}CPU Affinity"
@@ -39,11 +39,12 @@ _LOOKS = {
 
 @dataclass(frozen=True)
 class Shape:
-    """How a file reads as a table. It is regular if it has columns, and most lines fit them."""
+    """How a file reads as a table. It is regular if most lines fit its columns; clean, if all."""
 
     header: list[str]
     known_headings: int
     is_regular: bool
+    is_clean: bool
 
 
 def shape_of(tables: Contents, is_heading: IsHeading) -> Shape | None:
@@ -52,12 +53,12 @@ def shape_of(tables: Contents, is_heading: IsHeading) -> Shape | None:
     header = max((sheet.header for sheet in tables.sheets), key=lambda h: sum(map(is_heading, h)))
     rows = sum(len(sheet.lines) for sheet in tables.sheets)
     is_regular = sum(map(bool, header)) > 1 and len(tables.rejected) <= rows
-    return Shape(header, sum(map(is_heading, header)), is_regular)
+    return Shape(header, sum(map(is_heading, header)), is_regular, not tables.rejected)
 
 
 def look_of(path: Path, shape: Shape | None) -> str | None:
     """What a file that gave no run looks like; None if it is a table of runs with faults."""
-    if shape and shape.known_headings > _KNOWN_BY_CHANCE:
+    if shape and shape.is_clean and shape.known_headings > _KNOWN_BY_CHANCE:
         return None
     with path.open("rb") as file:
         text = preview(file.read(_HEAD_BYTES)).replace("\r", "")

@@ -65,8 +65,18 @@ _LEAVING = """
             row_number() over (partition by file, fingerprint) as occurrence
         from arriving_{table} where file in (select file from earlier)
     ),
-    gone as (from earlier anti join later using (file, fingerprint, occurrence)),
-    come as (from later anti join earlier using (file, fingerprint, occurrence)),
+    dated as (
+        select file from earlier where started_at is not null
+        intersect select file from later where started_at is not null
+    ),
+    gone as (
+        select * replace ({measured} as measurement)
+        from earlier anti join later using (file, fingerprint, occurrence)
+    ),
+    come as (
+        select * replace ({measured} as measurement)
+        from later anti join earlier using (file, fingerprint, occurrence)
+    ),
     marked as (
         select *,
             (file, identity) in (select (file, identity) from come)
@@ -90,6 +100,8 @@ _LEAVING = """
     from marked inner join files using (file) left join starts using (file)
     where not (is_edited and is_open)
 """
+# Equal figures from another day are another run's.
+_MEASURED = "xor(measurement, hash(if(file in (from dated), started_at, null)))"
 _KEPT = "rowid in (select place from leaving where is_kept)"
 _REPLACED = "rowid in (select place from leaving where not is_kept)"
 
@@ -124,7 +136,7 @@ def part_with_earlier(store: Connection, kind: Kind, version: NewVersion) -> lis
     The new rows are in the view arriving_TABLE.
     """
     names = {"entry": version.entry, "files": version.files, "unchanged": version.unchanged}
-    store.execute(_LEAVING.format(**vars(kind)), names)
+    store.execute(_LEAVING.format(**vars(kind), measured=_MEASURED), names)
     counts = dict(store.execute("select is_kept, count(*) from leaving group by all").fetchall())
     warnings = []
     if replaced := counts.get(False):

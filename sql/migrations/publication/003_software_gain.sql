@@ -1,4 +1,4 @@
--- Lets answers read a publication from before format 4, in which no software gain was measured.
+-- Lets answers read a publication from before format 3, in which no software gain was measured.
 create temp view software_gains as
 select
     null::bigint as age_rounds,
