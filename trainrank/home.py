@@ -25,12 +25,12 @@ class Home:
         chosen = option or Path(os.environ.get(HOME_VARIABLE) or "trainrank-data")
         try:
             root = chosen.expanduser().resolve()
-            # DuckDB takes only paths that are text.
-            str(root).encode()
         except (RuntimeError, ValueError) as error:
             raise UserError(
                 f"{storable(str(chosen))} cannot be the home folder: {error}"
             ) from error
+        if storable(str(root)) != str(root):
+            raise UserError(f"{storable(str(root))} cannot be the home folder: it is not UTF-8.")
         if "?" in str(root):
             raise UserError(f'{root} cannot be the home folder: databases take "?" for options.')
         return cls(root)

@@ -50,6 +50,8 @@ def _forgiving_a_late_fault(home: Home, tell: Tell) -> Iterator[None]:
         if (ended := journal.read_journal(home)).running_since or ended.state != "succeeded":
             raise
         tell(f"The run succeeded, but Prefect's server could not be told: {error}")
+        # At a normal exit, Prefect would try for many minutes to deliver each of its events.
+        os._exit(0)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from trainrank.errors import BadFileError
 from trainrank.parsing.column_matching import Match, tidy
 from trainrank.parsing.column_values import parse_columns
 from trainrank.parsing.fields import Field
+from trainrank.parsing.headings import words_of
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import Meaning, Sheet, take_rows, with_columns
 from trainrank.schemas.columns import MOMENT, NUMBER, TEXT
@@ -31,7 +32,12 @@ _MEANINGS = {
 
 
 def is_emissions(sheet: Sheet) -> bool:
-    return {name.strip().lower() for name in sheet.header} >= _ITS_OWN
+    return set(map(_as_written, sheet.header)) >= _ITS_OWN
+
+
+def _as_written(heading: str) -> str:
+    """A heading as CodeCarbon spells it, whatever a spreadsheet's user has made of it."""
+    return "_".join(words_of(heading[:100]))
 
 
 def read_emissions(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
@@ -56,14 +62,14 @@ def read_emissions(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
     runs = with_columns(
         take_rows(sheet, rows.index.tolist()), **{n: [row[n] for row in known] for n in derived}
     )
-    meanings = {name: _MEANINGS[name.lower()] for name in runs.header if name.lower() in _MEANINGS}
+    meanings = {name: m for name in runs.header if (m := _MEANINGS.get(_as_written(name)))}
     return replace(runs, meanings=meanings), notes
 
 
 def _parsed(sheet: Sheet, options: Options) -> pd.DataFrame:
     matches = {
         name: Match(Field(name, _KINDS[name]), None, sheet.columns[place], (place,), name)
-        for place, name in enumerate(map(str.lower, sheet.header))
+        for place, name in enumerate(map(_as_written, sheet.header))
         if name in _KINDS
     }
     columns = parse_columns(sheet, matches, options)
