@@ -17,7 +17,7 @@ and round_order(coalesce(workload.last_round, filed_in));
 
 -- A figure within a sentence.
 create temp macro in_words(number) as
-if(number >= 100 and number < 1e15, format('{:,.0f}', number::double), format('{:.3g}', number::double));
+format(if(number >= 100 and number < 1e15, '{:,.0f}', '{:.3g}'), number::double);
 
 -- Whether two figures differ by more than the rounding of their arithmetic.
 create temp macro differs(a, b) as coalesce(abs(a / b - 1) > 1e-9, a is distinct from b);

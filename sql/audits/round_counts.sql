@@ -20,4 +20,5 @@ where
     earlier.result_count > 0
     -- Only the setting bundled = false takes a whole bundled round away, and that is deliberate.
     and not (earlier.origin = 'bundle' and now.round is null)
-    and round_name(earlier.suite, earlier.round) not in (select gone.round from withdrawn_rounds as gone)
+    and round_name(earlier.suite, earlier.round)
+    not in (select gone.round from withdrawn_rounds as gone)

@@ -18,7 +18,7 @@ with entries as (
     left join catalog_workloads as workloads
         on case
             when results.source = 'inhouse' then results.benchmark = workloads.name
-            else is_filed_as(workloads, results.benchmark, results.round)
+            else is_filed_as(workloads, results.benchmark, results.round)  -- noqa: RF02
         end
     qualify row_number() over (partition by results.result_id order by workloads.priority desc) = 1
 )

@@ -17,7 +17,7 @@ import typer
 from pydantic import ConfigDict, TypeAdapter
 
 import trainrank
-from tests.commands import kept_open, text_of
+from tests.commands import ask, kept_open, text_of
 from tests.inhouse import write
 from tests.releases.names import assert_answers_as_released, unpack_released_home
 from tests.releases.record import QUESTIONS, words_of
@@ -147,3 +147,26 @@ print(json.dumps([state() == before, sorted({"prefect", "pandas"} & sys.modules.
         [sys.executable, "-c", code, data.home.root], env={}, capture_output=True, check=True
     )
     assert json.loads(done.stdout) == [True, []]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["rank", "a\udcff"],
+        ["rank", "demo_7b", "--accelerator", "\udcff"],
+        ["compare", "\0"],
+        ["query", "select '\udcff'"],
+        ["query", "select interval 9999999 year"],
+        ["query", "select [interval 9999999 year]", "--format", "csv"],
+    ],
+    ids=ascii,
+)
+def test_an_argument_that_python_or_duckdb_cannot_hold_is_a_mistake(data, words):
+    with pytest.raises(trainrank.UserError):
+        ask(*words, "--home", data.home.root)
+
+
+def test_so_is_a_home_that_is_not_text():
+    for home in ("\udcff", "\0", "~nobody-at-all"):
+        with pytest.raises(trainrank.UserError, match="cannot be the home folder"):
+            trainrank.open(home)

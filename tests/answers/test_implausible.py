@@ -101,3 +101,32 @@ def test_a_model_that_fails_on_everything_fails_the_run(home, tables, monkeypatc
     monkeypatch.setattr("trainrank.models.ranking.model.feature_importance", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tables()["feature_importance"]
+
+
+# Each file has sound runs, and then one named "misread".
+PLANTED = {
+    "a count for a rate": "tokens/s\nmisread,w,8xH100,2e10",
+    "a count for a rate, among others": "tokens/s\n"
+    + "r,w,8xH100,48000\n" * 3
+    + "misread,w,8xH100,9e6",
+    "one GPU's rate for all": "samples/s,minutes,steps,gbs\nmisread,w,8xH100,4,33,1000,64",
+    "one GPU's tokens for all": "samples/s,tokens/s,seq_len\nmisread,w,8xH100,32,8192,2048",
+    "one GPU for all": "minutes\nmisread,llama2_70b_lora,1xH100 SXM 80GB,28",
+    "one GPU for a layout of eight": "tokens/s,tp,pp\nmisread,w,1xH100,48000,4,2",
+    "a node's power for one GPU's": "minutes,power\nmisread,w,8xH100,10,5200",
+    "seconds for minutes": "minutes\nmisread,llama2_70b_lora,8xH100,1680",
+    "seconds, by its steps": "samples/s,minutes,steps,gbs\nmisread,w,8xH100,32,2000,1000,64",
+    "kWh for kJ": "minutes,energy_kj\nmisread,w,8xH100 SXM 80GB,60,5",
+    "a smoke test": "minutes\n" + "r,w,8xH100,600\n" * 3 + "misread,w,8xH100,2",
+    "MFU against another chip's peak": "tokens/s,mfu\nmisread,w,8xH100,48000,140%",
+}
+
+
+def test_a_dozen_planted_misreadings(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRAINRANK_BUNDLED", "true")
+    files = [
+        write(tmp_path / name, f"run,model,gpu,{rows}\n".replace(",w,", f",w{number},"))
+        for number, (name, rows) in enumerate(PLANTED.items())
+    ]
+    doubted = [(r["file"], r["stated_run_id"]) for r in answer("check", *files) if r["implausible"]]
+    assert sorted(doubted) == sorted((name, "misread") for name in PLANTED)

@@ -24,7 +24,7 @@ named as (
             and results.stated_memory_gb is not distinct from matched.stated_memory_gb
             and matched.stated_tdp_w is null
     left join catalog_workloads as workloads
-        on is_filed_as(workloads, results.benchmark, results.round)
+        on is_filed_as(workloads, results.benchmark, results.round)  -- noqa: RF02
     where results.division = 'closed' and results.accelerator_count > 0 and timed.minutes > 0
     qualify row_number() over (partition by results.result_id order by workloads.priority desc) = 1
 )

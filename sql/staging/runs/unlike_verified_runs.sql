@@ -25,7 +25,9 @@ paired as (
     qualify
         rank() over (
             partition by own.benchmark, own.accelerator, own.accelerator_count
-            order by is_same_chip desc, if(is_same_chip, greatest(count_ratio, 1 / count_ratio, 8), 0) asc
+            order by
+                is_same_chip desc,
+                if(is_same_chip, greatest(count_ratio, 1 / count_ratio, 8), 0) asc
         ) = 1
 ),
 
@@ -37,7 +39,10 @@ bounds as (
         accelerator_count,
         bool_or(is_same_chip) as is_same_chip,
         min(least_minutes * least(count_ratio, count_ratio ** 0.7)) as least_minutes,
-        first(most_minutes * greatest(count_ratio, 1) order by abs(ln(count_ratio)), most_minutes desc) as most_minutes
+        first(
+            most_minutes * greatest(count_ratio, 1)
+            order by abs(ln(count_ratio)) asc, most_minutes desc
+        ) as most_minutes
     from paired
     group by benchmark, accelerator, accelerator_count
 )
