@@ -117,8 +117,10 @@ def previous_publication(home: Home) -> tuple[Publication | None, str | None]:
 
 def note_on_hold(home: Home) -> str:
     """A sentence to follow a run's outcome, if `latest` is held."""
-    held = f" latest is held at {home.latest.resolve().name} until: trainrank rollback --release"
-    return held if home.hold.exists() else ""
+    if not (home.hold.exists() and (held := latest_publication(home))):
+        return ""
+    state = ", which is damaged and cannot be rebuilt," if held.damage(by_hash=True) else ""
+    return f" latest is held at {held.folder.name}{state} until: trainrank rollback --release"
 
 
 def new_draft(home: Home, created_at: datetime, fingerprint: str) -> Publication:

@@ -100,6 +100,13 @@ def test_the_last_row_of_a_growing_file_waits(home, tables):
     assert (tables()["runs"].minutes.max(), changes(tables())) == (1221.5, [])
 
 
+def test_a_stored_last_row_does_not_wait_when_an_editor_drops_the_line_break(home, tables):
+    write(home.inbox / "a.csv", export([1, 2]))
+    tables()
+    write(home.inbox / "a.csv", export([1, 2]).replace("60.01", "60.0123").rstrip())
+    assert sorted(tables()["runs"].minutes) == [60.0123, 60.02]
+
+
 def test_two_price_lists_of_one_name_are_both_kept(home, tables):
     ask("add", FAULTS / "cloud_a/vms.csv", "--set", "provider=a")
     ask("add", FAULTS / "cloud_b/vms.csv")

@@ -133,13 +133,13 @@ class _Reader:
             return
         is_heading = heading_test(self.options.columns.values())
         before = len(self.entry.rejections), len(self.contents.parts), len(self.contents.notes)
-        run_count, shape = self.contents.run_count, None
+        shape = None
         with self.entry.rejecting(path):
             tables = read_tables(file, is_heading)
             shape = shape_of(tables, is_heading)
             self._sheets(path, tables)
-        is_unknown = self.contents.run_count == run_count and not self.options.run_columns
-        if is_unknown and (look := look_of(file, shape)):
+        has_runs = any(part.run_count for part in self.contents.parts[before[1] :])
+        if not (has_runs or self.options.run_columns) and (look := look_of(file, shape)):
             # What is wrong with it as a table of runs would only mislead.
             del self.entry.rejections[before[0] :], self.contents.parts[before[1] :]
             del self.contents.notes[before[2] :]

@@ -1,7 +1,7 @@
 """Saves in-house runs in the store. Only a whole new version of a file replaces any runs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -58,6 +58,10 @@ _SEEN = f"""
     select file, {RUNS.values} as fingerprint, min(first_seen_at) as first_seen_at
     from stated_runs where {_AMONG} group by file, fingerprint
 """
+_IS_STORED = f"""
+    select {RUNS.values} from arriving_stated_runs where file = $file and line = $line
+    intersect select {RUNS.values} from stated_runs where entry = $entry and file = $file
+"""
 _WAITS = "may still be being written, and waits; if it is whole, end the line"
 
 
@@ -86,7 +90,8 @@ def replace_entry(
     with transaction(store):
         stored = {f.file: f for f in rows_of(store, _StoredFile, _STORED_FILES, entry=entry)}
         kept = _kept_sources(contents, stored, _run_counts(contents))
-        contents = _without_growing_rows(contents, (stored[f] for f in stored if f not in kept))
+        always_ended = [f for f, held in stored.items() if held.ends_cleanly and f not in kept]
+        contents = _without_growing_rows(store, contents, always_ended)
         fresh = [file for file in _run_counts(contents) if file not in kept]
         unchanged = [file for file in fresh if _is_unchanged(contents, stored.get(file))]
         warnings = _replace_rows(store, contents, NewVersion(entry, fresh, unchanged, now, copies))
@@ -186,16 +191,19 @@ def _is_unchanged(contents: "EntryContents", stored: _StoredFile | None) -> bool
 
 
 def _without_growing_rows(
-    contents: "EntryContents", stored: Iterable[_StoredFile]
+    store: Connection, contents: "EntryContents", always_ended: list[str]
 ) -> "EntryContents":
-    """Holds back a last row without a line break, in a file whose lines have always had one."""
-    waiting = {
-        held.file: source.open_line
-        for held in stored
-        if (source := contents.sources.get(held.file)) and source.open_line and held.ends_cleanly
-    }
-    if not waiting:
+    """Holds back a new last row without a line break, in files whose lines always had one."""
+    sources = ((file, contents.sources.get(file)) for file in always_ended)
+    open_lines = {file: s.open_line for file, s in sources if s and s.open_line}
+    if not open_lines:
         return contents
+    with _arriving(store, contents):
+        waiting = {
+            file: line
+            for file, line in open_lines.items()
+            if not records_of(store, _IS_STORED, entry=contents.entry, file=file, line=line)
+        }
     # What the store holds of such a file does end cleanly.
     whole = {file: replace(contents.sources[file], ends_cleanly=True) for file in waiting}
     return replace(

@@ -90,7 +90,10 @@ _LEAVING = """
     files as (
         select file, count(*) as row_count from earlier group by file
     ),
-    starts as (select file, min(started_at) as first_start from later group by file)
+    starts as (
+        select file, min(started_at) as first_start, count(*) as later_count
+        from later group by file
+    )
     select marked.place, marked.file,
         not is_edited and file not in (select unnest($unchanged::varchar[])) and (
             file in (select file from brought)
@@ -98,7 +101,7 @@ _LEAVING = """
             or count_if(not is_edited) over (partition by file) > greatest(row_count // 10, 2)
         ) as is_kept
     from marked inner join files using (file) left join starts using (file)
-    where not (is_edited and is_open)
+    where not (is_edited and is_open and later_count >= row_count)
 """
 # Equal figures from another day are another run's.
 _MEASURED = "xor(measurement, hash(if(file in (from dated), started_at, null)))"
