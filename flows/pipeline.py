@@ -6,6 +6,7 @@ from typing import Any
 from prefect.client.schemas import State
 from prefect.runtime import deployment, flow_run
 from prefect.states import Failed
+from prefect.utilities.annotations import quote
 
 from trainrank import journal
 from trainrank.errors import GateError, UserError
@@ -78,7 +79,9 @@ def _finish(request: Request, outcome: Outcome) -> None:
 def _run(request: Request, accept_changes: bool) -> Outcome:
     home, tasks, states = request.home, {}, {}
     for source in registered_sources():
-        tasks[source.name] = read_source(source, request, return_state=True)
+        # Unquoted, any () or shared string that an earlier task returned would draw a false edge.
+        quoted: list[Any] = [quote(source), quote(request)]
+        tasks[source.name] = read_source(*quoted, return_state=True)
         states[source] = tasks[source.name].result()
     rounds = states[MLPERF]
     require_backfill(request, rounds.items, rounds.read, rounds.problems)

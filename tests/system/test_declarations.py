@@ -54,6 +54,7 @@ def test_a_toy_source_and_model_are_read_published_and_drawn(
 
     wait_until(lambda: "leave artifacts" in newest_graph(prefect_api), "the last task")
     graph = newest_graph(prefect_api)
+    assert not any(parents for name, parents in graph.items() if name.startswith("source:"))
     assert graph["model: rooms"] == {"source: weather"}
     assert graph["model: scaling"] == {"features: scaling_points"}
     assert "source: prices" in upstream(graph, "model: ranking")

@@ -32,7 +32,8 @@ class SourceState:
     items: list[StoredItem]
     read: set[str]
     problems: list[str]
-    markers: Sequence[Path] = ()
+    # Not a tuple: Prefect links tasks whose results share an object, and every () is the same one.
+    markers: list[Path]
 
     def clear_markers(self) -> None:
         for marker in self.markers:
@@ -76,7 +77,7 @@ def sync_source(
                 read.add(item.name)
     for problem in problems:
         warn(problem)
-    return SourceState(stored_items(store, source), read, problems, listing.markers)
+    return SourceState(stored_items(store, source), read, problems, list(listing.markers))
 
 
 def stored_items(store: Connection, source: Source) -> list[StoredItem]:
