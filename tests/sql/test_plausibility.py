@@ -114,6 +114,7 @@ def test_a_benchmarks_run_is_held_against_the_nearest_verified_count(built):
             H            [H]       8                  30             40
             H            [H]       1024               1.5            2
             B            [B]       8                  12             12
+            U            [U]       8                  30             120
         given run_figures benchmark=b
             run_id      accelerator  variants  accelerator_count  minutes
             tuned       H            [H]       8                  11
@@ -126,12 +127,15 @@ def test_a_benchmarks_run_is_held_against_the_nearest_verified_count(built):
             new_chip    N            [N]       8                  5
             too_new     N            [N]       8                  3
             old_chip    O            [O]       8                  9000
+            slow        U            [U]       8                  1100
+            unhidden    U            [U]       8                  1700
         expect staging/unlike_verified_runs
             run_id
             smoke
             one_gpu
             in_seconds
             too_new
+            unhidden
     """)
 
 

@@ -47,7 +47,7 @@ def test_every_section_draws_and_text_stays_text(pipeline, home, source, opened)
     made.add("slow", 200)
     for name in ("sweep", "layouts"):
         write(home.inbox / f"{name}.csv", (PROJECT / f"examples/made_up_{name}.csv").read_bytes())
-    own = f"model,gpu,minutes,system,is_benchmark\nllama31_405b,8xH100 SXM 80GB,1,{HOSTILE},yes\n"
+    own = f"model,gpu,minutes,system,is_benchmark\nllama31_405b,8xH100 SXM 80GB,60,{HOSTILE},yes\n"
     write(home.inbox / "own.csv", own)
     write(home.inbox / "gpus.csv", query_gpu_log([0.06, 0.06, 0.12], seconds=200))
     pipeline()

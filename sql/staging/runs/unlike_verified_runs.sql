@@ -42,7 +42,14 @@ bounds as (
         first(
             most_minutes * greatest(count_ratio, 1)
             order by abs(ln(count_ratio)) asc, most_minutes desc
-        ) as most_minutes
+        ) as most_minutes,
+        -- A network that has fallen back to sockets can truly cost tenfold. But seconds for
+        -- minutes are sixtyfold, and one slow verified result must not hide them.
+        first(
+            least(15 * most_minutes, greatest(40 * least_minutes, 3 * most_minutes))
+            * greatest(count_ratio, 1)
+            order by abs(ln(count_ratio)) asc, most_minutes desc
+        ) as limit_minutes
     from paired
     group by benchmark, accelerator, accelerator_count
 )
@@ -68,5 +75,4 @@ inner join bounds
         and runs.accelerator_count = bounds.accelerator_count
 where
     runs.minutes < bounds.least_minutes / 3
-    -- A network that has fallen back to sockets can truly cost tenfold.
-    or (bounds.is_same_chip and runs.minutes > 15 * bounds.most_minutes)
+    or (bounds.is_same_chip and runs.minutes > bounds.limit_minutes)
