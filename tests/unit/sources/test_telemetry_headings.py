@@ -153,6 +153,7 @@ def test_an_idle_start_does_not_make_per_cent_a_fraction(monkeypatch):
     ("heading", "cells", "expected"),
     [
         ("clock", ["1,980", "1.980", "990"], 1650),
+        ("clock", ["1 980", "1\u202f980", "1'980", "990"], 1732.5),
         ("clock (GHz)", ["1.980"], 1980),
         ("power", ["1,200", "900"], 1050),
         ("power", ["1.200", "900"], 1050),

@@ -49,6 +49,7 @@ UNKNOWN = re.compile(r"(?i)^\s*(\[.*\]|#?n/?a|nan|null|none|not supported|err!|u
 _WORDS = {"idle": IDLE, "powercap": POWER_CAP, "thermal": THERMAL}
 _WORDS |= {"hwslowdown": BRAKE, "brake": BRAKE}
 _OTHER_WORDS = re.compile("notactive|none|slowdown|clocks?setting|syncboost")
+_SPACED_THOUSANDS = "(\\d)[ \u00a0\u202f'’](\\d{3})\\b"
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 UNIX_2001 = 1e9
 _UNIX_2286 = 1e10
@@ -79,6 +80,10 @@ def read_numbers(name: str, texts: pyarrow.Array, unit: str) -> Floats:
     number = r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d{1,3})?"
     pattern = rf"(?i)^\s*\(?(?P<number>{number})\s*(?:{suffix})?\)?\s*$"
     digits = compute.struct_field(compute.extract_regex(texts, pattern), [0])
+    # Only then, since it would slow every log down.
+    if digits.null_count:
+        joined = compute.replace_substring_regex(texts, _SPACED_THOUSANDS, r"\1\2")
+        digits = compute.struct_field(compute.extract_regex(joined, pattern), [0])
     numbers = _floats(compute.replace_substring(digits, ",", "."))
     if usual in ("w", "mhz") and factor <= 1:
         is_grouped = _has_thousands(digits, usual if factor == 1 else unit)
