@@ -9,15 +9,15 @@ import pyarrow
 import pyarrow.compute as pc
 
 from trainrank.errors import BadFileError, near_matches
-from trainrank.parsing.fields import FIELDS, PRICE_FIELDS, SPEEDS, Field, field_named
-from trainrank.parsing.headings import Heading, recognise, unit_in, words_of
+from trainrank.parsing.fields import FIELDS, PRICE_FIELDS, RATE_OF_EACH, SPEEDS, Field, field_named
+from trainrank.parsing.headings import Heading, as_rate, recognise, unit_in, words_of
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import EXACT, Cells, Sheet
 from trainrank.schemas.columns import TEXT
 
 _NULL_WORDS = rf"(?i)^{EXACT}?(?:|[-–—?]+|#?n/?a|\[n/a\]|<na>|na[nt]|null|tbd)$"
 _RATE_HEADINGS = (["throughput"], ["speed"])
-_STATED_SPEEDS = {*SPEEDS, "ended_at", *(f"{name}_per_accelerator" for name in SPEEDS)}
+_STATED_SPEEDS = {*SPEEDS, "ended_at", *(name + each for name in SPEEDS for each in RATE_OF_EACH)}
 _MANUFACTURER = re.compile("nvidia|amd|intel", re.I)
 _LAST_RANK = 100
 _NULL = pyarrow.scalar(None, "string")
@@ -157,8 +157,10 @@ def _as_its_heading_says(
 ) -> tuple[Field, str | None]:
     """A mapped column keeps the unit that its heading or producer states, and its "per GPU"."""
     heading, known = recognise(name), sheet.meanings.get(name)
-    if heading and heading.field.name == f"{field.name}_per_accelerator":
+    if heading and heading.field.name in (field.name + each for each in RATE_OF_EACH):
         field = heading.field
+    if "_per_second" in field.name:
+        field, unit = as_rate(name, field)
     if known and known.unit in field.units:
         return field, known.unit
     return field, unit_in(name, field) or unit

@@ -86,6 +86,8 @@ def _speed(rows: pd.DataFrame) -> FieldSources:
     for name in ("samples_per_second", "tokens_per_second"):
         total = _get(rows, f"{name}_per_accelerator") * _get(rows, "accelerator_count")
         yield from _fill(rows, name, total, "the rate per accelerator × their count")
+        total = _get(rows, f"{name}_per_node") * _get(rows, "node_count")
+        yield from _fill(rows, name, total, "the rate per node × their count")
     seconds = 60 * _get(rows, "minutes")
     for things in ("samples", "tokens"):
         rate = _get(rows, f"trained_{things}") / seconds.where(seconds > 0)

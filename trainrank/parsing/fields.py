@@ -25,6 +25,9 @@ _BESIDE_A_RATE = (
     "|overall|effective|model|metrics?|stats|num){0,4}"
 )
 _RANK = f"(?:{_GPU}|rank|card)"
+_NODE = "(?:node|host|machine|server)"
+# Fields of a rate end in these where it is that of one accelerator or node, as headings call those.
+RATE_OF_EACH = {"_per_accelerator": _RANK, "_per_node": _NODE}
 _MEAN = "(?:mean|avg|average|median)?"
 _STEP = "(?:step|iter|iteration)"
 _EACH = f"(?:per)?{_GPU}"
@@ -41,13 +44,13 @@ def _rate(things: str) -> str:
     )
 
 
-def _rate_of_each(things: str) -> str:
-    """Headings of a rate per accelerator, wherever "per GPU" stands in them."""
+def _rate_of_each(things: str, each: str = _RANK, prefix: str = "|device") -> str:
+    """Headings of a rate per accelerator or node, wherever "per GPU" stands in them."""
     other, second = _BESIDE_A_RATE, _PER_SECOND
     return (
-        f"{other}{things}{other}{second}{other}{_RANK}{other}"
-        f" {other}{things}{other}{_RANK}{other}{second}{other}"
-        f" {other}(?:per{_RANK}|device){other}{things}{other}{second}{other}"
+        f"{other}{things}{other}{second}{other}{each}{other}"
+        f" {other}{things}{other}{each}{other}{second}{other}"
+        f" {other}(?:per{each}{prefix}){other}{things}{other}{second}{other}"
     )
 
 
@@ -81,6 +84,8 @@ HEADINGS = {
     "tokens_per_second": f"{_rate(_TOKENS)} (?:throughput|speed)tpers",
     "samples_per_second_per_accelerator": f"{_rate_of_each(_SAMPLES)} throughputspers{_EACH}",
     "tokens_per_second_per_accelerator": f"{_rate_of_each(_TOKENS)} throughputtpers{_EACH} tgs",
+    "samples_per_second_per_node": _rate_of_each(_SAMPLES, _NODE, ""),
+    "tokens_per_second_per_node": _rate_of_each(_TOKENS, _NODE, ""),
     "trained_tokens": "tokenstrained(?:on)?",
     "mfu": f"modelflops?utili[sz]ation {_BESIDE_A_RATE}(?:{_RANK}(?:per)?)?mfu(?:per{_RANK})?",
     "final_loss": "(?:final)?(?:eval|val|valid|validation)(?:per)?loss loss (?:final)?trainloss",
@@ -143,6 +148,8 @@ _UNITS: dict[str, tuple[Units, str | None]] = {
     "samples_per_second_per_accelerator": (units.SAMPLE_RATE, "samplespers"),
     "tokens_per_second": (units.TOKEN_RATE, "tokenspers"),
     "tokens_per_second_per_accelerator": (units.TOKEN_RATE, "tokenspers"),
+    "samples_per_second_per_node": (units.SAMPLE_RATE, "samplespers"),
+    "tokens_per_second_per_node": (units.TOKEN_RATE, "tokenspers"),
     "sequence_length": (units.TOKENS, "tokens"),
     "trained_tokens": (units.COUNT, "count"),
     "trained_samples": (units.COUNT, "count"),
@@ -180,6 +187,8 @@ AUXILIARY_FIELDS = {
     "step_minutes": NUMBER,
     "samples_per_second_per_accelerator": NUMBER,
     "tokens_per_second_per_accelerator": NUMBER,
+    "samples_per_second_per_node": NUMBER,
+    "tokens_per_second_per_node": NUMBER,
     "trained_tokens": NUMBER,
     "trained_samples": NUMBER,
 }

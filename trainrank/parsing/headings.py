@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
-from trainrank.parsing.fields import FIELDS, HEADINGS, IN_UNIT, Field
+from trainrank.parsing.fields import FIELDS, HEADINGS, IN_UNIT, RATE_OF_EACH, Field
 from trainrank.parsing.quantities import unit_key
 from trainrank.schemas.inhouse import LOGGED
 
@@ -70,6 +71,18 @@ def unit_in(heading: str, field: Field) -> str | None:
     """The unit in brackets in a mapped column's heading; any other unit would be a guess."""
     bracket = re.search(r"[(\[]([^()\[\]]{1,30})[)\]]\s*$", heading)
     return unit_key(bracket[1]) if bracket and unit_key(bracket[1]) in field.units else None
+
+
+def as_rate(heading: str, field: Field) -> tuple[Field, str | None]:
+    """A mapped rate's field and unit, as a heading such as "Mtokens/hour/GPU" qualifies them."""
+    words = " ".join(words_of(heading[:_LONGEST]))
+    for ending, each in RATE_OF_EACH.items():
+        words, count = re.subn(rf"\bper {each}\b", "", words)
+        if count:
+            field = FIELDS.get(field.name + ending, field)
+    rest = words.split()
+    spans = ("".join(rest[start:end]) for start, end in combinations(range(len(rest) + 1), 2))
+    return field, max((s for s in spans if "per" in s and s in field.units), key=len, default=None)
 
 
 def _recognise(words: list[str]) -> Heading | None:

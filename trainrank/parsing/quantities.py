@@ -25,13 +25,18 @@ MONEY: Units = {"per hour": 1}
 _MONEY_WORDS = re.compile(
     rf"{ANY_SYMBOL}|{CURRENCY}|(?:/|per) ?(?:gpu[ -]?(?:h|hr|hour)\b|gpu|h|hr|hour)\b", re.I
 )
-_PER_SECOND = ("pers", "persec", "persecond")
+_PERIODS = unit_table(s_sec_second=1, min_minute=60, h_hr_hour=3600, day=86_400)
 _THOUSANDS = {"": 1, "k": 1e3, "m": 1e6}
 
 
 def _rates(*things: str) -> Units:
-    units = ["", *(thing + per for thing in things for per in _PER_SECOND)]
-    return {k + unit: factor for k, factor in _THOUSANDS.items() for unit in units if k + unit}
+    periods = {f"{thing}per{name}": s for thing in things for name, s in _PERIODS.items()}
+    return {
+        prefix + unit: factor / seconds
+        for prefix, factor in _THOUSANDS.items()
+        for unit, seconds in {"": 1, **periods}.items()
+        if prefix + unit
+    }
 
 
 SAMPLE_RATE = _rates("s", "sample", "samples", "img", "imgs", "images", "examples", "seq", "seqs")

@@ -48,7 +48,7 @@ def test_a_count_is_never_a_rate(before, things, after, case):
             " throughput_per_gpu_(tokens/s) tokens_per_gpu_per_second",
         ),
         ("mfu", "throughput/device/mfu throughput/mfu avg_mfu"),
-        (None, "eval_samples_per_second tokens/s/node peak_tokens_per_sec gpu_tokens_per_sec"),
+        (None, "eval_samples_per_second peak_tokens_per_sec gpu_tokens_per_sec"),
     ],
 )
 def test_headings_of_rates(field, headings):
@@ -81,6 +81,33 @@ def test_a_rate_per_device_is_multiplied_also_when_mapped():
     for columns in ([], ["tokens_per_second=per_gpu_tokens_per_second"]):
         (run,), _ = read(FAULTS / "rate_per_gpu_prefix.csv", columns=columns)
         assert run["tokens_per_second"] == 48_000
+
+
+@pytest.mark.parametrize(
+    ("heading", "value"),
+    [
+        ("Mtokens/s", 0.048),
+        ("train k tok/s", 48),
+        ("tokens per hour", 172_800_000),
+        ("tokens/min/GPU", 180_000),
+        ("Mtokens/GPU/day", 259.2),
+        ("tps_per_gpu", 3000),
+        ("tokens/s/node", 24_000),
+        ("wps per host", 24_000),
+        ("wps", 48_000),
+    ],
+)
+def test_a_mapped_rate_keeps_the_scale_and_period_of_its_heading(tmp_path, heading, value):
+    file = write(tmp_path / "r.csv", f"model,gpu,gpus,nodes,{heading}\nw,H100,16,2,{value}\n")
+    (run,), _ = read(file, columns=[f"tokens_per_second={heading}"])
+    assert run["tokens_per_second"] == pytest.approx(48_000)
+
+
+def test_a_rate_per_node_needs_their_count(tmp_path):
+    file = write(tmp_path / "r.csv", "model,gpu,gpus,images/s per node\nw,H100,16,50\n")
+    runs, (problem,) = read(file)
+    assert (runs, "--set node_count=N" in problem) == ([], True)
+    assert values(read(file, ["node_count=2"])[0], "samples_per_second") == [(100,)]
 
 
 @pytest.mark.parametrize("loss", ["nan", "NaN", "-nan(ind)", "inf", "Infinity"])

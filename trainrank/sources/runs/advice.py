@@ -19,6 +19,9 @@ _NO_SPEED = (
     " _per_accelerator"
 )
 _NO_BATCH = "the time of a step needs its batch: add --set global_batch_size=N or --map it"
+_NO_NODES = "a rate per node needs their count: add --set node_count=N or --map it"
+_PER_NODE = ("samples_per_second_per_node", "tokens_per_second_per_node")
+_INCOMPLETE = {"step_minutes": _NO_BATCH} | dict.fromkeys(_PER_NODE, _NO_NODES)
 _MOST_NAMED = 20
 _COUNTED = re.compile(r"(?:token|tok|sample|image|img|example)s")
 _RATE_WORDS = {"s", "sec", "second", "throughput"}
@@ -38,7 +41,7 @@ def refuse_if_lacking(
     ]
     if any_succeeded and known.isdisjoint(SPEEDS):
         advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
-            _NO_BATCH if "step_minutes" in columns else _NO_SPEED
+            next((_INCOMPLETE[name] for name in columns if name in _INCOMPLETE), _NO_SPEED)
         ]
         if "workload" not in known and len(names := _unknown_numbers(unused)) > 1:
             advice.append(
@@ -68,7 +71,7 @@ def speeds_not_taken(rows: pd.DataFrame, unused: Sheet) -> list[str]:
     """Notes on columns that could give a rate to runs that would else be compared by time alone."""
     if any(name in rows for name in ("samples_per_second", "tokens_per_second")):
         return []
-    notes = []
+    notes = [f"No rate is taken: {_NO_NODES}."] if any(name in rows for name in _PER_NODE) else []
     for name, cells in zip(unused.header, unused.columns, strict=True):
         words = set(words_of(name[:200]))
         things = next(filter(_COUNTED.fullmatch, sorted(words)), "")

@@ -20,7 +20,7 @@ def stack_workloads(sheet: Sheet, options: Options) -> tuple[Sheet, Options, lis
     speeds = (
         (name, typed)
         for name, typed in options.run_columns.items()
-        if "+" in typed and field_named(name)[0].name.removesuffix("_per_accelerator") in SPEEDS
+        if "+" in typed and field_named(name)[0].name.startswith(SPEEDS)
     )
     name, typed = next(speeds, ("", ""))
     if not name or len(places := mapped_places(sheet := tidy(sheet), typed)) == 1:
