@@ -47,6 +47,7 @@ def test_a_count_is_never_a_rate(before, things, after, case):
             " per_device_train_tokens_per_sec train_tokens_per_sec_per_rank tokens/s/GPU"
             " throughput_per_gpu_(tokens/s) tokens_per_gpu_per_second",
         ),
+        ("tokens_per_second_per_node", "tokens/s/node"),
         ("mfu", "throughput/device/mfu throughput/mfu avg_mfu"),
         (None, "eval_samples_per_second peak_tokens_per_sec gpu_tokens_per_sec"),
     ],

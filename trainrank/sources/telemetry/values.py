@@ -79,11 +79,8 @@ def read_numbers(name: str, texts: pyarrow.Array, unit: str) -> Floats:
     suffix = usual if (factor, offset) == _AS_IS else f"°?{unit}"
     number = r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d{1,3})?"
     pattern = rf"(?i)^\s*\(?(?P<number>{number})\s*(?:{suffix})?\)?\s*$"
-    digits = compute.struct_field(compute.extract_regex(texts, pattern), [0])
-    # Only then, since it would slow every log down.
-    if digits.null_count:
-        joined = compute.replace_substring_regex(texts, _SPACED_THOUSANDS, r"\1\2")
-        digits = compute.struct_field(compute.extract_regex(joined, pattern), [0])
+    joined = compute.replace_substring_regex(texts, _SPACED_THOUSANDS, r"\1\2")
+    digits = compute.struct_field(compute.extract_regex(joined, pattern), [0])
     numbers = _floats(compute.replace_substring(digits, ",", "."))
     if usual in ("w", "mhz") and factor <= 1:
         is_grouped = _has_thousands(digits, usual if factor == 1 else unit)
