@@ -63,5 +63,5 @@ $(BIN)/uv: | $(BIN)/python
 
 .venv/.dev: .venv/.run
 	@echo "Installing the development tools into .venv." >&2
-	@$(INSTALL) -e '.[dask,dev]'
+	@$(INSTALL) -e '.[dask,mlflow,wandb,dev]'
 	@touch $@

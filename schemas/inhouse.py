@@ -6,6 +6,7 @@ from trainrank.schemas.catalog import HOST_LINK, SEQUENCE_LENGTH, SPECIFICATIONS
 from trainrank.schemas.columns import (
     FLAG,
     MOMENT,
+    NOT_NEGATIVE,
     NUMBER,
     POSITIVE,
     TEXT,
@@ -72,6 +73,25 @@ OWN_MODEL = {
     "parameters": column(WHOLE, "All the model's parameters.", between(1000, 10**14)),
 }
 
+SCHEDULED = {
+    "job_id": column(TEXT, "The scheduler's job that it ran in."),
+    "hosts": column(TEXT, "Its nodes, with commas between them or as in node[01-04]."),
+}
+
+# What only a record of each step gives, as a training log is.
+PACE = {
+    "step_time_s": column(NUMBER, "Median time of a step, past the warm-up.", _SANE, unit="s"),
+    "step_time_low_s": column(NUMBER, "Start of that median's 95% interval.", _SANE, unit="s"),
+    "step_time_high_s": column(NUMBER, "End of that interval.", _SANE, unit="s"),
+    "timed_steps": column(WHOLE, "Logged step times behind that median.", POSITIVE),
+    "startup_s": column(
+        NUMBER, "Wall time until steps were steady, over all launches.", NOT_NEGATIVE, unit="s"
+    ),
+    "checkpoint_s": column(NUMBER, "Wall time in saving checkpoints.", NOT_NEGATIVE, unit="s"),
+    "stall_s": column(NUMBER, "Wall time lost to other slow steps.", NOT_NEGATIVE, unit="s"),
+    "restart_count": column(WHOLE, "Launches after the first.", NOT_NEGATIVE),
+}
+
 # What only MLPerf-style logs give; the official scoring needs it.
 LOGGED = {
     **borrow(MLPERF_RUNS, "final_quality", "quality_metric", "samples_count", "epoch_num"),
@@ -113,5 +133,7 @@ STATED_RUNS = table(
         "excess_mfu": column(NUMBER, "A stated MFU above 1, which mfu cannot hold."),
         **OWN_MODEL,
         **_bounded(HOST_LINK),
+        **SCHEDULED,
+        **PACE,
     },
 )

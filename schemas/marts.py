@@ -21,7 +21,15 @@ from trainrank.schemas.columns import (
     optional,
     table,
 )
-from trainrank.schemas.inhouse import LOGGED, OWN_MEASURES, OWN_MODEL, OWN_SETTINGS, STATED_RUNS
+from trainrank.schemas.inhouse import (
+    LOGGED,
+    OWN_MEASURES,
+    OWN_MODEL,
+    OWN_SETTINGS,
+    PACE,
+    SCHEDULED,
+    STATED_RUNS,
+)
 from trainrank.schemas.mlperf import (
     HOST_AND_NETWORK,
     MLPERF_RESULTS,
@@ -142,7 +150,7 @@ INHOUSE_RUNS = table(
     "One row per in-house run, with every field that was read. Specifications are the run's own.",
     {
         **STATED_RUNS.remove_columns(
-            [*LOGGED, *OWN_MODEL, *HOST_LINK, "confirmed", "excess_mfu"]
+            [*LOGGED, *OWN_MODEL, *HOST_LINK, *SCHEDULED, *PACE, "confirmed", "excess_mfu"]
         ).columns,
         # Without the limits on new files, which runs stored earlier need not meet.
         **SPECIFICATIONS,
@@ -159,6 +167,8 @@ INHOUSE_RUNS = table(
         **borrow(STATED_RUNS, "confirmed"),
         **OWN_MODEL,
         **HOST_LINK,
+        **SCHEDULED,
+        **PACE,
     },
     key=["run_id"],
 )

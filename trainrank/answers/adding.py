@@ -12,7 +12,7 @@ from trainrank.parsing.entry import options_file
 from trainrank.parsing.options import Options
 from trainrank.sources.prices.price_files import require_same_currency
 from trainrank.sources.prices.stated import Prices
-from trainrank.sources.runs.entry_reader import EntryContents
+from trainrank.sources.runs.contents import EntryContents
 from trainrank.sources.runs.filing import Filing, lies_in, prepare_filing
 from trainrank.sources.runs.inbox import file_entry, save_replaced
 

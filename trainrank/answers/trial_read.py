@@ -33,7 +33,7 @@ from trainrank.sources.hosts.environment import is_environment_file, read_enviro
 from trainrank.sources.prices.currency import main_currency
 from trainrank.sources.prices.source import PRICES
 from trainrank.sources.prices.stated import Prices
-from trainrank.sources.runs.entry_reader import EntryContents
+from trainrank.sources.runs.contents import EntryContents
 from trainrank.sources.runs.filing import Filing, prepare_filing
 from trainrank.sources.runs.inbox import companions_of
 from trainrank.sources.runs.storage import replace_entry

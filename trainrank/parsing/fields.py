@@ -71,6 +71,8 @@ HEADINGS = {
     "accelerators_per_node": f"(?:{_COUNT_OF})?{_GPU}s?per(?:node|host) nprocpernode devices",
     "node_count": f"(?:{_COUNT_OF})?nodes nummachines",
     "system": "cluster instance(?:type|name)? machinetype sku",
+    "job_id": "slurmjobid",
+    "hosts": "(?:slurm)?(?:job)?nodelist hostnames?",
     "status": "state outcome",
     "exit_code": "returncode exitstatus",
     "succeeded": "success",

@@ -75,3 +75,12 @@ class Folder:
             self.reject(path, str(error), error.line)
         except OSError as error:
             self.reject(path, f"cannot be read: {error.strerror}")
+
+    @contextmanager
+    def guarding(self, path: str) -> Iterator[None]:
+        """As `rejecting`, and also for a fault of the reader: no file may stop the nightly run."""
+        try:
+            with self.rejecting(path):
+                yield
+        except Exception as error:
+            self.reject(path, describe_fault(error))

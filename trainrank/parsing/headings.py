@@ -15,7 +15,7 @@ from trainrank.parsing.fields import (
     Field,
 )
 from trainrank.parsing.quantities import unit_key
-from trainrank.schemas.inhouse import LOGGED
+from trainrank.schemas.inhouse import LOGGED, PACE
 
 _LONGEST = 200
 # Prefixes that say nothing about the quantity. "eval" does: eval/runtime is not the run's time.
@@ -39,7 +39,7 @@ _IN_UNIT = {name.replace("_", ""): meaning for name, meaning in IN_UNIT.items()}
 # The Trainer's and W&B's names for a run's time.
 _IN_SECONDS = ("trainruntime", "wandbruntime")
 # Other tools use these names for other things.
-_NEVER_BY_HEADING = {*LOGGED, "architecture", "vendor", "failure", *PRICE_LIST_FIELDS}
+_NEVER_BY_HEADING = {*LOGGED, *PACE, "architecture", "vendor", "failure", *PRICE_LIST_FIELDS}
 
 
 class Heading(NamedTuple):

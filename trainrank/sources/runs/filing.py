@@ -15,7 +15,8 @@ from trainrank.sources.prices.currency import in_one_currency
 from trainrank.sources.prices.lists import SKYPILOT_FILE, named_provider
 from trainrank.sources.prices.price_files import read_prices
 from trainrank.sources.prices.stated import Prices
-from trainrank.sources.runs.entry_reader import EntryContents, read_entry
+from trainrank.sources.runs.contents import EntryContents
+from trainrank.sources.runs.entry_reader import read_entry
 from trainrank.sources.runs.inbox import companions_of, namesakes, origin_of
 
 

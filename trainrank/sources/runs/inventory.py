@@ -10,7 +10,7 @@ from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import Environment
 from trainrank.sources.hosts import environment
 from trainrank.sources.mlperf.round_reader import find_power_logs
-from trainrank.sources.runs.mlperf_logs import side_files, submission_root
+from trainrank.sources.runs.mlperf_logs import LOG, side_files, submission_root
 from trainrank.sources.runs.tracker_folders import run_folders
 
 # Within a folder only these are opened; a file given by itself is read whatever its name.
@@ -32,6 +32,11 @@ class Inventory:
     environment_files: dict[str, str] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
     _by_folder: dict[str, list[Environment]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def produced(self) -> dict[str, str]:
+        """The format of each log and run folder, by its path."""
+        return self.run_folders | dict.fromkeys(self.logs, LOG)
 
     def environments_for(self, path: str) -> list[Environment]:
         """The environments of the nearest folder at or above `path` that has any."""

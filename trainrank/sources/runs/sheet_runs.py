@@ -18,13 +18,13 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.catalog import HOST_LINK
-from trainrank.schemas.inhouse import OWN_MODEL, STATED_RUNS
+from trainrank.schemas.inhouse import OWN_MODEL, SCHEDULED, STATED_RUNS
 from trainrank.sources.runs import advice, failures
 from trainrank.sources.runs.advice import NEEDED, SPEED
 from trainrank.validation import Problem, screen
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
-_ADDED = (*OWN_MODEL, *HOST_LINK)
+_ADDED = (*OWN_MODEL, *HOST_LINK, *SCHEDULED)
 # Their columns stay among the others too, since the ids of released runs are hashed from those.
 _ALSO_OTHER = {"error_message", *_ADDED}
 

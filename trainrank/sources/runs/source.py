@@ -16,7 +16,7 @@ from trainrank.sources.runs.inbox import inbox_entries, withdrawals
 from trainrank.text import counted, storable
 
 if TYPE_CHECKING:
-    from trainrank.sources.runs.entry_reader import EntryContents
+    from trainrank.sources.runs.contents import EntryContents
 
 _MOST_NOTES = 3
 

@@ -15,7 +15,7 @@ from trainrank.sources.runs.versions import GPUS, RUNS, NewVersion, part_with_ea
 from trainrank.text import counted
 
 if TYPE_CHECKING:
-    from trainrank.sources.runs.entry_reader import EntryContents, FileState
+    from trainrank.sources.runs.contents import EntryContents, FileState
 
 TABLES = (
     "inhouse_entries",

@@ -1,0 +1,1 @@
+"""Sources that every run pulls from: folders, trackers, Slurm and Prometheus."""

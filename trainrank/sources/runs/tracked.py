@@ -1,0 +1,105 @@
+"""Turns a run of an experiment tracker, with its parameters and metrics, into a record."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import isfinite
+from statistics import fmean, median
+from typing import Any, NamedTuple
+
+from trainrank.parsing.headings import recognise, words_of
+from trainrank.parsing.privacy import people_in, scrub_document
+from trainrank.parsing.sheet import Record, flatten
+
+_WARM_UP_POINTS = 2
+_MOST_METRICS = 1000
+_OF_EACH_STEP = re.compile(r"(?:tokens|samples)_per_second.*|step_minutes|mfu")
+_JOB_ID = re.compile(r"(?i)(?:^|[./])(?:slurm[._ ]?)?job[._ ]?id$")
+# Below this mean utilisation, in per cent, a GPU is taken for one that the run did not use.
+_IN_USE = 5
+
+
+class Point(NamedTuple):
+    """One logged value of a metric. `time_s` counts from 1970."""
+
+    step: float
+    time_s: float | None
+    value: float
+
+
+class GpuUse(NamedTuple):
+    """The means of a tracker's samples of one GPU. Utilisation is in per cent."""
+
+    power_w: float
+    utilization: float | None
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    """A run that has ended, as MLflow or Weights & Biases holds it."""
+
+    run_id: str
+    project: str | None
+    status: str
+    started_at: datetime | None
+    seconds: float | None
+    # Parameters, tags and the like, nested or not, under the headings of the tracker's own export.
+    settings: Mapping[str, Any]
+    # The last value of each metric, and the start of the metrics' headings, such as "metrics.".
+    metrics: Mapping[str, Any]
+    metrics_prefix: str
+    # Fetches all values of the named metrics, in the order of their steps.
+    histories: Callable[[Sequence[str]], Mapping[str, Sequence[Point]]]
+    # Those of the machine that logged.
+    gpus: Sequence[GpuUse] = field(default_factory=list)
+
+
+def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
+    """The run's cells, with a steady value for each speed, and without personal details."""
+    metrics = _steady_metrics(run, mapped)
+    settings = flatten(scrub_document(dict(run.settings), people_in(dict(run.settings))))
+    cells = settings | flatten({run.metrics_prefix + name: v for name, v in metrics.items()})
+    names_workload = any(_field_of(name) == "workload" for name, cell in cells.items() if cell)
+    return cells | flatten(
+        {
+            "run_id": run.run_id,
+            "status": run.status,
+            "started_at": run.started_at and run.started_at.isoformat(),
+            "seconds": run.seconds,
+            "project" if names_workload else "workload": run.project,
+            "slurm_job_id": next((v for name, v in cells.items() if _JOB_ID.search(name)), None),
+            "sampled_power_w": _power_w(run.gpus),
+        }
+    )
+
+
+def _steady_metrics(run: TrackedRun, mapped: Collection[str]) -> dict[str, Any]:
+    """A last value is of one step, which may have saved a checkpoint; a median is of the run."""
+    wanted = [words_of(name) for name in mapped]
+    named = [
+        n
+        for n in run.metrics
+        if words_of(n) in wanted or words_of(run.metrics_prefix + n) in wanted
+    ]
+    speeds = [n for n in run.metrics if n in named or _OF_EACH_STEP.fullmatch(_field_of(n) or "")]
+    known = [name for name in run.metrics if name in named or _field_of(name)]
+    kept = {name: run.metrics[name] for name in [*known, *run.metrics][:_MOST_METRICS]}
+    for name, points in run.histories(speeds).items() if speeds else ():
+        if values := _past_warm_up(point.value for point in points):
+            kept[name] = median(values)
+    return kept
+
+
+def _past_warm_up(logged: Iterable[float]) -> list[float]:
+    values = [value for value in logged if isfinite(value) and value > 0]
+    return values[_WARM_UP_POINTS:] or values[-1:]
+
+
+def _field_of(heading: str) -> str | None:
+    return (known := recognise(heading)) and known.field.name
+
+
+def _power_w(gpus: Sequence[GpuUse]) -> float | None:
+    used = [g.power_w for g in gpus if g.utilization is None or g.utilization >= _IN_USE]
+    return fmean(used) if used else None
