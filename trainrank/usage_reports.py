@@ -1,4 +1,4 @@
-"""Switches off the reports that Prefect, Great Expectations and the trackers' clients send by default."""
+"""Switches off the usage reports that Prefect and other libraries send by default."""
 
 import os
 
