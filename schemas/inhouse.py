@@ -78,6 +78,14 @@ SCHEDULED = {
     "hosts": column(TEXT, "Its nodes, with commas between them or as in node[01-04]."),
 }
 
+# Kept only for a pulled run, whose count of accelerators may come from its job.
+RATES_OF_EACH = {
+    f"{things}_per_second_per_accelerator": column(
+        NUMBER, "Throughput of one accelerator.", _SANE, unit=f"{things}/s"
+    )
+    for things in ("samples", "tokens")
+}
+
 # What only a record of each step gives, as a training log is.
 PACE = {
     "step_time_s": column(NUMBER, "Median time of a step, past the warm-up.", _SANE, unit="s"),

@@ -169,6 +169,8 @@ INHOUSE_RUNS = table(
         **HOST_LINK,
         **SCHEDULED,
         **PACE,
+        "job_state": column(TEXT, "How its job ended, as a connected scheduler says."),
+        "also_seen_in": column(NAMES, "The other files and sources that hold this run."),
     },
     key=["run_id"],
 )

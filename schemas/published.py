@@ -1,6 +1,6 @@
 """Lists the published tables that SQL makes. Models and sources declare theirs separately."""
 
-from trainrank.schemas import layouts, marts, power, prices, throughput
+from trainrank.schemas import connected, layouts, marts, power, prices, throughput
 
 SQL_TABLES = (
     marts.RESULTS,
@@ -8,6 +8,7 @@ SQL_TABLES = (
     marts.INHOUSE_RUNS,
     marts.INHOUSE_FILES,
     marts.INHOUSE_CHANGES,
+    connected.SLURM_JOBS,
     marts.VERIFIED_TIMES,
     prices.PRICES,
     prices.PRICE_HISTORY,

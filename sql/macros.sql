@@ -27,6 +27,15 @@ create temp macro stable_hash(fields) as left(sha256(json_merge_patch('{}', to_j
 
 create temp macro inbox_file(path) as 'inbox/' || path;
 
+create temp macro pulled_key(file, line, started_at) as
+stable_hash([file, line::varchar, started_at::varchar]);
+
+-- The same for all copies of a training log, whatever they are named; null for any other run.
+create temp macro pace_key(step_time_s, timed_steps, final_loss, started_at) as case
+    when step_time_s is not null
+        then stable_hash([step_time_s, timed_steps, final_loss, epoch(started_at)])
+end;
+
 create temp macro place_of(file, line) as concat(file, ', line ' || line);
 
 -- Names count as one if they differ only in their punctuation.

@@ -10,7 +10,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import State, TaskRun
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
-from trainrank.errors import SourceError, SourceTimeoutError, UserError
+from trainrank.errors import SourceError, SourceRefusedError, SourceTimeoutError, UserError
 from trainrank.sources.declaration import Item, Request, Source
 from trainrank.urls import without_credentials
 from trainrank.warehouse.ingest import SourceState, sync_source, try_in_turn
@@ -33,7 +33,7 @@ def _is_worth_retrying(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bo
     # A hang is tried once more, and no more, to keep an outage down to seconds.
     if isinstance(error, SourceTimeoutError):
         return run.run_count < 2
-    return isinstance(error, SourceError)
+    return isinstance(error, SourceError) and not isinstance(error, SourceRefusedError)
 
 
 @task(

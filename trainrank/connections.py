@@ -11,6 +11,7 @@ from trainrank.urls import shown_address
 
 # A name becomes part of a file's.
 ConnectionName = Annotated[str, Field(pattern=r"^\w[\w-]{0,59}$")]
+Kind = Literal["folder", "mlflow", "wandb", "slurm", "prometheus", "prices"]
 
 
 class Connection(BaseModel):
@@ -18,10 +19,12 @@ class Connection(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    kind: Literal["prices"]
+    kind: Kind
     where: str = Field(min_length=1, repr=False)
     set: dict[str, str] = {}
     map: dict[str, str] = {}
+    # The name of the Secret block in Prefect that holds its credentials.
+    secret: str | None = None
 
     @property
     def shown(self) -> str:

@@ -17,11 +17,15 @@ class DamageError(UserError):
 
 
 class SourceError(Exception):
-    """The source of rounds failed to answer. The run goes on with what the store holds."""
+    """A source failed to answer. The run goes on with what the store holds."""
 
 
 class SourceTimeoutError(SourceError):
     """The source timed out, so every further try would cost the full wait."""
+
+
+class SourceRefusedError(SourceError):
+    """The source, or its client, cannot be used as it is set up. Trying again would not help."""
 
 
 class GateError(Exception):
@@ -43,3 +47,8 @@ class BadFileError(Exception):
     def __init__(self, reason: str, line: int | None = None) -> None:
         super().__init__(reason)
         self.line = line
+
+
+def missing_extra(extra: str) -> str:
+    """Says how to install the client that an optional extra brings."""
+    return f"its client is not installed. In trainrank's checkout, run: pip install '.[{extra}]'"

@@ -56,9 +56,14 @@ class Home:
         return self.root / "prices"
 
     @property
+    def connected(self) -> Path:
+        """The folder with all that connections have pulled."""
+        return self.root / "connected"
+
+    @property
     def connected_prices(self) -> Path:
         """The folder with the last list that each connection pulled."""
-        return self.root / "connected" / "prices"
+        return self.connected / "prices"
 
     @property
     def price_history(self) -> Path:

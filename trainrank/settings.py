@@ -70,10 +70,14 @@ class Settings(ModelSettings, BaseSettings):
     bundled: bool = True
     keep_publications: int = Field(default=14, ge=1)
     source_timeout_s: float = Field(default=5, gt=0, le=600)
+    pull_timeout_s: float = Field(default=900, gt=0, le=86400)
     dask_address: str = ""
     cron: str = "0 2 * * *"
     timezone: str = "UTC"
     port: int = Field(default=4200, ge=1, le=65535)
+
+    def connections_of(self, *kinds: str) -> dict[str, Connection]:
+        return {name: one for name, one in sorted(self.connections.items()) if one.kind in kinds}
 
     @classmethod
     def settings_customise_sources(

@@ -53,3 +53,10 @@ select
     line,
     reason
 from inhouse_rejections
+union all by name
+select
+    'connected' as source,
+    file,
+    line,
+    reason
+from incomplete_runs

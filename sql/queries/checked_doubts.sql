@@ -1,6 +1,6 @@
 -- One row per checked run that is implausible and not confirmed, in the files' order.
 select
-    file[length(inbox_file('')) + 1:] as path,
+    regexp_replace(file, '^' || inbox_file(''), '') as path,
     line,
     'implausible: ' || implausible as reason
 from inhouse_runs

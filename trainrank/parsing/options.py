@@ -26,6 +26,8 @@ class Options:
     columns: dict[str, str] = field(default_factory=dict)
     # Hash of where the file came from, to tell an edit from another file of the same name.
     origin: str = ""
+    # For a connection's runs, whose accelerator and count another source may tell.
+    may_lack_hardware: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in STYLES.items():

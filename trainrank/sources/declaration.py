@@ -5,6 +5,7 @@ A night without change loads every declaration, so none imports pandas until it 
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,6 +66,15 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class Backfill:
+    """A connection to pull again, for what ended from `since` to `until`. Both are in UTC."""
+
+    connection: str
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Request:
     """What one run of the pipeline was asked to do."""
 
@@ -73,6 +83,9 @@ class Request:
     rounds: Sequence[str] = ()
     reread_inbox: bool = False
     offline: bool = False
+    backfill: Backfill | None = None
+    # Gives the value of a secret, by its name. Only a flow has secrets.
+    load_secret: Callable[[str], object] | None = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 with resolved as (
     select
         runs.* replace (
-            inbox_file(runs.file) as file,
             names.workload as workload,
             matched.accelerator as accelerator,
             if(names.benchmark is null, null, coalesce(runs.division, 'closed')) as division,
@@ -70,18 +69,20 @@ separated as (
 configured as (
     select
         keyed.* replace (struct_insert(keyed.settings, added := separated.added) as settings),
-        count(*) over (partition by keyed.run_id) > 1
-        or keyed.run_id in (select public.run_id from stg_mlperf_runs as public) as shares_its_name
+        run_names.unique_id
     from keyed
+    inner join run_names on keyed.run_key = run_names.run_key
     left join separated on keyed.run_key = separated.run_key
 ),
 
 -- Telemetry of all its GPUs gives a run the power and energy that it does not state itself.
 -- A log much longer than the run is also of other work, and a shorter one gives only the power.
+-- A tracker's samples come last, as they are of one machine.
 logged as (
     select
         runs.* replace (
-            coalesce(runs.average_power_w, logs.average_power_w) as average_power_w
+            coalesce(runs.average_power_w, logs.average_power_w, runs.sampled_power_w)
+                as average_power_w
         ),
         case
             when
@@ -92,19 +93,14 @@ logged as (
     from configured as runs
     left join run_telemetry as logs
         on
-            runs.run_id = logs.run_id
-            and not runs.shares_its_name
+            runs.unique_id = logs.run_id
             and runs.accelerator_count = logs.gpu_count
             and coalesce(logs.minutes <= 1.25 * runs.minutes, true)
 )
 
 select
-    * exclude (settings, shares_its_name, logged_energy_kj) replace (
-        case
-            when run_id is null then 'inhouse-' || run_key
-            when shares_its_name then run_id || '#' || run_key
-            else run_id
-        end as run_id,
+    * exclude (settings, unique_id, logged_energy_kj) replace (
+        unique_id as run_id,
         coalesce(
             energy_kj, logged_energy_kj, average_power_w * accelerator_count * minutes * 60 / 1000
         ) as energy_kj

@@ -16,6 +16,7 @@ from trainrank.parsing.folder import Rejection
 class Window:
     """The hosts and hours of a run, for which telemetry is wanted."""
 
+    key: str
     hosts: str
     started_at: datetime
     ended_at: datetime
@@ -37,6 +38,8 @@ class Query:
     # The columns that --map names.
     mapped: Sequence[str] = ()
     windows: Sequence[Window] = ()
+    # Whether `connect` only wants to see how the source reads.
+    is_trial: bool = False
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def named_provider(path: PurePath) -> str:
 
 def price_lists(home: Home, settings: "Settings") -> list[PriceList]:
     own = [PriceList(path, path.relative_to(home.root).as_posix()) for path in price_files(home)]
-    connected = (connected_list(home, *pair) for pair in sorted(settings.connections.items()))
+    connected = (connected_list(home, *one) for one in settings.connections_of("prices").items())
     return [*own, *(one for one in connected if one.path.is_file())]
 
 

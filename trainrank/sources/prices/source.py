@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def find_prices(search: Search) -> Listing:
     """Pulls the connected lists. All lists are then one item, as they must share a currency."""
     home, settings = search.request.home, search.request.settings
-    pulls = [Pull(name, one, home, settings) for name, one in settings.connections.items()]
+    pulls = [Pull(*one, home, settings) for one in settings.connections_of("prices").items()]
     pulls = [pull for pull in pulls if not (search.request.offline and is_remote(pull.address))]
     problems = [
         describe_failure(pull, outcome)

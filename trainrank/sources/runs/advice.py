@@ -1,6 +1,7 @@
 """What to tell a user whose table lacks a field, or holds a speed that was not taken."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow.compute as pc
@@ -29,17 +30,17 @@ _NOT_TRAINING = {"eval", "val", "valid", "validation", "test", "predict", "max",
 
 
 def refuse_if_lacking(
-    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], unused: Sheet
+    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], unused: Sheet, needed: Sequence[str], speeds: Sequence[str]
 ) -> None:
     """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
     known = {*columns, *(name for name in rows if rows[name].notna().any())}
     any_succeeded, other = (rows.status == "success").any(), unused.header
     advice = [
-        doubts.get(name, f"{name} is missing: add --set {name}={example} or --map {name}=COLUMN")
-        for name, example in NEEDED.items()
+        doubts.get(name, f"{name} is missing: add --set {name}={NEEDED[name]} or --map {name}=COLUMN")
+        for name in needed
         if name not in known and (any_succeeded or name == "workload")
     ]
-    if any_succeeded and known.isdisjoint(SPEEDS):
+    if any_succeeded and known.isdisjoint(speeds):
         advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
             next((_INCOMPLETE[name] for name in columns if name in _INCOMPLETE), _NO_SPEED)
         ]

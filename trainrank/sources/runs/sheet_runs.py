@@ -1,6 +1,7 @@
 """Turns a sheet into validated runs, and records which column became which field."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,7 +19,8 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.catalog import HOST_LINK
-from trainrank.schemas.inhouse import OWN_MODEL, SCHEDULED, STATED_RUNS
+from trainrank.schemas.inhouse import OWN_MODEL, RATES_OF_EACH, SCHEDULED
+from trainrank.schemas.connected import PULLED_RUNS
 from trainrank.sources.runs import advice, failures
 from trainrank.sources.runs.advice import NEEDED, SPEED
 from trainrank.validation import Problem, screen
@@ -69,7 +71,8 @@ def read_runs(
     failures.mark_failures(rows, columns)
     remarks = failures.mark_diverged(rows, without_loss, is_unclear=is_unclear)
     usage.fields += [(name, source, None) for name, source in complete(rows, environments)]
-    advice.refuse_if_lacking(rows, columns, doubts, unused)
+    needed, speeds = _requirements(options)
+    advice.refuse_if_lacking(rows, columns, doubts, unused, needed, speeds)
     usage.notes = advice.speeds_not_taken(rows, unused)
     rows["other"] = _other_columns(unused)
     if "mfu" in rows and (rows.mfu > 1).any():
@@ -80,12 +83,19 @@ def read_runs(
         for row, reason in column.faults.items()
         if not (name == "final_loss" and row in remarks)
     ]
-    runs, problems = _validated(
-        rows.drop(columns=list(AUXILIARY_FIELDS), errors="ignore"), problems
-    )
+    auxiliary = [name for name in AUXILIARY_FIELDS if name not in speeds]
+    rows = rows.drop(columns=auxiliary, errors="ignore")
+    runs, problems = _validated(rows, problems, needed, speeds)
     _refuse_if_set_wrong(columns, problems)
     of_sheet = [(None, doubt) for doubt in doubts.values()]
     return SheetRuns(runs, [*of_sheet, *_one_per_row(problems), *remarks.items()])
+
+
+def _requirements(options: Options) -> tuple[Sequence[str], Sequence[str]]:
+    """The fields that a successful run needs all of, and the speeds that it needs one of."""
+    if options.may_lack_hardware:
+        return ["workload"], [*SPEEDS, *RATES_OF_EACH]
+    return list(NEEDED), SPEEDS
 
 
 def _without(sheet: Sheet, places: set[int]) -> Sheet:
@@ -114,13 +124,13 @@ def _other_columns(sheet: Sheet) -> "pd.Series[Any]":
     return objects.mask(objects == "{}")
 
 
-def _validated(rows: pd.DataFrame, problems: list[Problem]) -> tuple[pd.DataFrame, list[Problem]]:
+def _validated(rows: pd.DataFrame, problems: list[Problem], needed: Sequence[str], speeds: Sequence[str]) -> tuple[pd.DataFrame, list[Problem]]:
     rows = rows.drop(index=list({problem.row for problem in problems if problem.rejects_row}))
     # Only the columns that are there: a million rows of all of them would take a gigabyte.
-    rows, more = screen(STATED_RUNS.select_columns(list(rows.columns)), rows, keep_index=True)
+    rows, more = screen(PULLED_RUNS.select_columns(list(rows.columns)), rows, keep_index=True)
     problems = [*problems, *more]
-    lacking = {name: _lacks(rows, [name]) for name in NEEDED} | {
-        SPEED: _lacks(rows, [*SPEEDS, "excess_mfu"])
+    lacking = {name: _lacks(rows, [name]) for name in needed} | {
+        SPEED: _lacks(rows, [*speeds, "excess_mfu"])
     }
     for name, lacks in lacking.items():
         problems += [Problem(row, name, f"{name} is missing", True) for row in rows.index[lacks]]

@@ -1,0 +1,123 @@
+"""Pulls the runs of the logs and run folders under a path or glob, and leaves the files there."""
+
+import glob
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+from trainrank.errors import SourceError
+from trainrank.files import hash_json
+from trainrank.parsing.entry import Entry
+from trainrank.parsing.folder import Rejection
+from trainrank.parsing.privacy import people_in, scrub_document
+from trainrank.sources.connected.query import Pulled, Query
+from trainrank.sources.runs.inventory import take_inventory
+from trainrank.sources.runs.producers import Produced, read_produced
+from trainrank.sources.runs.tracker_folders import run_folders
+from trainrank.text import storable
+from trainrank.version import code_hash
+
+# Marks the stamp of a file that describes the runs near it, and is needed again for new ones.
+_SHARED = " shared"
+_SIDE_FILE = re.compile(r"(?:^|/)(?:scaling|systems/[^/]+)\.json$")
+
+
+class _Matches(Entry):
+    """The files that a glob finds, as one entry that is named after the folder above them."""
+
+    def __init__(self, folder: Path, matches: list[Path]) -> None:
+        self._matches = [match.relative_to(folder.parent).as_posix() for match in matches]
+        super().__init__(folder)
+
+    def _add(self, name: str, depth: int) -> None:
+        for path in [name] if depth else self._matches:
+            with self.rejecting(path):
+                super()._add(path, depth or 1)
+
+
+def pull(query: Query) -> Iterator[Pulled]:
+    entry = _entry(Path(query.where))
+    units = _units(entry)
+    stamps = {unit: _stamp(entry, files) for unit, files in units.items()}
+    kept = {unit: query.stamps.get(storable(unit), "") for unit in units}
+    shared = {unit for unit, stamp in kept.items() if stamp.endswith(_SHARED)}
+    stale = {
+        unit
+        for unit, files in units.items()
+        if kept[unit].removesuffix(_SHARED) != stamps[unit] and _is_asked(entry, files, query)
+    }
+    yield Pulled("", "", [], rejections=_listing_faults(entry))
+    if stale:
+        # A backfill has no stamps to tell the shared files by, so it looks at all.
+        needed = units if query.since or query.until else stale | shared
+        entry.files = {path: entry.files[path] for unit in sorted(needed) for path in units[unit]}
+        entry.rejections = []
+        yield from _read(entry, {unit: stamps[unit] for unit in sorted(stale)})
+
+
+def _entry(where: Path) -> Entry:
+    if where.exists():
+        return Entry(where.resolve())
+    fixed = Path(*takewhile(lambda part: glob.escape(part) == part, where.parts))
+    if fixed == where or not fixed.is_dir():
+        raise SourceError(f"there is no folder {fixed}")
+    return _Matches(fixed, sorted(map(Path, glob.glob(str(where), recursive=True))))  # noqa: PTH207
+
+
+def _units(entry: Entry) -> dict[str, list[str]]:
+    """The files of each thing that is read as a whole: a run folder, or else a single file."""
+    folders, units = run_folders(entry), defaultdict(list)
+    for path in entry.files:
+        above = (name for parent in PurePosixPath(path).parents if (name := str(parent)) in folders)
+        units[next(above, path)].append(path)
+    return units
+
+
+def _stamp(entry: Entry, files: list[str]) -> str:
+    stats = [(path, entry.files[path].st_size, entry.files[path].st_mtime_ns) for path in files]
+    return hash_json([stats, code_hash()])[:16]
+
+
+def _is_asked(entry: Entry, files: list[str], query: Query) -> bool:
+    written = max(entry.files[path].st_mtime for path in files)
+    moment = datetime.fromtimestamp(written, UTC).replace(tzinfo=None)
+    return (query.since or moment) <= moment and not (query.until and moment >= query.until)
+
+
+def _listing_faults(entry: Entry) -> list[Rejection]:
+    """What could not be listed. Trackers leave links to their logs that lead nowhere."""
+    return [r for r in entry.rejections if not r.path.endswith((".log", "/latest-run"))]
+
+
+def _read(entry: Entry, stamps: dict[str, str]) -> Iterator[Pulled]:
+    inventory, notes = take_inventory(entry), {}
+    power_logs = (path for logs in inventory.power_logs.values() for path in logs)
+    shared = {*inventory.environment_files, *power_logs, *filter(_SIDE_FILE.search, stamps)}
+    for found in read_produced(entry, inventory):
+        if found.path in stamps:
+            notes[found.path] = [f"{storable(found.path)}: {note}" for note in found.notes]
+            yield from _runs(found)
+            faults = [r for r in entry.rejections if r.path == found.path]
+            yield Pulled(found.path, stamps[found.path], [], None, faults, notes[found.path])
+    faulty = defaultdict(list)
+    for rejection in entry.rejections:
+        faulty[rejection.path].append(rejection)
+    for unit, stamp in stamps.items():
+        if unit not in notes:
+            # Without a stamp, a file that could not be read is tried again.
+            again = any("cannot be read" in fault.reason for fault in faulty[unit])
+            stamp = "" if again else stamp + _SHARED * (unit in shared)
+            yield Pulled(unit, stamp, [], rejections=faulty[unit])
+
+
+def _runs(found: Produced) -> Iterator[Pulled]:
+    """Each run under a key with its start, so that it stays when a later job takes its path."""
+    for record in found.records:
+        if record.cells.get("status") != "unfinished":
+            start = record.cells.get("started_at") or record.cells.get("startedAt")
+            row = asdict(record) | {"cells": scrub_document(record.cells, people_in(record.cells))}
+            yield Pulled(hash_json([found.path, record.line, start]), "", [row])

@@ -1,0 +1,99 @@
+"""Reads a part of what a connection has kept into validated runs, jobs or telemetry."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from trainrank.errors import UserError
+from trainrank.files import hash_json
+from trainrank.parsing.folder import Rejection, describe_fault
+from trainrank.parsing.headings import heading_test
+from trainrank.parsing.options import Options
+from trainrank.parsing.sheet import MAX_COLUMNS, number_in
+from trainrank.sources.batch import Batch
+from trainrank.sources.connected.parts import Part
+from trainrank.sources.connected.query import Pulled
+from trainrank.sources.declaration import Item
+from trainrank.sources.runs.collector import RunCollector
+from trainrank.sources.runs.contents import EntryContents
+from trainrank.sources.runs.run_record import RunRecord
+
+_SAMPLED_POWER = "sampled_power_w"
+
+
+@dataclass(frozen=True)
+class PartRead:
+    """A part's rows for the store, and how its runs were read."""
+
+    batch: Batch
+    contents: EntryContents
+
+
+def read_part(item: Item) -> PartRead:
+    part: Part = item.detail
+    things, contents = part.things(), EntryContents(item.name, item.stamp)
+    for thing in things:
+        contents.rejections += [replace(r, path=part.file_of(r.path)) for r in thing.rejections]
+        contents.notes += thing.notes
+    tables = dict.fromkeys(("pulled_runs", "pulled_jobs", "pulled_gpus"), pd.DataFrame())
+    if part.kind == "slurm":
+        tables["pulled_jobs"] = _rows(part, things, "started_at", "ended_at")
+    elif part.kind == "prometheus":
+        tables["pulled_gpus"] = _rows(part, things, "started_at")
+    else:
+        tables["pulled_runs"] = _runs(part, things, contents)
+    return PartRead(Batch(item.stamp, tables, contents.rejections), contents)
+
+
+def _rows(part: Part, things: list[Pulled], *moments: str) -> pd.DataFrame:
+    rows = pd.DataFrame([row for thing in things for row in thing.rows])
+    parsed = {n: pd.to_datetime(rows[n], format="ISO8601") for n in moments if n in rows}
+    return rows.assign(**parsed, file=part.file_of(""), connection=part.kept.name)
+
+
+def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataFrame:
+    def reject(path: str, reason: str, line: int | None = None) -> None:
+        contents.rejections.append(Rejection(path, line, reason))
+
+    try:
+        options = Options(dict(part.values), dict(part.columns), may_lack_hardware=True)
+    except UserError as error:
+        reject(part.file_of(""), str(error).rstrip("."))
+        return pd.DataFrame()
+    stated = (RunRecord(**row) for thing in things for row in thing.rows)
+    records = [replace(record, path=part.file_of(record.path)) for record in stated]
+    collector, frames = RunCollector(contents, options, reject), []
+    for alike in _sheets(records, options):
+        power_w = [number_in(record.cells.pop(_SAMPLED_POWER, None)) for record in alike]
+        try:
+            collector.add_records(alike)
+        # No run that somebody logs may stop the nightly run.
+        except Exception as error:
+            for record in alike:
+                reject(record.path, describe_fault(error), record.line)
+        while contents.frames:
+            runs = contents.frames.pop()
+            sampled = pd.Series(power_w, dtype="Float64")
+            frames.append(runs.assign(format=alike[0].format, **{_SAMPLED_POWER: sampled}))
+    every = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return every.assign(connection=part.kept.name)
+
+
+def _sheets(records: list[RunRecord], options: Options) -> Iterator[list[RunRecord]]:
+    """Groups the records that name the same fields, in sheets that are not too wide."""
+    is_known = heading_test(options.columns.values())
+    shapes: dict[str, list[RunRecord]] = defaultdict(list)
+    for record in records:
+        known = sorted(name for name, cell in record.cells.items() if cell and is_known(name))
+        shapes[hash_json([record.format, known, record.environments])].append(record)
+    for alike in shapes.values():
+        sheet, headings = list[RunRecord](), set[str]()
+        for record in alike:
+            headings |= record.cells.keys()
+            if sheet and len(headings) > MAX_COLUMNS // 2:
+                yield sheet
+                sheet, headings = [], set(record.cells)
+            sheet.append(record)
+        yield sheet
