@@ -21,6 +21,6 @@ deployments:
         timezone: UTC
 
   - name: backfill
-    description: Choose Run, then Custom run, to read rounds or the inbox again.
+    description: Choose Run, then Custom run, to read rounds, the inbox or a connection again.
     entrypoint: flows/pipeline.py:pipeline
     work_pool: *work_pool

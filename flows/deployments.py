@@ -12,7 +12,7 @@ from trainrank.settings import Settings
 
 DESCRIPTIONS = {
     "nightly": "Reads new and amended rounds, and publishes if anything has changed.",
-    "backfill": "Choose Run, then Custom run, to read rounds or the inbox again.",
+    "backfill": "Choose Run, then Custom run, to read rounds, the inbox or a connection again.",
 }
 
 

@@ -16,11 +16,13 @@ from trainrank.home import Home
 from trainrank.progress import say, warn
 from trainrank.rounds import parse_rounds
 from trainrank.settings import load_settings
+from trainrank.sources.connected.backfill import parse_backfill
 from trainrank.sources.declaration import Request, registered_sources
 from trainrank.sources.literature.source import LITERATURE
 from trainrank.sources.mlperf.source import MLPERF, require_backfill
 from trainrank.tasks.artifacts import Outcome, close_earlier_runs, try_leaving_artifacts
 from trainrank.tasks.progress import logging_progress
+from trainrank.tasks.secrets import load_secret
 from trainrank.tasks.sources import read_source
 from trainrank.urls import without_credentials
 from trainrank.warehouse.manifest import describe_inputs
@@ -29,7 +31,7 @@ from trainrank.warehouse.publications import note_on_hold, previous_publication,
 
 def _run_name() -> str:
     rounds = flow_run.parameters.get("rounds")
-    subject = f"round {', '.join(rounds)}" if rounds else None
+    subject = f"round {', '.join(rounds)}" if rounds else flow_run.parameters.get("connection")
     started = f"{flow_run.scheduled_start_time:%Y-%m-%d %H:%M}"
     return " ".join(filter(None, [deployment.name or "manual", subject, started]))
 
@@ -40,6 +42,9 @@ def pipeline(
     reread_inbox: bool = False,
     accept_changes: bool = False,
     offline: bool = False,
+    connection: str = "",
+    since: str = "",
+    until: str = "",
 ) -> State[Any] | None:
     """Read new MLPerf results and in-house runs, rank them, and publish what passes the gate.
 
@@ -50,6 +55,10 @@ def pipeline(
         reread_inbox: Read every file of the inbox again and publish, even if nothing has changed.
         accept_changes: Publish even if a round has shrunk or a new figure looks implausible.
         offline: Do not contact a source on the network.
+        connection: A connection to pull again, by the name that `trainrank connect` lists. The
+            run fails if it cannot be pulled. All connections' news is pulled in any case.
+        since: The first day to pull again, as 2026-01-31. Empty for as far back as it goes.
+        until: The last day to pull again. Empty for today.
     """
     home = Home.locate()
     try:
@@ -59,9 +68,10 @@ def pipeline(
             journal.running(home, say, flow_run.id) as before,
         ):
             close_earlier_runs(before)
-            request = Request(
-                home, load_settings(home), parse_rounds(rounds), reread_inbox, offline
-            )
+            settings = load_settings(home)
+            backfill = parse_backfill(settings, connection, since, until)
+            asked = parse_rounds(rounds), reread_inbox, offline, backfill
+            request = Request(home, settings, *asked, load_secret)
             _finish(request, _run(request, accept_changes))
     except (UserError, GateError) as error:
         # Raised, it would fill the run's first screen with a traceback. A caller still gets it.

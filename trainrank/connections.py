@@ -1,8 +1,11 @@
 """The sources that every run pulls from, as the tables [connections.NAME] of trainrank.toml."""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +15,7 @@ from trainrank.urls import shown_address
 # A name becomes part of a file's.
 ConnectionName = Annotated[str, Field(pattern=r"^\w[\w-]{0,59}$")]
 Kind = Literal["folder", "mlflow", "wandb", "slurm", "prometheus", "prices"]
+ALL_KINDS: tuple[str, ...] = get_args(Kind)
 
 
 class Connection(BaseModel):
@@ -29,6 +33,17 @@ class Connection(BaseModel):
     @property
     def shown(self) -> str:
         return shown_address(self.where)
+
+
+def name_from(text: str) -> str:
+    """The text as a connection's name; empty if it has no letter or digit."""
+    return re.sub(r"[^\w-]+", "-", text.lower()).strip("-")[:60]
+
+
+def absolute_path(typed: str) -> str:
+    """Links stay as they are, so that one can be pointed at each new file."""
+    path = unquote(typed.removeprefix("file://")) if typed.startswith("file://") else typed
+    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100
 
 
 def save_connection(file: Path, name: str, connection: Connection) -> None:

@@ -1,18 +1,22 @@
 """The `connect` command: tries a source, and has every run pull from it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.check import Checked, File, Pairs, options_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.options import require_text
-from trainrank.errors import UserError, near_matches
+from trainrank.errors import SourceError, UserError, near_matches
 from trainrank.home import Home
 from trainrank.rows import field_names
+from trainrank.sources.connected.kinds import KINDS
 from trainrank.text import counted
 
-_KINDS = ("prices",)
+if TYPE_CHECKING:
+    from trainrank.connections import Connection
 
 
 @dataclass(frozen=True)
@@ -38,36 +42,63 @@ def connect(
     set: Pairs = None,
     map: Pairs = None,
     remove: bool = False,
+    name: str | None = None,
+    secret: str | None = None,
 ) -> Checked | Connections:
     """Connects a source and shows how it reads, as `check` does. Without one, lists them."""
-    require_text(kind, str(where))
-    if kind is not None and kind.lower() not in _KINDS:
-        raise UserError(f'There is no kind of source "{kind}". {near_matches(kind, _KINDS)}')
-    if where is None and (remove or set or map):
-        raise UserError("Say which source, as in: trainrank connect prices lambda")
-    if where is None:
-        return _connections(opened.home)
-    # Here, because reading a list takes pandas.
-    from trainrank.answers.connecting import connect_prices, disconnect
+    require_text(kind, str(where), name, secret)
+    # Here and below, because the settings take pydantic, and reading a source takes pandas.
+    from trainrank.answers.disconnecting import disconnect
+    from trainrank.connections import ALL_KINDS
 
-    if remove:
-        name = disconnect(opened.home, str(where))
-        return _connections(opened.home, f"The next run drops the prices of {name}. ")
-    return connect_prices(opened.home, where, options_of(set, map))
+    home, kind = opened.home, kind and kind.lower()
+    if remove and (where or kind):
+        return _connections(home, disconnect(home, str(where or kind), kind if where else None))
+    if kind is not None and kind not in ALL_KINDS:
+        raise UserError(f'There is no kind of source "{kind}". {near_matches(kind, ALL_KINDS)}')
+    if kind is None or where is None:
+        if remove or set or map or name or secret:
+            raise UserError(f"Say which source, as in: {_example(kind or 'folder')}")
+        return _connections(home, only=kind)
+    if kind == "prices":
+        from trainrank.answers.connect_prices import connect_prices
+
+        if name or secret:
+            raise UserError("A price list is named by --set provider=NAME, and takes no secret.")
+        return connect_prices(home, where, options_of(set, map))
+    from trainrank.answers.connect_runs import connect_runs
+
+    return connect_runs(home, kind, str(where), options_of(set, map), name, secret)
 
 
-def _connections(home: Home, done: str = "") -> Connections:
+def _connections(home: Home, done: str = "", only: str | None = None) -> Connections:
     from trainrank.settings import load_settings
-    from trainrank.sources.prices.lists import connected_list
 
     rows = [
-        Connected(one.kind, name, one.shown, connected_list(home, name, one).pulled_at)
+        Connected(one.kind, name, one.shown, _pulled_at(home, name, one))
         for name, one in sorted(load_settings(home).connections.items())
+        if only in (None, one.kind)
     ]
-    summary = "Nothing is connected. Start with, for example: trainrank connect prices lambda"
+    nothing = "Nothing of that kind" if only else "Nothing"
+    summary = f"{nothing} is connected. Start with, for example: {_example(only or 'folder')}"
     return Connections(
         summary=done
         + (f"Every run pulls from {counted(len(rows), 'source')}." if rows else summary),
         records=rows,
         columns=field_names(Connected),
     )
+
+
+def _pulled_at(home: Home, name: str, connection: "Connection") -> datetime | None:
+    from trainrank.sources.connected.kept import Kept
+    from trainrank.sources.prices.lists import connected_list
+
+    if connection.kind == "prices":
+        return connected_list(home, name, connection).pulled_at
+    with suppress(SourceError):
+        return Kept.of(home, name).moment("pulled_at")
+    return None
+
+
+def _example(kind: str) -> str:
+    return f"trainrank connect {kind} {KINDS[kind].example if kind in KINDS else 'lambda'}"

@@ -20,6 +20,7 @@ from trainrank.answers.neighbours import add_neighbours
 from trainrank.answers.quality import UnknownName
 from trainrank.answers.reader import Tables
 from trainrank.catalog.entries import load_catalog
+from trainrank.database import Connection
 from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry
@@ -46,7 +47,13 @@ from trainrank.warehouse.sql_files import tables_read_by
 from trainrank.warehouse.store import scratch_store
 
 _MOST_PROBLEMS, _MOST_PRICES = 100, 20
-_QUERIES = ("checked_runs", "checked_prices", "checked_workloads", "checked_warnings")
+_QUERIES = (
+    "checked_runs",
+    "checked_prices",
+    "checked_workloads",
+    "checked_warnings",
+    "checked_incomplete",
+)
 _HELD = (
     "Kept, but left out of ranks and models: {}. Mend the file or its options; if it is right,"
     " add --set confirmed=true."
@@ -87,6 +94,9 @@ def entries_of(paths: list[Path]) -> list[Entry]:
 def check_filings(home: Home, filings: list[Filing]) -> Checked:
     entries = [filing.found for filing in filings if isinstance(filing.found, EntryContents)]
     priced = [filing.found for filing in filings if isinstance(filing.found, Prices)]
+    problems = [
+        p for f in filings for p in sorted(f.found.rejections, key=lambda p: (p.path, p.line or 0))
+    ]
     with scratch_store() as store:
         # By number, because files from two folders may have one name.
         for number, contents in enumerate(entries):
@@ -95,27 +105,37 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
             )
         for number, found in enumerate(priced):
             save(store, home, PRICES, Item(f"{number:06}", ""), found.as_batch())
-        build = Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings())
-        add_neighbours(build, home)
-        build.make(
-            "unknown_names",
-            "purchases",
-            *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
-        )
-        data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
-        runs = store.sql(read_sql("queries/checked_runs")).select(columns).to_arrow_table()
-        prices = data.rows(CheckedPrice, "checked_prices")
-        purchases = data.table(CheckedPurchase, "purchases")
-        workloads = data.rows(CheckedWorkload, "checked_workloads")
-        statuses, cautions = data.rows(_Status, "unsuccessful_runs"), list(_cautions(data))
-        doubts = data.rows(Rejection, "checked_doubts")
+        checked = check_store(home, store, entries, priced, problems)
+    return replace(checked, is_usable=not any(filing.is_empty for filing in filings))
+
+
+def check_store(
+    home: Home,
+    store: Connection,
+    entries: list[EntryContents],
+    priced: list[Prices],
+    problems: list[Rejection],
+) -> Checked:
+    """Builds what a run would of a scratch store, and tells what it holds."""
+    build = Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings())
+    add_neighbours(build, home)
+    build.make(
+        "unknown_names",
+        "purchases",
+        *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
+    )
+    data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
+    runs = store.sql(read_sql("queries/checked_runs")).select(columns).to_arrow_table()
+    prices = data.rows(CheckedPrice, "checked_prices")
+    purchases = data.table(CheckedPurchase, "purchases")
+    workloads = data.rows(CheckedWorkload, "checked_workloads")
+    statuses, cautions = data.rows(_Status, "unsuccessful_runs"), list(_cautions(data))
+    doubts = data.rows(Rejection, "checked_doubts")
+    problems = [*problems, *data.rows(Rejection, "checked_incomplete")]
     tables = [table for contents in entries for table in _tables(contents)]
     gpus = [gpu for table in tables for gpu in table.gpus]
     others: Sequence[object] = gpus or prices or purchases
     notes = [*map(_price_note, priced), *(note for contents in entries for note in contents.notes)]
-    problems = [
-        p for f in filings for p in sorted(f.found.rejections, key=lambda p: (p.path, p.line or 0))
-    ]
     cautions = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts) + cautions
     apart = ["The prices are not listed among the runs; check their files alone for that."]
     return Checked(
@@ -134,8 +154,7 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
             *cautions,
             *apart * bool(prices and (gpus or len(runs))),
         ],
-        brief_warnings=[*notes, *_in_brief([*problems, *doubts]), *cautions],
-        is_usable=not any(filing.is_empty for filing in filings),
+        brief_warnings=[*notes, *in_brief([*problems, *doubts]), *cautions],
         tables=tables,
         workloads=workloads,
         prices=prices,
@@ -217,7 +236,7 @@ def _cautions(data: Tables) -> Iterator[str]:
     yield from data.column("checked_vague_prices")
 
 
-def _in_brief(problems: list[Rejection]) -> list[str]:
+def in_brief(problems: list[Rejection]) -> list[str]:
     """What is wrong with many files alike is said once."""
     alike = grouped(problems, lambda problem: problem if problem.line else problem.reason).values()
     lines = [

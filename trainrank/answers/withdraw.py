@@ -13,6 +13,7 @@ from trainrank.files import read_toml
 from trainrank.home import Home
 from trainrank.parsing.entry import options_file
 from trainrank.rounds import parse_rounds
+from trainrank.sources.connected.kept import Kept
 from trainrank.sources.mlperf.bundle import bundle_revisions
 from trainrank.sources.mlperf.withdrawals import withdraw_round, withdrawn_rounds
 from trainrank.sources.prices.lists import price_files
@@ -32,8 +33,11 @@ def withdraw(
     known = {row["entry"]: home.inbox / row["entry"] for row in inputs.get("inhouse", [])}
     known |= {e.name: e.path for e in (inbox_entries(home) if home.inbox.is_dir() else [])}
     prices = {path.name: path for path in price_files(home)}
+    pulled = {kept.name: kept.path for kept in Kept.all_in(home) if kept.name not in known}
     # All are looked up first, so that a mistake in one withdraws none.
-    files = [_find(name, prices | known, [*prices.values(), *known.values()]) for name in typed]
+    every = [*pulled.values(), *prices.values(), *known.values()]
+    files = [_find(name, pulled | prices | known, every) for name in typed]
+    _require_removed(home, [file.stem for file in files if file.parent == home.connected])
     _require_known(home, rounds, {row["round"] for row in inputs.get("rounds", [])})
     return [*(_withdraw_file(home, file) for file in files), *(_forget(home, r) for r in rounds)]
 
@@ -61,11 +65,22 @@ def _find(typed: str, by_name: dict[str, Path], files: list[Path]) -> Path:
 
 
 def _withdraw_file(home: Home, file: Path) -> str:
+    if file.parent == home.connected:
+        aside = set_aside(home, file)
+        return f"The next run drops all that {file.stem} gave. Its file is now in {aside}."
     if file.parent != home.inbox:
         aside = set_aside(home, file)
         return f"The next run drops the prices of {file.name}. The file is now in {aside}."
     moved = f" Its files are now in {to}." if (to := inbox.withdraw(home, file.name)) else ""
     return f"The next run withdraws the runs of {file.name}.{moved}"
+
+
+def _require_removed(home: Home, connections: list[str]) -> None:
+    # Here, because the settings take pydantic.
+    from trainrank.settings import load_settings
+
+    for name in (name for name in connections if name in load_settings(home).connections):
+        raise UserError(f"{name} would be pulled again. First: trainrank connect {name} --remove")
 
 
 def _require_known(home: Home, rounds: list[str], published: set[str]) -> None:

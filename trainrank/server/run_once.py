@@ -14,23 +14,33 @@ from trainrank.rounds import parse_rounds
 from trainrank.server.environment import configure_prefect
 from trainrank.server.process import HOST, Tell, free_port, start_server
 from trainrank.settings import load_settings
+from trainrank.sources.connected.backfill import parse_backfill
 from trainrank.urls import without_credentials
 
 
 def run_once(
-    home: Home, rounds: list[str], tell: Tell, *, offline: bool, accept_changes: bool
+    home: Home,
+    rounds: list[str],
+    tell: Tell,
+    *,
+    offline: bool,
+    accept_changes: bool,
+    backfill: tuple[str, str, str] = ("", "", ""),
 ) -> bool:
-    """Runs the pipeline, and returns whether it succeeded."""
+    """Runs the pipeline, and returns whether it succeeded.
+
+    `backfill` has a connection to pull again, and the first and last day.
+    """
     rounds = parse_rounds(rounds)
     try:
         # The flow does this too, but only once Prefect is up, and that start can clash or fail.
         with journal.running(home, tell):
-            load_settings(home)
+            parse_backfill(load_settings(home), *backfill)
             with _prefect_server(home, tell), _forgiving_a_late_fault(home, tell):
                 from trainrank.flows.pipeline import pipeline
 
                 PROGRESS.addHandler(logging.StreamHandler(sys.stderr))
-                pipeline(rounds, accept_changes=accept_changes, offline=offline)
+                pipeline(rounds, False, accept_changes, offline, *backfill)
     except UserError:
         raise
     except Exception as error:

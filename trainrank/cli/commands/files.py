@@ -52,7 +52,8 @@ def add(
 @app.command()
 def withdraw(
     names: Annotated[
-        list[str] | None, typer.Argument(help="Files or folders as named in the inbox.")
+        list[str] | None,
+        typer.Argument(help="Files as named in the inbox, or removed connections."),
     ] = None,
     rounds: Annotated[
         list[str] | None,
@@ -68,13 +69,25 @@ def withdraw(
 
 @app.command()
 def connect(
-    kind: Annotated[str | None, typer.Argument(help="prices. None lists the connections.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Argument(
+            help="folder, mlflow, wandb, slurm, prometheus or prices. None lists the connections."
+        ),
+    ] = None,
     where: Annotated[
-        str | None, typer.Argument(help="A cloud, such as lambda; a URL; or a path.")
+        str | None,
+        typer.Argument(
+            help="A path or glob, a URL, ENTITY/PROJECT, sacct, or a cloud such as lambda."
+        ),
     ] = None,
     values: SetOption = None,
     columns: MapOption = None,
     remove: Annotated[bool, typer.Option("--remove", help="Pull it no more.")] = False,
+    name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
+    secret: Annotated[
+        str | None, typer.Option(help="The Secret block in Prefect that holds its credentials.")
+    ] = None,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -82,7 +95,16 @@ def connect(
     from trainrank.answers.connect import Connections, connect
     from trainrank.cli.render.check import draw_connections
 
-    answer = connect(OpenHome.locate(home), kind, where, set=values, map=columns, remove=remove)
+    answer = connect(
+        OpenHome.locate(home),
+        kind,
+        where,
+        set=values,
+        map=columns,
+        remove=remove,
+        name=name,
+        secret=secret,
+    )
     if isinstance(answer, Connections):
         show(answer, output, draw_connections)
     else:

@@ -32,13 +32,23 @@ def run(
     accept_changes: Annotated[
         bool, typer.Option("--accept-changes", help="Publish a change that the gate stopped.")
     ] = False,
+    connection: Annotated[
+        str, typer.Option(metavar="NAME", help="Pull this connection's past again.")
+    ] = "",
+    since: Annotated[str, typer.Option(metavar="DATE", help="The first day to pull again.")] = "",
+    until: Annotated[str, typer.Option(metavar="DATE", help="The last day to pull again.")] = "",
     home: HomeOption = None,
 ) -> None:
     """Run the pipeline once."""
     from trainrank.server.run_once import run_once
 
     if not run_once(
-        Home.locate(home), rounds or [], tell, offline=offline, accept_changes=accept_changes
+        Home.locate(home),
+        rounds or [],
+        tell,
+        offline=offline,
+        accept_changes=accept_changes,
+        backfill=(connection, since, until),
     ):
         raise typer.Exit(1)
     if not (opened := OpenHome.locate(home)).home.hold.exists():

@@ -51,6 +51,11 @@ def pull(query: Query) -> Iterator[Pulled]:
         if kept[unit].removesuffix(_SHARED) != stamps[unit] and _is_asked(entry, files, query)
     }
     yield Pulled("", "", [], rejections=_listing_faults(entry))
+    # What was wrong with a file goes with the file. Its runs have keys of their own, and stay.
+    present = set(map(storable, units))
+    yield from (
+        Pulled(k, "", []) for k, stamp in query.stamps.items() if stamp and k not in present
+    )
     if stale:
         # A backfill has no stamps to tell the shared files by, so it looks at all.
         needed = units if query.since or query.until else stale | shared
@@ -108,9 +113,9 @@ def _read(entry: Entry, stamps: dict[str, str]) -> Iterator[Pulled]:
         faulty[rejection.path].append(rejection)
     for unit, stamp in stamps.items():
         if unit not in notes:
-            # Without a stamp, a file that could not be read is tried again.
+            # A file can become readable without a change of its stamp.
             again = any("cannot be read" in fault.reason for fault in faulty[unit])
-            stamp = "" if again else stamp + _SHARED * (unit in shared)
+            stamp = "unread" if again else stamp + _SHARED * (unit in shared)
             yield Pulled(unit, stamp, [], rejections=faulty[unit])
 
 

@@ -7,7 +7,6 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -75,18 +74,18 @@ def _trial(client: httpx.Client, hosts: dict[str, list[str]], now: datetime) -> 
     """The last minutes of one host, and a note on how many there are."""
     names = next(filter(None, hosts.values()), None)
     if not names:
-        raise SourceRefusedError("it has no series of dcgm-exporter, such as DCGM_FI_DEV_POWER_USAGE")
-    with suppress(BadFileError):
-        rows = _gpus(client, hosts, names[0], Window("trial", names[0], now - _TRIAL, now))
-        note = f"It has the GPUs of {counted(len(names), 'host')}, such as {names[0]}."
-        return Pulled("trial", "", rows, notes=[note])
-    raise SourceRefusedError(f"the series of {names[0]} cannot be read")
+        raise SourceRefusedError(
+            "it has no series of dcgm-exporter, such as DCGM_FI_DEV_POWER_USAGE"
+        )
+    rows = _gpus(client, hosts, names[0], Window("trial", names[0], now - _TRIAL, now))
+    note = f"It has the GPUs of {counted(len(names), 'host')}, such as {names[0]}."
+    return Pulled("trial", "", rows, notes=[note])
 
 
 def _telemetry(client: httpx.Client, hosts: dict[str, list[str]], window: Window) -> Pulled:
     place = f"{window.hosts[:100]} at {window.started_at:%Y-%m-%d %H:%M}"
     try:
-        names = expand_hosts(window.hosts)
+        names = _hosts_of(window)
         gpus = [gpu for name in names for gpu in _gpus(client, hosts, name, window)]
         own = _of_the_run(gpus, window) if gpus else []
     except BadFileError as error:
@@ -95,6 +94,13 @@ def _telemetry(client: httpx.Client, hosts: dict[str, list[str]], window: Window
         reason = f"has {len(own):,} of its run's {window.accelerator_count:,} GPUs, so no energy"
         return Pulled(window.key, "done", own, rejections=[Rejection(place, None, reason)])
     return Pulled(window.key, "done", own)
+
+
+def _hosts_of(window: Window) -> list[str]:
+    try:
+        return expand_hosts(window.hosts)
+    except ValueError as error:
+        raise BadFileError(f"a run's hosts {error}") from error
 
 
 def _of_the_run(gpus: list[Row], window: Window) -> list[Row]:
@@ -109,7 +115,9 @@ def _of_the_run(gpus: list[Row], window: Window) -> list[Row]:
             return some
     if len(gpus) < count:
         return gpus
-    raise BadFileError(f"{len(busy):,} GPUs were busy, and its run's {count:,} cannot be told apart")
+    raise BadFileError(
+        f"{len(busy):,} GPUs were busy, and its run's {count:,} cannot be told apart"
+    )
 
 
 def _gpus(
@@ -153,7 +161,10 @@ def _summarised(series: list[Row], host: str, window: Window) -> list[Row]:
         log = read_telemetry(Path(file.name), host, Options({"host": host, "run_id": window.key}))
     labels = [one["metric"] for one in series]
     drivers = {one.get("DCGM_FI_DRIVER_VERSION") for one in labels} - {None}
-    shared = {"window_key": window.key, "driver_version": drivers.pop() if len(drivers) == 1 else None}
+    shared = {
+        "window_key": window.key,
+        "driver_version": drivers.pop() if len(drivers) == 1 else None,
+    }
     return [
         gpu | shared | {"jobs": _jobs_on(gpu["gpu"], labels)}
         for gpu in (records(log.gpus) if log else [])
@@ -162,7 +173,9 @@ def _summarised(series: list[Row], host: str, window: Window) -> list[Row]:
 
 def _jobs_on(gpu: object, labels: list[Row]) -> list[str]:
     """The jobs that the exporter saw on a GPU, where it is set up to tell."""
-    return sorted({one["hpc_job"] for one in labels if one.get("gpu") == str(gpu) and "hpc_job" in one})
+    return sorted(
+        {one["hpc_job"] for one in labels if one.get("gpu") == str(gpu) and "hpc_job" in one}
+    )
 
 
 def _ask(client: httpx.Client, path: str, parameters: dict[str, Any]) -> Any:

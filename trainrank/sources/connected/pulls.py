@@ -104,11 +104,16 @@ def note_connection(kept: Kept, connection: Connection) -> None:
     if KINDS[facts.get("kind", connection.kind)].noun != KINDS[connection.kind].noun:
         raise SourceRefusedError(f"{kept.path} is of a {facts['kind']} connection; rename this one")
     # A mapped metric's history has to be fetched, so other columns mean pulling all again.
-    asked = hash_json([connection.shown, connection.map])
-    if facts.get("asked", asked) != asked:
+    address = address_key(connection)
+    if facts and (facts["address"], facts["map"]) != (address, connection.map):
         kept.forget_stamps()
         kept.note(reached=None)
-    kept.note(kind=connection.kind, set=connection.set, map=connection.map, asked=asked)
+    kept.note(kind=connection.kind, set=connection.set, map=connection.map, address=address)
+
+
+def address_key(connection: Connection) -> str:
+    """Identifies a source, by a hash because its path may name a person."""
+    return hash_json([connection.kind, connection.shown])[:16]
 
 
 def _credentials(pull: Pull) -> Mapping[str, str]:

@@ -30,13 +30,20 @@ _NOT_TRAINING = {"eval", "val", "valid", "validation", "test", "predict", "max",
 
 
 def refuse_if_lacking(
-    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], unused: Sheet, needed: Sequence[str], speeds: Sequence[str]
+    rows: pd.DataFrame,
+    columns: dict[str, Column],
+    doubts: dict[str, str],
+    unused: Sheet,
+    needed: Sequence[str],
+    speeds: Sequence[str],
 ) -> None:
     """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
     known = {*columns, *(name for name in rows if rows[name].notna().any())}
     any_succeeded, other = (rows.status == "success").any(), unused.header
     advice = [
-        doubts.get(name, f"{name} is missing: add --set {name}={NEEDED[name]} or --map {name}=COLUMN")
+        doubts.get(
+            name, f"{name} is missing: add --set {name}={NEEDED[name]} or --map {name}=COLUMN"
+        )
         for name in needed
         if name not in known and (any_succeeded or name == "workload")
     ]

@@ -19,8 +19,8 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.catalog import HOST_LINK
-from trainrank.schemas.inhouse import OWN_MODEL, RATES_OF_EACH, SCHEDULED
 from trainrank.schemas.connected import PULLED_RUNS
+from trainrank.schemas.inhouse import OWN_MODEL, RATES_OF_EACH, SCHEDULED
 from trainrank.sources.runs import advice, failures
 from trainrank.sources.runs.advice import NEEDED, SPEED
 from trainrank.validation import Problem, screen
@@ -124,7 +124,9 @@ def _other_columns(sheet: Sheet) -> "pd.Series[Any]":
     return objects.mask(objects == "{}")
 
 
-def _validated(rows: pd.DataFrame, problems: list[Problem], needed: Sequence[str], speeds: Sequence[str]) -> tuple[pd.DataFrame, list[Problem]]:
+def _validated(
+    rows: pd.DataFrame, problems: list[Problem], needed: Sequence[str], speeds: Sequence[str]
+) -> tuple[pd.DataFrame, list[Problem]]:
     rows = rows.drop(index=list({problem.row for problem in problems if problem.rejects_row}))
     # Only the columns that are there: a million rows of all of them would take a gigabyte.
     rows, more = screen(PULLED_RUNS.select_columns(list(rows.columns)), rows, keep_index=True)

@@ -16,6 +16,12 @@ _WARM_UP_POINTS = 2
 _MOST_METRICS = 1000
 _OF_EACH_STEP = re.compile(r"(?:tokens|samples)_per_second.*|step_minutes|mfu")
 _JOB_ID = re.compile(r"(?i)(?:^|[./])(?:slurm[._ ]?)?job[._ ]?id$")
+_HOSTS = re.compile(
+    r"(?i)(?:^|[./])(?:slurm[._ ]?(?:job[._ ]?)?)?"
+    r"(?:host(?:[_ ]?name)?s?|node(?:[_ ]?(?:list|name)|s)?)$"
+)
+_KEY = re.compile(r"(?i)(?:token|key|auth|authorization)$")
+_LONGEST_TEXT = 2000
 # Below this mean utilisation, in per cent, a GPU is taken for one that the run did not use.
 _IN_USE = 5
 
@@ -58,30 +64,70 @@ class TrackedRun:
 def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
     """The run's cells, with a steady value for each speed, and without personal details."""
     metrics = _steady_metrics(run, mapped)
-    settings = flatten(scrub_document(dict(run.settings), people_in(dict(run.settings))))
-    cells = settings | flatten({run.metrics_prefix + name: v for name, v in metrics.items()})
-    names_workload = any(_field_of(name) == "workload" for name, cell in cells.items() if cell)
-    return cells | flatten(
-        {
-            "run_id": run.run_id,
-            "status": run.status,
-            "started_at": run.started_at and run.started_at.isoformat(),
-            "seconds": run.seconds,
-            "project" if names_workload else "workload": run.project,
-            "slurm_job_id": next((v for name, v in cells.items() if _JOB_ID.search(name)), None),
-            "sampled_power_w": _power_w(run.gpus),
-        }
+    logged = _plain(flatten(dict(run.settings)))
+    logged |= flatten({run.metrics_prefix + name: value for name, value in metrics.items()})
+    names_workload = any(_field_of(name) == "workload" for name, cell in logged.items() if cell)
+    own = {
+        "run_id": run.run_id,
+        "status": run.status,
+        "started_at": run.started_at and run.started_at.isoformat(),
+        "seconds": None if any(map(_is_whole_time, logged)) else run.seconds or None,
+        "project" if names_workload else "workload": run.project,
+        "slurm_job_id": _first(logged, _JOB_ID),
+        "hosts": _first(logged, _HOSTS, unless=r"\W?[\d.]{1,6}|localhost|0\.0\.0\.0|127\..*"),
+        "sampled_power_w": _power_w(run.gpus),
+    }
+    stated: Record = {name: cell for name, cell in flatten(own).items() if cell}
+    return _beside(logged, stated, mapped) | stated
+
+
+def _plain(settings: Record) -> Record:
+    """The settings without people and secrets, and with long texts cut short."""
+    kept = {
+        name: cell and cell[:_LONGEST_TEXT]
+        for name, cell in settings.items()
+        if not (_KEY.search(name) and re.fullmatch(r"[\w./+=-]{16,}", cell or ""))
+    }
+    return dict(scrub_document(kept, people_in(settings)))
+
+
+def _first(cells: Record, heading: re.Pattern[str], unless: str = "") -> str | None:
+    """The value under such a heading. Slurm's own come first, and a list before one name."""
+    fitting = [name for name, cell in cells.items() if cell and heading.search(name)]
+    named = sorted(
+        fitting, key=lambda name: ("slurm" not in name.lower(), "list" not in name.lower())
     )
+    return next((cells[n] for n in named if not re.fullmatch(unless, cells[n] or "")), None)
+
+
+def _is_whole_time(heading: str) -> bool:
+    """Whether a run logs its own time, as the Trainer's train_runtime is, and with a unit."""
+    known = recognise(heading)
+    is_time = known and known.field.name == "minutes" and known.unit
+    return bool(is_time and re.search(r"(?i)runtime|train|total|wall|duration|elapsed", heading))
+
+
+def _beside(logged: Record, stated: Record, mapped: Collection[str]) -> Record:
+    """Renames what a run logs under the heading of a field that its tracker states."""
+    taken = {_field_of(name) for name in stated} - {None}
+    wanted = [words_of(name) for name in mapped]
+    return {
+        f"{name} as logged"
+        if _field_of(name) in taken and not _is_among(name, wanted)
+        else name: cell
+        for name, cell in logged.items()
+    }
+
+
+def _is_among(heading: str, wanted: list[list[str]]) -> bool:
+    """Whether --map names a heading, with or without a start such as "metrics."."""
+    return any(words and words_of(heading)[-len(words) :] == words for words in wanted)
 
 
 def _steady_metrics(run: TrackedRun, mapped: Collection[str]) -> dict[str, Any]:
     """A last value is of one step, which may have saved a checkpoint; a median is of the run."""
     wanted = [words_of(name) for name in mapped]
-    named = [
-        n
-        for n in run.metrics
-        if words_of(n) in wanted or words_of(run.metrics_prefix + n) in wanted
-    ]
+    named = [name for name in run.metrics if _is_among(run.metrics_prefix + name, wanted)]
     speeds = [n for n in run.metrics if n in named or _OF_EACH_STEP.fullmatch(_field_of(n) or "")]
     known = [name for name in run.metrics if name in named or _field_of(name)]
     kept = {name: run.metrics[name] for name in [*known, *run.metrics][:_MOST_METRICS]}

@@ -1,14 +1,12 @@
-"""Tries a price list for `connect`, and saves or removes its connection."""
+"""Tries a price list for `connect`, and saves its connection."""
 
-import os
-import re
 from pathlib import Path, PurePath
 from urllib.parse import unquote, urlsplit
 
 from trainrank.answers.check import Checked, File
 from trainrank.answers.trial_read import check_filings
-from trainrank.connections import Connection, remove_connection, save_connection
-from trainrank.errors import SourceError, UserError, near_matches
+from trainrank.connections import Connection, absolute_path, name_from, save_connection
+from trainrank.errors import SourceError, UserError
 from trainrank.exchange_rates import parse_rates
 from trainrank.home import Home
 from trainrank.parsing.entry import Entry
@@ -27,10 +25,10 @@ def connect_prices(home: Home, typed: File, options: Options) -> Checked:
     connection = Connection(kind="prices", where=where, set=options.values, map=options.columns)
     name = _name_of(where, options)
     earlier = settings.connections.get(name, connection)
-    if earlier.shown != connection.shown:
+    if (earlier.kind, earlier.shown) != (connection.kind, connection.shown):
         raise UserError(
             f"{name} is connected to {earlier.shown}. Give this one another name with"
-            f" --set provider=NAME, or first: trainrank connect prices {name} --remove"
+            f" --set provider=NAME, or first: trainrank connect {earlier.kind} {name} --remove"
         )
     pull = Pull(name, connection, home, settings)
     try:
@@ -51,18 +49,6 @@ def connect_prices(home: Home, typed: File, options: Options) -> Checked:
     return checked.followed_by(done)
 
 
-def disconnect(home: Home, typed: str) -> str:
-    """Removes the connection of that name or address, and returns its name."""
-    connections = load_settings(home).connections
-    by_address = (name for name, one in connections.items() if one.where == _located(typed))
-    name = typed.lower() if typed.lower() in connections else next(by_address, None)
-    if name is None:
-        hint = near_matches(typed, connections) if connections else "There is none."
-        raise UserError(f'There is no connection "{shown_address(typed)}". {hint}')
-    remove_connection(home.settings_file, name)
-    return name
-
-
 def _located(typed: File) -> str:
     """A cloud's name, a URL, or the absolute path of a file."""
     if isinstance(typed, str) and is_cloud(typed):
@@ -70,9 +56,7 @@ def _located(typed: File) -> str:
     where = str(typed)
     if is_url(where) and not where.startswith("file://"):
         return where
-    path = Path(unquote(where[7:]) if is_url(where) else where).expanduser()
-    # Links stay as they are, so that one can be pointed at each new list.
-    path = Path(os.path.abspath(path))  # noqa: PTH100
+    path = Path(absolute_path(where))
     if path.is_dir() and (clouds := sorted(path.glob(f"*/{SKYPILOT_FILE}"))):
         raise UserError(f"{where} holds a folder for each cloud; name one, as {clouds[0].parent}.")
     return str(path / SKYPILOT_FILE if path.is_dir() else path)
@@ -85,4 +69,4 @@ def _name_of(where: str, options: Options) -> str:
     except ValueError:
         raise UserError(f"{shown_address(where)} is no valid URL.") from None
     name = options.values.get("provider") or named_provider(path)
-    return re.sub(r"[^\w-]+", "-", name.lower()).strip("-")[:60] or "prices"
+    return name_from(name) or "prices"
