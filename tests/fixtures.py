@@ -15,6 +15,7 @@ from tests.inhouse import write
 from tests.modelled import Derived
 from tests.price_lists import PriceServer
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
+from tests.pulls import pull_in_this_process
 from tests.remotes import GitServer, serving
 from tests.rounds import small_round
 from trainrank.home import Home
@@ -157,3 +158,17 @@ def first_run(tmp_path_factory):
 def bundled(first_run, monkeypatch):
     monkeypatch.setenv("TRAINRANK_HOME", str(first_run[0].root))
     return first_run[0]
+
+
+@pytest.fixture
+def night(home, monkeypatch, caplog):
+    """Pulls the home's connections into a new store, and gives the derived tables."""
+    pull_in_this_process(monkeypatch)
+    caplog.set_level("INFO")
+    with ExitStack() as stores:
+
+        def one_night():
+            caplog.clear()
+            return Derived(home, stores.enter_context(scratch_store()))
+
+        yield one_night

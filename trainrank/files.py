@@ -1,10 +1,12 @@
 """Reads TOML files, hashes files, and writes them so that a crash leaves them whole."""
 
+import glob
 import hashlib
 import json
 import os
 import tomllib
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path}, line {error.line}: {error}.") from error
     except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} cannot be read: {error}.") from error
+
+
+def before_glob(pattern: Path) -> Path:
+    """The path up to its first part with a wildcard."""
+    return Path(*takewhile(lambda part: glob.escape(part) == part, pattern.parts))
 
 
 def hash_file(path: Path) -> str:

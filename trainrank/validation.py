@@ -12,7 +12,17 @@ from pandera.errors import SchemaErrors
 from pandera.pandas import Column, DataFrameSchema
 
 from trainrank.rows import Row, Values, field_names
-from trainrank.schemas.columns import FLAG, MOMENT, NAMES, NUMBER, TEXT, WHOLE, Kind, kind_of
+from trainrank.schemas.columns import (
+    FLAG,
+    MOMENT,
+    NAMES,
+    NUMBER,
+    NUMBERS,
+    TEXT,
+    WHOLE,
+    Kind,
+    kind_of,
+)
 from trainrank.text import storable
 
 _LONGEST_QUOTE = 60
@@ -83,7 +93,7 @@ def _coerce(schema: DataFrameSchema, raw: pd.DataFrame) -> tuple[pd.DataFrame, l
     columns, problems = {}, []
     for name, declared in schema.columns.items():
         kind, values = kind_of(declared), raw[name]
-        typed = values if kind != NAMES and values.dtype == kind.dtype else _convert(values, kind)
+        typed = values if values.dtype == kind.dtype != "object" else _convert(values, kind)
         for row, value in values[typed.isna() & values.notna()].items():
             problems.append(_bad_value(schema, row, name, value, kind.expected))
         columns[name] = typed
@@ -133,12 +143,17 @@ def _as_names(value: object) -> list[str] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
+def _as_numbers(value: object) -> list[float] | None:
+    return value if isinstance(value, list) else None
+
+
 _CONVERTERS: dict[Kind, Callable[[object], object]] = {
     TEXT: _as_text,
     NUMBER: _as_number,
     WHOLE: _as_whole,
     FLAG: _as_flag,
     NAMES: _as_names,
+    NUMBERS: _as_numbers,
     MOMENT: _as_moment,
 }
 

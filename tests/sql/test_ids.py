@@ -10,7 +10,8 @@ def ids(built):
     """Stages the runs that were given, and returns each line's result id and run key."""
 
     def stage():
-        built.build("staging/distinct_runs")
+        for table in ("latest_runs", "distinct_runs", "run_names"):
+            built.build(f"staging/{table}")
         built.connection.execute("delete from run_workloads")
         built.insert("run_workloads", "select run_key, workload from distinct_runs")
         rows = built.rows("staging/stg_inhouse_runs")

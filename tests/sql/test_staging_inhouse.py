@@ -12,13 +12,16 @@ def test_copies_of_a_run_count_once_and_repeats_in_one_file_do_not(built):
             b     3     timed   2025-01-01T09:30:00  unfinished  -
             a     4     dated   2025-01-01           success     3
             b     4     dated   2025-01-01           success     4
+    """)
+    built.build("staging/latest_runs")
+    built.check("""
         expect staging/distinct_runs
-            file  line  minutes
-            b     1     1
-            a     2     1
-            a     3     2
-            a     4     3
-            b     4     4
+            file     line  minutes
+            inbox/b  1     1
+            inbox/a  2     1
+            inbox/a  3     2
+            inbox/a  4     3
+            inbox/b  4     4
     """)
 
 
@@ -96,13 +99,41 @@ def test_a_run_keeps_its_name_unless_it_has_none_or_shares_it(built):
             stated_memory_gb  accelerator
             -                 T4
             16                T4-16GB
-        expect staging/stg_inhouse_runs file=inbox/f.csv stated_accelerator=t4 sweep_key=-
+        expect staging/run_names
+            run_key  unique_id
+            1        inhouse-1
+            2        twin#2
+            3        twin#3
+            4        public#4
+            5        alone
+    """)
+    built.build("staging/run_names")
+    built.check("""
+        expect staging/stg_inhouse_runs stated_accelerator=t4 sweep_key=-
             run_id     accelerator  site  division  to_target
             inhouse-1  T4           aws   -         false
             twin#2     T4           box   -         false
             twin#3     T4-16GB      box   -         false
             public#4   T4           box   -         false
             alone      T4           box   open      true
+    """)
+
+
+def test_a_trackers_samples_give_the_power_only_without_telemetry(built):
+    built.check("""
+        given distinct_runs accelerator_count=2 minutes=10 sampled_power_w=300
+            run_key  run_id
+            1        logged
+            2        sampled
+        given run_telemetry run_id=logged average_power_w=100 energy_kj=111 gpu_count=2 minutes=10
+    """)
+    built.insert("run_workloads", "select run_key, 'w' as workload from distinct_runs")
+    built.build("staging/run_names")
+    built.check("""
+        expect staging/stg_inhouse_runs
+            run_id   average_power_w  energy_kj
+            logged   100              111
+            sampled  300              360
     """)
 
 
@@ -126,6 +157,7 @@ def test_telemetry_gives_only_the_power_and_energy_that_it_covers(built):
             energy   2          10
     """)
     built.insert("run_workloads", "select run_key, 'w' as workload from distinct_runs")
+    built.build("staging/run_names")
     built.check("""
         expect staging/stg_inhouse_runs
             run_id   average_power_w  energy_kj  energy_scope
@@ -180,5 +212,18 @@ def test_the_version_first_seen_later_wins_and_a_copy_is_as_old_as_its_original(
             export-9   100      2025-02-01     true
             export-10  55       2025-02-02     -
             copy-of-9  100      2025-02-03     -
-        expect staging/distinct_runs minutes=55 overruled_file=export-9 confirmed=-
+        expect staging/latest_runs overruled_file=export-9 confirmed=-
     """)
+    built.build("staging/latest_runs")
+    built.check("expect staging/distinct_runs minutes=55")
+
+
+def test_a_log_that_is_filed_under_two_names_is_one_run(built):
+    built.check("""
+        given stated_runs workload=w status=success timed_steps=48 final_loss=2.5
+            file      run_id    step_time_s
+            a.log     a.log     8.1
+            copy.log  copy.log  8.1
+            b.log     b.log     8.2
+    """)
+    assert len(built.rows("staging/latest_runs")) == 2

@@ -4,7 +4,7 @@ import re
 import tempfile
 from dataclasses import replace
 from itertools import count
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -13,6 +13,7 @@ from trainrank.answers.check import Checked
 from trainrank.answers.trial_pull import check_pulled
 from trainrank.connections import Connection, absolute_path, name_from, save_connection
 from trainrank.errors import SourceError, UserError
+from trainrank.files import before_glob
 from trainrank.home import Home
 from trainrank.parsing.fields import PRICE_FIELDS
 from trainrank.parsing.options import Options
@@ -101,8 +102,8 @@ def _name_of(home: Home, settings: Settings, new: Connection, typed: str | None)
     for name, one in connections.items():
         if (one.kind, one.shown) == (new.kind, new.shown):
             return name
-    plain = (part for part in reversed(PurePath(new.shown).parts) if not set(part) & set("*?["))
-    stem = (name_from(next(plain, ""))[:50] if new.kind in ("folder", "wandb") else "") or new.kind
+    last = name_from(before_glob(Path(new.shown)).name)[:50]
+    stem = last if last and new.kind in ("folder", "wandb") else new.kind
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(n for n in names if n not in connections and _may_take(Kept.of(home, n), new))
 

@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from trainrank.errors import SourceError
-from trainrank.files import hash_json
+from trainrank.files import before_glob, hash_json
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.privacy import people_in, scrub_document
@@ -67,7 +66,7 @@ def pull(query: Query) -> Iterator[Pulled]:
 def _entry(where: Path) -> Entry:
     if where.exists():
         return Entry(where.resolve())
-    fixed = Path(*takewhile(lambda part: glob.escape(part) == part, where.parts))
+    fixed = before_glob(where)
     if fixed == where or not fixed.is_dir():
         raise SourceError(f"there is no folder {fixed}")
     return _Matches(fixed, sorted(map(Path, glob.glob(str(where), recursive=True))))  # noqa: PTH207

@@ -37,7 +37,7 @@ def pull(query: Query) -> Iterator[Pulled]:
     where, _, wanted = query.where.partition("#") if is_url(query.where) else (query.where, "", "")
     # The client would try a dead server for minutes. It obeys Retry-After in any case.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "0.5")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", str(round(query.timeout_s)))
     try:
         with _tracking_uri(where) as uri:

@@ -1,0 +1,136 @@
+"""Pulling from local stores that MLflow's own client wrote."""
+
+import json
+import sqlite3
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.commands import answer, text_of
+from tests.pulls import connected
+from tests.servers import log_run
+from trainrank.errors import SourceError, SourceRefusedError, UserError
+from trainrank.files import hash_file
+from trainrank.sources.connected.query import Query
+
+DAY = 86_400
+START = datetime(2026, 3, 1, tzinfo=UTC).timestamp()
+ON_GPUS = {"model": "ours", "gpu": "H100", "world_size": 8}
+
+
+@pytest.fixture
+def mlruns(tmp_path, monkeypatch):
+    from mlflow import MlflowClient
+
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")
+    return MlflowClient((tmp_path / "mlruns").as_uri()), tmp_path / "mlruns"
+
+
+def pulled(where, **asked):
+    from trainrank.sources.connected.mlflow import pull
+
+    return list(pull(Query(str(where), **asked)))
+
+
+def files_of(folder):
+    return {path: path.is_file() and hash_file(path) for path in folder.rglob("*")}
+
+
+def test_a_run_is_read_with_its_steady_speed_and_the_power_of_the_gpus_in_use(mlruns, home, night):
+    client, folder = mlruns
+    metrics = {"train/tokens_per_sec": [10, 5000, 990, 1000, 1010, 40, 1000], "loss": [9, 2]}
+    for gpu, watts, utilization in ((0, 500, 90), (1, 600, 99), (2, 70, 0)):
+        metrics[f"system/gpu_{gpu}_power_usage_watts"] = [watts - 10, watts + 10]
+        metrics[f"system/gpu_{gpu}_utilization_percentage"] = [utilization]
+    run_id = log_run(client, START, 600, ON_GPUS | {"status": "wip", "run_id": "x"}, metrics)
+    log_run(client, START, 60, ON_GPUS, {}, status="KILLED")
+    connected(home, "tracker", "mlflow", folder)
+    runs = night()["inhouse_runs"].set_index("status")
+    run = runs.loc["success"]
+    assert (run.run_id, run.file) == (run_id, f"connected/tracker/{run_id}")
+    assert (run.tokens_per_second, run.minutes, run.final_loss) == (1000, 10, 2)
+    assert (run.average_power_w, run.energy_kj) == (550, 550 * 8 * 0.6)
+    assert runs.loc["failed"].failure == "killed"
+
+
+def test_each_night_pulls_only_what_has_ended_since(mlruns, home, night, caplog, monkeypatch):
+    monkeypatch.setattr("trainrank.sources.connected.mlflow._PAGE", 2)
+    client, folder = mlruns
+    going = log_run(client, START - 90 * DAY, None, ON_GPUS, {})
+    for day in range(5):
+        log_run(client, START + 10 * day * DAY, 60, ON_GPUS, {})
+    connected(home, "tracker", "mlflow", folder)
+    assert len(night()["pulled_runs"]) == 5
+    night()
+    assert "Pulled 0 runs from tracker." in caplog.messages
+    client.set_terminated(going, end_time=round(START + 41 * DAY) * 1000)
+    assert len(night()["pulled_runs"]) == 6
+    assert "Pulled 1 run from tracker." in caplog.messages
+
+
+def test_a_range_of_dates_or_an_experiment_narrows_the_pull(mlruns):
+    client, folder = mlruns
+    ids = [log_run(client, START + day * DAY, 60, ON_GPUS, {}) for day in range(3)]
+    apart = log_run(client, START, 60, {}, {}, into=client.create_experiment("Big Model"))
+    days = {
+        "since": datetime.fromisoformat("2026-03-02"),
+        "until": datetime.fromisoformat("2026-03-03"),
+    }
+    assert [one.key for one in pulled(folder, **days)] == [ids[1]]
+    (one,) = pulled(f"{folder.as_uri()}#Big%20Model")
+    assert (one.key, one.rows[0]["cells"]["workload"]) == (apart, "Big Model")
+    with pytest.raises(SourceRefusedError, match=r'no experiment "Big"\. Did you mean Big Model'):
+        pulled(f"{folder.as_uri()}#Big")
+
+
+def test_connect_shows_the_runs_and_names_the_option_for_what_they_lack(mlruns, home, night):
+    client, folder = mlruns
+    log_run(client, START, 60, {"model": "ours"}, {"tps": [1, 1, 700, 800, 5]})
+    assert "--set accelerator=8xH100" in text_of("connect", "mlflow", folder.parent)
+    assert "accelerator_count are missing" in night()["quarantine"].reason.item()
+    answer("connect", "mlflow", folder.parent, "--set", "accelerator=4xA100")
+    (run,) = answer("connect", "mlflow", folder.parent, "--map", "tokens_per_second=tps")
+    assert (run["accelerator_count"], run["tokens_per_second"]) == (4, 700)
+    assert night()["inhouse_runs"].tokens_per_second.item() == 700
+    assert [row["name"] for row in answer("connect")] == ["mlflow"]
+
+
+def test_people_and_keys_are_not_kept(mlruns):
+    client, folder = mlruns
+    params = {
+        "out": "/scratch/alice/x",
+        "slack_token": "xoxb-0123456789abcdef",
+        "eos_token": "</s>",
+    }
+    log_run(client, START, 60, params, {}, {"mlflow.user": "alice", "mail": "alice@example.com"})
+    text = json.dumps(pulled(folder)[0].rows)
+    assert [word for word in ("alice", "xoxb", "</s>") if word in text] == ["</s>"]
+
+
+def test_a_local_store_is_not_written_to_even_if_it_is_of_an_older_version(mlruns, tmp_path):
+    from alembic import command
+    from mlflow import MlflowClient
+    from mlflow.store.db.utils import _get_alembic_config
+
+    client, folder = mlruns
+    log_run(client, START, 60, {}, {})
+    (folder / ".trash").rmdir()
+    database = tmp_path / "old" / "mlflow.db"
+    database.parent.mkdir()
+    log_run(MlflowClient(f"sqlite:///{database}"), START, 60, {}, {})
+    command.downgrade(_get_alembic_config(f"sqlite:///{database}"), "-1")
+    before = files_of(tmp_path)
+    assert [len(pulled(where)) for where in (folder, database, database.parent)] == [1, 1, 1]
+    assert files_of(tmp_path) == before
+
+
+def test_what_is_no_store_is_refused_and_not_made_one(tmp_path, home, night):
+    sqlite3.connect(tmp_path / "other.db").execute("create table t (a)").connection.close()
+    for where in (tmp_path / "missing", tmp_path / "other.db"):
+        with pytest.raises(SourceError, match="no MLflow store"):
+            pulled(where)
+    with pytest.raises(UserError, match="give its server's URL") as refusal:
+        answer("connect", "mlflow", "postgresql://me:hunter2@127.0.0.1/mlflow")
+    assert "hunter2" not in str(refusal.value)
+    assert not (tmp_path / "missing").exists()
+    assert answer("connect") == []
