@@ -36,13 +36,16 @@ promises: .venv/.dev
 	$(BIN)/python -m tests.releases.names
 
 # make benchmarks SOURCE=folder/of/rounds
-benchmarks: .venv/.run
+benchmarks: .venv/.dev
 	@$(INSTALL) mlperf-logging
 	$(BIN)/python -m benchmarks.reading "$(SOURCE)"
 	$(BIN)/python -m benchmarks.quiet_night
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.inhouse
 	$(BIN)/python -m benchmarks.telemetry
+	$(BIN)/python -m benchmarks.trackers
+	$(BIN)/python -m benchmarks.logs
+	$(BIN)/python -m benchmarks.small_files
 
 constraints: .venv/.dev
 	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \

@@ -84,13 +84,13 @@ found as (
             when 'job' then coalesce(abs(one.start_s - other.start_s) < 30 * 86400, true)
             else
                 abs(ln(one.rate / other.rate)) < 0.03
-                and coalesce(abs(one.final_loss - other.final_loss) <= 0.02 * abs(other.final_loss), true)
+                and coalesce(abs(one.final_loss / other.final_loss - 1) <= 0.02, true)
                 and (
                     least(one.end_s, other.end_s) - greatest(one.start_s, other.start_s)
                     > 0.8 * greatest(one.end_s - one.start_s, other.end_s - other.start_s)
                     and one.end_s + other.end_s is not null
                     -- A log's clock may be in any time zone.
-                    or abs(one.final_loss - other.final_loss) <= 1e-4 * abs(other.final_loss)
+                    or abs(one.final_loss / other.final_loss - 1) <= 1e-4
                     and abs(one.start_s - other.start_s) < 15 * 3600
                 )
         end

@@ -54,7 +54,7 @@ def test_a_run_is_read_with_its_steady_speed_and_the_power_of_the_gpus_in_use(ml
 
 
 def test_each_night_pulls_only_what_has_ended_since(mlruns, home, night, caplog, monkeypatch):
-    monkeypatch.setattr("trainrank.sources.connected.mlflow._PAGE", 2)
+    monkeypatch.setattr("trainrank.sources.connected.mlflow._PAGE_OF_FILES", 2)
     client, folder = mlruns
     going = log_run(client, START - 90 * DAY, None, ON_GPUS, {})
     for day in range(5):

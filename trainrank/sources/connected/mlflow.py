@@ -26,8 +26,9 @@ from trainrank.sources.runs.tracked import GpuUse, Point, TrackedRun, record_of
 from trainrank.urls import is_url
 
 FORMAT = "MLflow"
-# The client's own default. A server takes up to 50,000, but then holds them all at once.
-_PAGE = 1000
+# A server takes up to 50,000 runs a page, but then holds them all at once. A store of plain files
+# reads all its runs for every page, so there the largest is best.
+_PAGE, _PAGE_OF_FILES = 1000, 50_000
 _EXPERIMENTS_AT_ONCE = 100
 _POWER = re.compile(r"system/(.*gpu_\d+)_power_usage_watts")
 _REFUSALS = ("UNAUTHENTICATED", "PERMISSION_DENIED", "CUSTOMER_UNAUTHORIZED")
@@ -51,7 +52,8 @@ def _runs(client: MlflowClient, query: Query, wanted: str) -> Iterator[Pulled]:
     # A run that is still going has no end, and is found once it has one.
     ended = f"attributes.end_time >= {_milliseconds(query.since) if query.since else 0}"
     ended += f" and attributes.end_time < {_milliseconds(query.until)}" if query.until else ""
-    ids, page = list(experiments), 100 if query.is_trial else _PAGE
+    ids = list(experiments)
+    page = _PAGE_OF_FILES if client.tracking_uri.startswith("file:") else _PAGE
     for start in range(0, len(ids), _EXPERIMENTS_AT_ONCE):
         some = ids[start : start + _EXPERIMENTS_AT_ONCE]
         for run in _paged(partial(client.search_runs, some, ended, max_results=page)):
