@@ -196,14 +196,14 @@ def sacct(tmp_path, monkeypatch):
     return install
 
 
-def test_sacct_is_asked_day_by_day_from_the_newest(sacct, tmp_path):
+def test_sacct_is_asked_in_short_spans_from_the_newest(sacct, tmp_path):
     sacct(f'echo "$TZ $*" >> {tmp_path}/asked; printf {json.dumps(table(JOB))}')
     [job] = slurm.pull(Query("sacct:north", day("2025-03-01T12:00"), day("2025-03-03")))
     assert job.rows == [ROW | {"line": None}]
     newer, older = (tmp_path / "asked").read_text().splitlines()
     assert newer.startswith("UTC0 --allusers")
-    assert "=2025-03-02T00:00:00 --endtime=2025-03-03T00:00:00 --clusters=north" in newer
-    assert "=2025-03-01T12:00:00 --endtime=2025-03-02T00:00:00" in older
+    assert "=2025-03-02T01:00:00 --endtime=2025-03-03T00:00:00 --clusters=north" in newer
+    assert "=2025-03-01T12:00:00 --endtime=2025-03-02T01:00:00" in older
 
 
 def test_failures_of_sacct_have_a_cause(sacct):

@@ -20,8 +20,9 @@ FIRST_PULL = timedelta(days=90)
 MAX_DUMP_BYTES = 256 * 2**20
 # The key of the one Pulled that is no job. It has no rows, and holds the bad lines and the notes.
 REMARKS = "remarks"
-# Sites limit the span of one question with MaxQueryTimeRange, to some days or weeks.
-_SPAN = timedelta(days=1)
+# Sites limit the span of one question with MaxQueryTimeRange, to a day or more. A span of
+# exactly that length is refused.
+_SPAN = timedelta(hours=23)
 _MOST_REJECTIONS = 1000
 
 
@@ -53,7 +54,9 @@ def _from_sacct(query: Query, cluster: str | None) -> Iterator[Pulled]:
                 seen.add(key)
                 yield _pulled(key, replace(job, line=None))
         end = start
-    yield from _remarks(query, rejections, [])
+    # sacct answers for a cluster that does not exist as for an idle one.
+    notes = [f"sacct lists no job of {cluster}. Is that its name?"] if cluster and not seen else []
+    yield from _remarks(query, rejections, notes)
 
 
 def _ask_sacct(start: datetime, end: datetime, cluster: str | None, timeout_s: float) -> list[str]:
