@@ -102,7 +102,9 @@ def test_a_dump_that_a_spreadsheet_saved(pull, tmp_path):
 
 
 def test_fixed_widths_are_read_unless_a_cell_is_cut_off(pull):
-    remarks, job = pull(fixed(JOB | {"JobName": "größe+"}, JOB | {"NodeList": "gpu[01-0+"}))
+    remarks, job = pull(
+        fixed(JOB | {"JobName": "größe+", "State": "CANCELLED+"}, JOB | {"NodeList": "gpu[01-0+"})
+    )
     assert job.rows == [ROW | {"line": 3}]
     [rejection] = remarks.rejections
     assert str(rejection).startswith("jobs.txt, line 4: NodeList is cut off")
@@ -209,10 +211,10 @@ def test_sacct_is_asked_in_short_spans_from_the_newest(sacct, tmp_path):
 def test_failures_of_sacct_have_a_cause(sacct):
     with pytest.raises(SourceError, match="not on the PATH"):
         list(slurm.pull(Query("sacct")))
-    with pytest.raises(SourceError, match="Name sacct"):
+    with pytest.raises(SourceError, match="name sacct"):
         slurm.pull(Query("sacct:--help"))
     sacct("echo 'sacct: error: Connection refused' >&2; exit 1")
-    with pytest.raises(SourceError, match=r"^sacct failed: Connection refused\.$"):
+    with pytest.raises(SourceError, match=r"^sacct failed: Connection refused$"):
         list(slurm.pull(Query("sacct")))
     sacct("exec /bin/sleep 5")
     with pytest.raises(SourceTimeoutError):

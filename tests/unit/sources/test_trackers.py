@@ -65,7 +65,7 @@ def test_a_folder_of_wandb_runs(tmp_path):
     expected = {"run_id": "abc", "workload": "~/m", "accelerator_count": 16, "minutes": 1.5}
     assert picked(one, expected | {"final_loss": 2, "cuda_version": "12.8"})
     assert picked(two, {"run_id": "def", "cuda_version": "13.0", "driver_version": None})
-    assert ("wandb sync" in problem, "someone" in str([one, two])) == (True, False)
+    assert ("is not a log of" in problem, "someone" in str([one, two])) == (True, False)
 
 
 def test_a_trainer_folder_gives_its_last_loss_and_not_the_mean(tmp_path):

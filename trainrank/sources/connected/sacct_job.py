@@ -15,7 +15,7 @@ COLUMNS = {name.lower(): name for name in [*FORMAT.split(","), "Elapsed", "Alloc
 # 123, a task of an array, the tasks that still wait, or a part of a heterogeneous job.
 _JOB_ID = re.compile(r"\d+(?:[_+]\d+|_\[[\d,:%.-]+\]?)?", re.ASCII)
 _STEP_ID = re.compile(r"\d+(?:[_+]\d+)?\.", re.ASCII)
-_STATE = re.compile(r"([A-Z_]{4,20})(?: by -?\d+)?")
+_STATE = re.compile(r"([A-Z_]{4,20})(?: by -?\d+|\+)?")
 _UNSET = ("", "Unknown", "None", "None assigned", "(null)")
 
 
@@ -44,7 +44,10 @@ def is_step(cells: Mapping[str, str]) -> bool:
 
 def job_of(cells: Mapping[str, str], line: int | None) -> Job:
     """Raises ValueError with a reason that quotes no cell, as a stray one may be a user's name."""
-    if cut := next((name for name, cell in cells.items() if cell.endswith("+")), None):
+    # Of "CANCELLED by 1001", only the user's number is lost.
+    if cut := next(
+        (n for n, cell in cells.items() if cell[-1:] == "+" and cell != "CANCELLED+"), None
+    ):
         raise ValueError(f"{cut} is cut off; save the dump with sacct --parsable2")
     ids = [cells[name] for name in ("JobIDRaw", "JobID") if name in cells]
     if not all(map(_JOB_ID.fullmatch, ids)):

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from trainrank.errors import SourceError
+from trainrank.errors import SourceRefusedError
 from trainrank.parsing.folder import Rejection
 from trainrank.sources.connected.sacct_job import COLUMNS, FORMAT, Job, is_step, job_of
 
@@ -35,14 +35,16 @@ class Table(NamedTuple):
 
 
 def read_table(lines: Iterable[str], path: str) -> Table:
-    """Raises SourceError if the lines are not a table of sacct's."""
+    """Raises SourceRefusedError if the lines are not a table of sacct's."""
     numbered = ((n, line.rstrip("\r\n")) for n, line in enumerate(lines, 1) if line.strip())
     first = list(islice(numbered, _TRIAL_LINES))
     header, split = _layout([line for _, line in first])
     headings = split(header) if header.isascii() else []
     places = {COLUMNS[h.lower()]: n for n, h in enumerate(headings) if h.lower() in COLUMNS}
     if "State" not in places or not {"JobID", "JobIDRaw"} & places.keys():
-        raise SourceError(f"{path} has no header with JobID and State. Save it with: {COMMAND}")
+        raise SourceRefusedError(
+            f"{path} has no header with JobID and State. Save it with: {COMMAND}"
+        )
 
     def jobs() -> Iterator[Job | Rejection]:
         for number, line in chain(first, numbered):

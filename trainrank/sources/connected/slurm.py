@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from trainrank.errors import SourceError, SourceTimeoutError
+from trainrank.errors import SourceError, SourceRefusedError, SourceTimeoutError
 from trainrank.files import hash_json
 from trainrank.parsing.folder import Rejection
 from trainrank.sources.connected.query import Pulled, Query
@@ -33,7 +33,7 @@ def pull(query: Query) -> Iterator[Pulled]:
     elif Path(query.where).is_absolute():
         found = _from_dump(query, Path(query.where))
     else:
-        raise SourceError("Name sacct, sacct:CLUSTER, or the file of a dump.")
+        raise SourceRefusedError("name sacct, sacct:CLUSTER, or the file of a dump")
     return (pulled for pulled in found if query.stamps.get(pulled.key) != pulled.stamp)
 
 
@@ -76,15 +76,17 @@ def _ask_sacct(start: datetime, end: datetime, cluster: str | None, timeout_s: f
             timeout=timeout_s,
         )
     except subprocess.TimeoutExpired as error:
-        raise SourceTimeoutError(f"sacct gave no answer in {timeout_s:g} s.") from error
+        raise SourceTimeoutError(f"sacct gave no answer in {timeout_s:g} s") from error
     except FileNotFoundError as error:
-        raise SourceError(f"sacct is not on the PATH. Connect a dump from: {COMMAND}") from error
+        raise SourceRefusedError(
+            f"sacct is not on the PATH. Connect a dump from: {COMMAND}"
+        ) from error
     except OSError as error:
-        raise SourceError(f"sacct cannot be run: {error.strerror}.") from error
+        raise SourceError(f"sacct cannot be run: {error.strerror}") from error
     if done.returncode or not done.stdout.strip():
         said = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
         cause = printable(said[-1].removeprefix("sacct: ").removeprefix("error: "))
-        raise SourceError(f"sacct failed: {cause[:200].rstrip('.')}.")
+        raise SourceError(f"sacct failed: {cause}")
     return done.stdout.splitlines()
 
 
@@ -93,9 +95,11 @@ def _from_dump(query: Query, path: Path) -> Iterator[Pulled]:
     rejections = []
     try:
         if not path.is_file():
-            raise SourceError(f"{path.name} is missing, or is not a file.")
+            raise SourceError(f"{path.name} is missing, or is not a file")
         if path.stat().st_size > MAX_DUMP_BYTES:
-            raise SourceError(f"{path.name} is larger than the limit of {MAX_DUMP_BYTES >> 20} MB.")
+            raise SourceRefusedError(
+                f"{path.name} is larger than the limit of {MAX_DUMP_BYTES >> 20} MB"
+            )
         with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
             table = read_table(lines, path.name)
             for job in table.jobs:
@@ -105,7 +109,7 @@ def _from_dump(query: Query, path: Path) -> Iterator[Pulled]:
                     # A later line of the same job is the newer one.
                     jobs[_key(job, jobs.get(_key(job)))] = job
     except OSError as error:
-        raise SourceError(f"{path.name} cannot be read: {error.strerror}.") from error
+        raise SourceError(f"{path.name} cannot be read: {error.strerror}") from error
     missing = [
         name for name in ("Start", "End", "NodeList", "AllocTRES") if name not in table.columns
     ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,7 +15,7 @@ from trainrank.parsing.folder import Folder
 from trainrank.parsing.json_records import parse_document
 from trainrank.parsing.privacy import people_in, scrub_document
 from trainrank.parsing.sheet import Record, flatten
-from trainrank.sources.runs import trainer, wandb
+from trainrank.sources.runs import trainer, wandb, wandb_offline
 
 WANDB, TRAINER = "Weights & Biases run folder", "Hugging Face Trainer folder"
 Documents = dict[str, Any]
@@ -31,7 +32,9 @@ _FILES = {
     ),
 }
 _MARKER_FILES = {
-    WANDB: re.compile(r"(.+?)/(?:(?:files/)?wandb-(?:metadata|summary)\.json|run-\w+\.wandb)"),
+    WANDB: re.compile(
+        r"(.+?)/(?:(?:files/)?wandb-(?:metadata|summary|digest)\.json|run-[^/]+\.wandb)"
+    ),
     TRAINER: re.compile(
         r"(.+?)/(?:(?:checkpoint-\d+/)?trainer_state|(?:train|all)_results)\.json",
     ),
@@ -52,6 +55,8 @@ def read_documents(folder: Folder, path: str, kind: str) -> Documents:
     """The parsed files that a run needs of its folder, by path, without personal details."""
     files = (f"{path}{below}/{name}" for below in ("", "/files") for name in _FILES[kind])
     documents = {file: _document(folder, file) for file in files if file in folder.files}
+    if kind == WANDB and not any(file.endswith("/wandb-summary.json") for file in documents):
+        documents = _digest(folder, path, documents)
     people = [name for d in documents.values() if isinstance(d, dict) for name in people_in(d)]
     try:
         return {file: scrub_document(_needed(file, d), people) for file, d in documents.items()}
@@ -66,17 +71,32 @@ def document_text(document: Any) -> str:
     return re.sub(r'"\\u0002([^"]*)"', r"\1", json.dumps(document, indent=1)) + "\n"
 
 
-def record_of(path: str, kind: str, documents: Documents) -> tuple[Record, list[str]]:
-    """The folder's run, and notes on how it was read."""
+def record_of(
+    path: str, kind: str, documents: Documents, mapped: Collection[str] = ()
+) -> tuple[Record, list[str]]:
+    """The folder's run, and notes on how it was read. `mapped` are the columns that --map names."""
     by_name = {PurePosixPath(file).name: document for file, document in documents.items()}
+    if wandb_offline.DIGEST in by_name:
+        return wandb_offline.record_of(by_name[wandb_offline.DIGEST], mapped)
     read = wandb.read_folder if kind == WANDB else trainer.read_folder
     fields, notes = read(PurePosixPath(path).name, by_name)
     return flatten(fields), notes
 
 
+def _digest(folder: Folder, path: str, documents: Documents) -> Documents:
+    """What stands for a folder without a summary: the digest of its .wandb file, or a filed one."""
+    digest = f"{path}/{wandb_offline.DIGEST}"
+    logs = (f"{path}/{file.name}" for file in sorted(folder.locate(path).glob("run-*.wandb")))
+    if log := next((file for file in logs if file in folder.files), None):
+        metadata = next((d for file, d in documents.items() if file.endswith("metadata.json")), {})
+        return {digest: wandb_offline.digest_of(folder.locate(log), metadata)}
+    return {digest: _document(folder, digest)} if digest in folder.files else {}
+
+
 def _document(folder: Folder, file: str) -> Any:
     name = PurePosixPath(file).name
-    limit = _MAX_STATE_BYTES if name == "trainer_state.json" else MAX_DOCUMENT_BYTES
+    is_long = name in ("trainer_state.json", wandb_offline.DIGEST)
+    limit = _MAX_STATE_BYTES if is_long else MAX_DOCUMENT_BYTES
     try:
         text = decode(folder.read(file, limit))
         if name.endswith(".md"):

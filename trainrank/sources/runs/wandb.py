@@ -27,24 +27,30 @@ def needed_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_folder(name: str, documents: dict[str, Any]) -> tuple[dict[str, object], list[str]]:
+    """The run of a folder that has a summary. Another field here would change released ids."""
     if "wandb-summary.json" not in documents:
-        raise BadFileError(
-            "has no wandb-summary.json, as with offline and unfinished runs;"
-            " use `wandb sync`, and export the run table"
-        )
+        raise BadFileError("has neither a wandb-summary.json nor a run-ID.wandb")
     metadata = documents.get("wandb-metadata.json", {})
-    kernel = re.match(r"Linux-(\d+\.\d+\.\d+(?:-\d+)?)", str(metadata.get("os")))
     run_id, config = _RUN_ID.fullmatch(name), documents.get("config.yaml", {})
-    hardware, notes = _hardware(metadata)
+    machine, notes = machine_of(metadata)
     return {
         "run_id": run_id[1] if run_id else name,
         "startedAt": metadata.get("startedAt"),
-        **hardware,
-        "cuda_supported": metadata.get("cudaVersion"),
-        "kernel_version": kernel and kernel[1],
-        "summary": _with_whole_runtime(documents["wandb-summary.json"]),
+        **machine,
+        "summary": with_whole_runtime(documents["wandb-summary.json"]),
         "config": {k: v.get("value", v) if isinstance(v, dict) else v for k, v in config.items()},
     }, notes
+
+
+def machine_of(metadata: dict[str, Any]) -> tuple[dict[str, object], list[str]]:
+    """The fields of the hardware and software that a run's metadata describes, and notes."""
+    kernel = re.match(r"Linux-(\d+\.\d+\.\d+(?:-\d+)?)", str(metadata.get("os")))
+    hardware, notes = _hardware(metadata)
+    software = {
+        "cuda_supported": metadata.get("cudaVersion"),
+        "kernel_version": kernel and kernel[1],
+    }
+    return hardware | software, notes
 
 
 def _hardware(metadata: dict[str, Any]) -> tuple[dict[str, object], list[str]]:
@@ -71,7 +77,7 @@ def _gpu_names(metadata: dict[str, Any]) -> list[str]:
     return sorted(each if len(each) > 1 else first or each)
 
 
-def _with_whole_runtime(summary: Any) -> Any:
+def with_whole_runtime(summary: Any) -> Any:
     """`_runtime` stops at the last logged metric, and `_wandb.runtime` at the run's end."""
     own = summary.get("_wandb") if isinstance(summary, dict) else None
     if not isinstance(own, dict) or "runtime" not in own:
@@ -92,7 +98,7 @@ def expand_export(sheet: Sheet) -> Sheet:
 def _expanded(sheet: Sheet) -> Iterator[tuple[int | None, Record]]:
     for line, *cells in zip(sheet.lines, *(c.to_pylist() for c in sheet.columns), strict=True):
         row = dict(zip(sheet.header, cells, strict=True))
-        summary = _with_whole_runtime(_literal(row["summary"]))
+        summary = with_whole_runtime(_literal(row["summary"]))
         yield line, flatten(row | {"summary": summary, "config": _literal(row["config"])})
 
 
