@@ -104,7 +104,7 @@ def test_what_add_files_names_nobody_and_gives_the_same_run(home, good, monkeypa
     answer("add", good)
     [filed] = (home.inbox / good.name).rglob("*")
     assert not [word for word in ("alice", "hush", "vision-team") if word in filed.read_text()]
-    monkeypatch.setitem(sys.modules, "wandb.proto", None)
+    monkeypatch.setitem(sys.modules, "wandb.proto.wandb_internal_pb2", None)
     assert unplaced(read(filed.parent)[0]) == unplaced(runs)
     assert "pip install '.[wandb]'" in read(good)[1][0]
     write(filed, '{"run_id": "edited"}')

@@ -88,8 +88,8 @@ def _digest(folder: Folder, path: str, documents: Documents) -> Documents:
     digest = f"{path}/{wandb_offline.DIGEST}"
     logs = (f"{path}/{file.name}" for file in sorted(folder.locate(path).glob("run-*.wandb")))
     if log := next((file for file in logs if file in folder.files), None):
-        metadata = next((d for file, d in documents.items() if file.endswith("metadata.json")), {})
-        return {digest: wandb_offline.digest_of(folder.locate(log), metadata)}
+        beside = (d for file, d in documents.items() if file.endswith("metadata.json"))
+        return {digest: wandb_offline.digest_of(folder.locate(log), next(beside, {}))}
     return {digest: _document(folder, digest)} if digest in folder.files else {}
 
 

@@ -36,7 +36,8 @@ class WandbRun:
     def scrubbed(self, *people: str | None) -> "WandbRun":
         """The run with only what is read of it, and without these or other people's names."""
         names = [*filter(None, people), *people_in(self.metadata), *people_in(self.config)]
-        metadata = needed_metadata(self.metadata) | {"host": self.metadata.get("host")}
+        metadata = needed_metadata(self.metadata)
+        metadata["host"] = self.metadata.get("host")
         if "slurm" in metadata:
             metadata["slurm"]["job_id"] = self.metadata["slurm"].get("job_id")
         config = {key: value for key, value in self.config.items() if "wandb" not in key}
