@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tests.processes import background, wait_until
@@ -75,6 +76,7 @@ def slurm_cluster(folder):
             return process
 
         network = start("net", ["unshare", "--net", "sh", "-c", _NETWORK], (folder / "up").exists)
+        stack.callback(_end_all_in, Path(f"/proc/{network.pid}/ns/net").readlink())
         inside = f"nsenter --net --target {network.pid} env SLURM_CONF={folder}/slurm.conf"
         sockets = Path(f"/proc/{network.pid}/net/tcp")
         for command, port in {
@@ -92,3 +94,12 @@ def slurm_cluster(folder):
             script = f'#!/bin/sh\nexec {inside} {shutil.which(name)} "$@"\n'
             (folder / "bin" / name).write_text(script)
         yield f"{folder}/bin{os.pathsep}{os.environ['PATH']}"
+
+
+def _end_all_in(network):
+    """Ends the processes in the cluster's own network. A job's slurmstepd outlives its slurmd."""
+    assert network != Path("/proc/self/ns/net").readlink()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (process / "ns/net").readlink() == network:
+                os.kill(int(process.name), signal.SIGKILL)
