@@ -102,7 +102,9 @@ def test_a_dump_that_a_spreadsheet_saved(pull, tmp_path):
 
 
 def test_fixed_widths_are_read_unless_a_cell_is_cut_off(pull):
-    remarks, job = pull(fixed(JOB | {"JobName": "größe+"}, JOB | {"NodeList": "gpu[01-0+"}))
+    remarks, job = pull(
+        fixed(JOB | {"JobName": "größe+", "State": "CANCELLED+"}, JOB | {"NodeList": "gpu[01-0+"})
+    )
     assert job.rows == [ROW | {"line": 3}]
     [rejection] = remarks.rejections
     assert str(rejection).startswith("jobs.txt, line 4: NodeList is cut off")
@@ -196,23 +198,23 @@ def sacct(tmp_path, monkeypatch):
     return install
 
 
-def test_sacct_is_asked_day_by_day_from_the_newest(sacct, tmp_path):
+def test_sacct_is_asked_in_short_spans_from_the_newest(sacct, tmp_path):
     sacct(f'echo "$TZ $*" >> {tmp_path}/asked; printf {json.dumps(table(JOB))}')
     [job] = slurm.pull(Query("sacct:north", day("2025-03-01T12:00"), day("2025-03-03")))
     assert job.rows == [ROW | {"line": None}]
     newer, older = (tmp_path / "asked").read_text().splitlines()
     assert newer.startswith("UTC0 --allusers")
-    assert "=2025-03-02T00:00:00 --endtime=2025-03-03T00:00:00 --clusters=north" in newer
-    assert "=2025-03-01T12:00:00 --endtime=2025-03-02T00:00:00" in older
+    assert "=2025-03-02T01:00:00 --endtime=2025-03-03T00:00:00 --clusters=north" in newer
+    assert "=2025-03-01T12:00:00 --endtime=2025-03-02T01:00:00" in older
 
 
 def test_failures_of_sacct_have_a_cause(sacct):
     with pytest.raises(SourceError, match="not on the PATH"):
         list(slurm.pull(Query("sacct")))
-    with pytest.raises(SourceError, match="Name sacct"):
+    with pytest.raises(SourceError, match="name sacct"):
         slurm.pull(Query("sacct:--help"))
     sacct("echo 'sacct: error: Connection refused' >&2; exit 1")
-    with pytest.raises(SourceError, match=r"^sacct failed: Connection refused\.$"):
+    with pytest.raises(SourceError, match=r"^sacct failed: Connection refused$"):
         list(slurm.pull(Query("sacct")))
     sacct("exec /bin/sleep 5")
     with pytest.raises(SourceTimeoutError):
