@@ -132,12 +132,12 @@ def _steady_metrics(run: TrackedRun, mapped: Collection[str]) -> dict[str, Any]:
     known = [name for name in run.metrics if name in named or _field_of(name)]
     kept = {name: run.metrics[name] for name in [*known, *run.metrics][:_MOST_METRICS]}
     for name, points in run.histories(speeds).items() if speeds else ():
-        if values := _past_warm_up(point.value for point in points):
+        if values := past_warm_up(point.value for point in points):
             kept[name] = median(values)
     return kept
 
 
-def _past_warm_up(logged: Iterable[float]) -> list[float]:
+def past_warm_up(logged: Iterable[float]) -> list[float]:
     values = [value for value in logged if isfinite(value) and value > 0]
     return values[_WARM_UP_POINTS:] or values[-1:]
 

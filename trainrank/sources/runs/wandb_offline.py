@@ -17,7 +17,7 @@ from trainrank.parsing.headings import recognise
 from trainrank.parsing.json_records import parse_document
 from trainrank.parsing.sheet import MAX_NESTING, Record, number_in
 from trainrank.sources.runs import wandb_run
-from trainrank.sources.runs.tracked import GpuUse, _past_warm_up
+from trainrank.sources.runs.tracked import GpuUse, past_warm_up
 from trainrank.sources.runs.wandb_log import read_records
 from trainrank.sources.runs.wandb_run import GpuMeans, WandbRun
 
@@ -104,7 +104,7 @@ class _Samples:
             self._add(name, value)
 
     def medians(self) -> dict[str, float]:
-        steady = {name: _past_warm_up(values) for name, values in self._values.items()}
+        steady = {name: past_warm_up(values) for name, values in self._values.items()}
         return {name: median(values) for name, values in steady.items() if values}
 
     def _add(self, name: str, value: float) -> None:

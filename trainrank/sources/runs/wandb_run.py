@@ -92,10 +92,8 @@ def record_of(
         gpus,
     )
     cells = tracked.record_of(tracked_run, mapped)
-    stated = {"run_id", "status", "started_at", *(["job_id"] if job_id else [])}
-    cells = {name: cell for name, cell in cells.items() if not _is_rival(name, stated)}
-    if _is_on_one_node(cells):
-        cells |= flatten({"hosts": run.metadata.get("host")})
+    if _is_on_one_node(cells) and run.metadata.get("host"):
+        cells = flatten({"hosts": run.metadata["host"]}) | cells
     return cells, notes
 
 
@@ -114,12 +112,6 @@ def _metrics(summary: dict[str, Any]) -> Record:
             metrics |= flatten({name: value.get("last")})
         metrics |= flatten({name: value})
     return metrics
-
-
-def _is_rival(heading: str, stated: Collection[str]) -> bool:
-    """Whether a script has logged, say, a run_id of its own, which would put W&B's in doubt."""
-    known = recognise(heading) if heading.startswith(("config.", "summary.")) else None
-    return known is not None and known.field.name in stated and known.rank <= 1
 
 
 def _is_on_one_node(cells: Mapping[str, str | None]) -> bool:
