@@ -85,7 +85,10 @@ PACE = {
     "step_time_high_s": column(NUMBER, "End of that interval.", _SANE, unit="s"),
     "timed_steps": column(WHOLE, "Logged step times behind that median.", POSITIVE),
     "startup_s": column(
-        NUMBER, "Wall time until steps were steady, over all launches.", NOT_NEGATIVE, unit="s"
+        NUMBER,
+        "Wall time lost to starting and warming up, in all launches.",
+        NOT_NEGATIVE,
+        unit="s",
     ),
     "checkpoint_s": column(NUMBER, "Wall time in saving checkpoints.", NOT_NEGATIVE, unit="s"),
     "stall_s": column(NUMBER, "Wall time lost to other slow steps.", NOT_NEGATIVE, unit="s"),

@@ -83,6 +83,22 @@ def test_a_run_is_held_against_itself(built):
     """)
 
 
+def test_a_run_with_timed_steps_is_held_against_one_step_and_not_its_minutes(built):
+    built.check("""
+        given run_figures samples=1000 global_batch_size=100 sequence_length=10 step_time_s=2
+            run_id      minutes  samples_per_second  tokens_per_second
+            long_start  600      50                  500
+            resumed     0.01     50                  500
+            padded      1        -                   200
+            per_gpu     1        6.25                -
+            too_many    1        -                   4000
+        expect staging/inconsistent_runs
+            run_id
+            per_gpu
+            too_many
+    """)
+
+
 def test_a_run_is_held_against_its_hardware(built):
     built.check("""
         given run_figures accelerator_count=8

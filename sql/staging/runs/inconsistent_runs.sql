@@ -7,7 +7,17 @@ with work as (
         unnest([samples_per_second, tokens_per_second]) * minutes * 60 as by_rate,
         unnest([samples, samples * sequence_length]) as by_steps
     from run_figures
-    where samples is not null
+    -- The rate of a run with timed steps is of those alone, whatever else its minutes went to.
+    where samples is not null and step_time_s is null
+),
+
+work_of_a_step as (
+    select
+        run_id,
+        unnest(['samples', 'tokens']) as unit,
+        unnest([samples_per_second, tokens_per_second]) * step_time_s as by_rate,
+        unnest([1, sequence_length::double]) * global_batch_size as by_batch
+    from run_figures
 )
 
 select
@@ -22,6 +32,15 @@ where
     by_rate < by_steps / if(unit = 'tokens', 3, 1.5)
     -- A short run's time is mostly its start, which a steady rate leaves out.
     or by_rate > by_steps * if(minutes * (1 - by_steps / by_rate) > 5, 2.5, 20)
+union all
+select
+    run_id,
+    format(
+        'its step time and rate make {} {} a step, but its global batch makes {}',
+        in_words(by_rate), unit, in_words(by_batch)
+    ) as reason
+from work_of_a_step
+where by_rate not between by_batch / if(unit = 'tokens', 3, 1.5) and by_batch * 1.5
 union all
 select
     run_id,

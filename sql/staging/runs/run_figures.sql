@@ -29,7 +29,9 @@ select
     runs.average_power_w,
     if(runs.energy_scope = 'accelerators', null, runs.energy_kj)
     * 1000 / (runs.minutes * 60 * runs.accelerator_count) as watts_by_energy,
-    coalesce(runs.tdp_w, names.tdp_w) as tdp_w
+    coalesce(runs.tdp_w, names.tdp_w) as tdp_w,
+    runs.step_time_s,
+    runs.global_batch_size
 from stg_inhouse_runs as runs
 left join names on runs.accelerator = names.accelerator
 where runs.status = 'success'

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import BinaryIO
 
 from trainrank.decoding import decode, preview
 from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import Environment
 from trainrank.sources.hosts import environment
+from trainrank.sources.logs.files import log_format
 from trainrank.sources.mlperf.round_reader import find_power_logs
 from trainrank.sources.runs.mlperf_logs import LOG, side_files, submission_root
 from trainrank.sources.runs.tracker_folders import run_folders
@@ -19,7 +21,8 @@ _TABLE_SUFFIXES = {
     *(".txt", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl"),
     *(".ndjson", ".parquet", ".pq", ".arrow", ".arrows", ".feather", ".dmon", ".prom"),
 }
-_LOG_STARTS_WITHIN_BYTES = 64 * 2**20
+_LOG_STARTS_WITHIN_BYTES, _BLOCK_BYTES = 64 * 2**20, 2**20
+_MLLOG = ":::MLLOG "
 
 
 @dataclass
@@ -27,7 +30,9 @@ class Inventory:
     run_folders: dict[str, str]
     power_logs: dict[str, dict[str, str]]
     tables: list[str] = field(default_factory=list)
+    # MLPerf-style logs; and the format of each console log and event file, by its path.
     logs: list[str] = field(default_factory=list)
+    training_logs: dict[str, str] = field(default_factory=dict)
     # Each environment file's kind, by its path.
     environment_files: dict[str, str] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
@@ -36,7 +41,7 @@ class Inventory:
     @property
     def produced(self) -> dict[str, str]:
         """The format of each log and run folder, by its path."""
-        return self.run_folders | dict.fromkeys(self.logs, LOG)
+        return self.run_folders | dict.fromkeys(self.logs, LOG) | self.training_logs
 
     def environments_for(self, path: str) -> list[Environment]:
         """The environments of the nearest folder at or above `path` that has any."""
@@ -60,12 +65,13 @@ def take_inventory(entry: Entry) -> Inventory:
                 rest += [] if _classify(entry, path, inventory) else [path]
     claimed |= {file for log in inventory.logs for file in side_files(entry, log)}
     closed = {*inventory.run_folders, *filter(None, map(submission_root, inventory.logs))}
-    for path in rest:
+    # A job may print its environment before it trains, and its log is then both.
+    for path in [*rest, *(p for p in inventory.environment_files if p not in entry.companions)]:
         if path in entry.companions:
             entry.reject(path, "not the output of collect_env or of nvidia-smi -q")
         elif path not in claimed and closed.isdisjoint(_self_and_above(path)):
-            is_table = "/" not in path or PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES
-            (inventory.tables if is_table else inventory.unread).append(path)
+            with entry.rejecting(path):
+                _sort(entry, path, inventory)
     # Trackers leave links to their logs, which break when a folder is copied.
     entry.rejections = [
         rejection
@@ -76,21 +82,44 @@ def take_inventory(entry: Entry) -> Inventory:
 
 
 def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
-    """Adds the file to the inventory if it is a log or an environment, and returns whether so."""
+    """Adds the file if it is an MLPerf-style log or an environment, and returns whether so."""
     if "/" in path and PurePosixPath(path).suffix.lower() not in _TEXT_SUFFIXES:
         return False
     with entry.locate(path).open("rb") as file:
-        data = file.read(_LOG_STARTS_WITHIN_BYTES)
-    head = preview(data[: environment.HEAD_BYTES])
-    is_log = ":::MLLOG " in head or b":::MLLOG " in data
+        data = file.read(environment.HEAD_BYTES)
+        head = preview(data)
+        is_log = _MLLOG in head or _has_mllog(data, file)
     # A run that crashed before its first event still counts, as a failed one.
     is_log = is_log or submission_root(path) is not None
     if is_log and inventory.run_folders.keys().isdisjoint(_self_and_above(path)):
         inventory.logs.append(path)
         return True
-    if kind := environment.environment_kind(head):
+    kind = environment.environment_kind(head)
+    is_long = entry.files[path].st_size > MAX_DOCUMENT_BYTES
+    if kind and is_long and log_format(entry.locate(path), is_table=False, is_alone=True):
+        return False
+    if kind:
         inventory.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
     return kind is not None
+
+
+def _has_mllog(block: bytes, file: BinaryIO) -> bool:
+    """Whether an event starts in this block of the file, or soon after it."""
+    while _MLLOG.encode() not in block:
+        more = file.read(min(_BLOCK_BYTES, _LOG_STARTS_WITHIN_BYTES - file.tell()))
+        if not more:
+            return False
+        block = block[-len(_MLLOG) :] + more
+    return True
+
+
+def _sort(entry: Entry, path: str, inventory: Inventory) -> None:
+    """Adds a file that belongs to no run folder or submission as a training log, or a table."""
+    is_alone, is_table = "/" not in path, PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES
+    if kind := log_format(entry.locate(path), is_table=is_table, is_alone=is_alone):
+        inventory.training_logs[path] = kind
+    elif path not in inventory.environment_files:
+        (inventory.tables if is_table or is_alone else inventory.unread).append(path)
 
 
 def _self_and_above(path: str) -> list[str]:

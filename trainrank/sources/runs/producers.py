@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from trainrank.files import hash_file
 from trainrank.parsing.entry import Entry
+from trainrank.parsing.sheet import flatten
+from trainrank.sources.logs import tensorboard
+from trainrank.sources.logs.cells import STEP_TIME, file_fields, notes_on
+from trainrank.sources.logs.console import FRAMEWORKS, read_console
+from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.runs import tracker_folders as trackers
 from trainrank.sources.runs.contents import FileState
 from trainrank.sources.runs.inventory import Inventory
@@ -26,8 +32,9 @@ def read_produced(entry: Entry, inventory: Inventory) -> list[Produced]:
     """Reads each log and run folder. One that cannot be read is among the entry's rejections."""
     found = []
     for path, kind in inventory.produced.items():
+        other = _training_log if path in inventory.training_logs else _run_folder
         with entry.guarding(path):
-            found.append((_mlperf_log if kind == LOG else _run_folder)(entry, inventory, path))
+            found.append((_mlperf_log if kind == LOG else other)(entry, inventory, path))
     share_settings((r.path, r.cells) for one in found for r in one.records if r.format == LOG)
     return found
 
@@ -43,6 +50,35 @@ def _mlperf_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
         dict.fromkeys([path, *power_logs, *side_files(entry, path)]),
         [f"It holds {len(attempts):,} attempts, and each is a run."] if attempts[1:] else [],
     )
+
+
+def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
+    kind, near = inventory.training_logs[path], inventory.environments_for(path)
+    runs, sha256 = _logged_runs(entry, path, kind)
+    # Too large for `entry.read`, which would do this; the entry's revision must change with it.
+    entry._content.update(sha256.encode())
+    records, notes = [], [f"It holds {len(runs):,} runs with different settings."] * (len(runs) > 1)
+    for place, run in enumerate(runs):
+        fields = file_fields(run, path, place)
+        # Records of one format share a sheet, in which a stated rate displaces a step's time.
+        title = f"{kind} without a token rate" if STEP_TIME in fields else kind
+        line = run.line if runs[1:] else None
+        records.append(RunRecord(path, title, flatten(fields), line, True, near))
+        where = f"From line {line:,}: " if line else ""
+        notes += [where + note for note in notes_on(run, fields, path)]
+    state = FileState(kind, entry.files[path].st_size, sha256=sha256)
+    return Produced(path, state, records, {path: None}, notes)
+
+
+def _logged_runs(entry: Entry, path: str, kind: str) -> tuple[list[LoggedRun], str]:
+    """The runs of a console log or an event file, and its SHA-256."""
+    file = entry.locate(path)
+    if kind != tensorboard.FORMAT:
+        return read_console(file, FRAMEWORKS[kind])
+    runs, damage = tensorboard.read_events(file)
+    if damage:
+        entry.reject(path, str(damage))
+    return runs, hash_file(file)
 
 
 def _run_folder(entry: Entry, inventory: Inventory, path: str) -> Produced:

@@ -12,16 +12,17 @@ from trainrank.sources.runs.advice import some
 _HEAD_BYTES = 2**20
 # Any log may have a line of a few words such as "model", "gpu" and "time".
 _KNOWN_BY_CHANCE = 3
+_FRAMEWORKS = "Megatron, NeMo, torchtitan, MaxText or nanotron"
 _AS_TABLE = "put its speed in a table with a model, a GPU and a count"
 # What the file looks like, by a pattern in its first megabyte. An earlier one wins.
 _LOOKS = {
     "a Git LFS pointer; fetch the file with git lfs pull": r"\Aversion https://git-lfs",
-    "a TensorBoard event file; export its runs as a table": r"brain\.Event:\d",
+    "a TensorBoard event file whose start is damaged": r"brain\.Event:\d",
     "a web page; save its table as CSV or xlsx": r"(?i)\A\s*<(?:!doctype html|html)",
     "XML; save it as CSV or xlsx": r"\A\s*<\?xml",
     "a program or a job script": r"\A#!/|^#SBATCH |^(?:import \w+|from [\w.]+ import .+)$",
     "the output of nccl-tests, which measures a network and not a run": r"algbw +busbw|# nThread",
-    f"the console log of a training job; {_AS_TABLE}": (
+    f"the console log of a training job, but not of {_FRAMEWORKS}; {_AS_TABLE}": (
         r"(?i)(?:iter(?:ation)?|step)[:= ]+\d.{0,400}loss|train_step_timing|\{'loss': "
     ),
     "the output of nvidia-smi; log with --query-gpu and --format=csv, or give nvidia-smi -q": (
