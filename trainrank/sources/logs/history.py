@@ -73,11 +73,7 @@ class LoggedRun:
             saved_s = 0
         if pace.started or pace.first:
             self.wall_s = _sum(self.wall_s, pace.elapsed_s if pace.started else None)
-            # A launch that ended in its warm-up did nothing but start.
-            is_all_start = pace.has_start and pace.started and not pace.steady
-            self.startup_s = _sum(
-                self.startup_s, pace.elapsed_s if is_all_start else pace.startup_s
-            )
+            self.startup_s = _sum(self.startup_s, pace.startup_s)
         self.checkpoint_s = _sum(self.checkpoint_s, saved_s)
         if pace.stall_s is not None:
             self.stall_s = (self.stall_s or 0) + pace.stall_s

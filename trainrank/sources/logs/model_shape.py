@@ -46,10 +46,8 @@ def named_model(setup: Setup) -> Setup:
         return {"workload": listed.name} | setup | model
     if shape.keys() >= _NEEDED and "gated" in shape and not is_irregular:
         built = Architecture(name="", **shape)
-        total, active = (
-            total or built.parameters,
-            built.active_parameters if built.experts else None,
-        )
+        total = total or built.parameters
+        active = built.active_parameters if built.experts else None
     workload = re.sub(r"[^a-z0-9.]+", "-", str(name).lower()) if name else _made_up(shape, total)
     return {"workload": workload} | setup | _size(total, active, bool(shape.get("experts")))
 

@@ -48,6 +48,7 @@ class Pace:
     checkpoint_s: float | None = None
     startup_s: float | None = None
     stall_s: float | None = None
+    _has_stamp_before_steps: bool = False
     _warm_up_steps: int = 0
     _warm_up_end_s: float | None = None
     # Wall seconds per step, counted once for each step that they stand for.
@@ -55,6 +56,7 @@ class Pace:
 
     def tick(self, stamp: Stamp) -> None:
         """Notes the time of a line before the first step."""
+        self._has_stamp_before_steps = True
         if self.started is None:
             self.started = self.now = stamp
         elif (gap := stamp.since(self.now)) and gap > 0:
@@ -78,9 +80,11 @@ class Pace:
         """Ends the launch, with a checkpoint of `saved_s` after its last step."""
         self.elapsed_s += saved_s
         median, end_s = self.steady.seconds.median(), self._warm_up_end_s
-        if self.has_start and self.started and self.first is None:
+        is_timed = self.has_start and self._has_stamp_before_steps
+        if is_timed and not self.steady:
+            # A launch that ended in its warm-up did nothing but start.
             self.startup_s = self.elapsed_s
-        elif self.has_start and self.started and median and end_s is not None:
+        elif is_timed and median and end_s is not None:
             self.startup_s = max(end_s - self._warm_up_steps * median, 0)
         self._count_stalls()
 

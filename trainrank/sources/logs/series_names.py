@@ -75,8 +75,8 @@ def _trainer(facts: Facts) -> Setup:
     # Its rates are means over the whole run, but their ratio is the batch. Each has three decimals.
     samples, steps = (float(facts.get(name, 0)) for name in ("samples_rate", "steps_rate"))
     each = (counts["micro_batch_size"] or 0) * (counts["gradient_accumulation"] or 1)
-    count = samples / steps / each if each and steps > 0 else 0
-    count = round(count) if 0 < count < steps * 500 else None
+    ratio = samples / steps / each if each and steps > 0 else 0
+    count = (round(ratio) or None) if 0 < ratio < steps * 500 else None
     return {
         **counts,
         "framework": "pytorch",
