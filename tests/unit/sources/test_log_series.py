@@ -110,6 +110,12 @@ def test_wandbs_own_steps_give_way_to_the_optimizers():
     assert found.keys().isdisjoint(["global_batch_size", "accelerator"])
 
 
+def test_an_unknown_scripts_steps_and_batch_size_may_mean_anything():
+    found = fields_of_series(series_of(every=4096, tokens_per_second=50), {"batch_size": 4})
+    assert found["tokens_per_second"] == 50
+    assert found.keys().isdisjoint(["step_time_s", "global_batch_size"])
+
+
 def test_values_that_are_all_at_step_0_are_taken_in_their_order():
     points = [Point(0, SINCE, rate) for rate in (1, 2, 50, 60, 70)]
     assert fields_of_series({"tokens/s": points}, {})["tokens_per_second"] == 60

@@ -271,6 +271,12 @@ def test_torchtitans_meshes_and_conversions(fields):
     has(run, workload="toy-1b", base_model="1B-A200M", micro_batch_size=None, timed_steps=8)
 
 
+def test_torchtitans_later_batch_in_tokens(fields):
+    later = "64000 tokens per train step, gradient accumulation steps 1, maximum context length"
+    text = re.sub("local batch.*sequence length", later, logs.torchtitan())
+    assert part(fields(text)[0], PLANTED) == PLANTED
+
+
 def test_hosts_are_given_only_if_every_process_is_in_the_log(fields):
     lines = [
         f"n{r // 4}:{r + 10}:9 [{r % 4}] NCCL INFO cudaDriverVersion 12040\n" for r in range(8)

@@ -10,6 +10,7 @@ from trainrank.sources.logs.model_shape import named_model
 from trainrank.text import counted
 
 _DEGREES = ("tensor_parallel", "pipeline_parallel", "context_parallel")
+_OF_ONE = "_per_accelerator"
 _OF_TOKENS = {"tokens_per_second", RATE_OF_ONE}
 # Stands in for a speed where the log lacks the batch or the length, so that --set can add them.
 STEP_TIME = "step_minutes"
@@ -49,8 +50,8 @@ def file_fields(run: LoggedRun, path: str, place: int) -> Setup:
 
 def notes_on(run: LoggedRun, fields: Setup, path: str) -> list[str]:
     if not run.steady:
-        steps = "no step" if run.last_step is None else "no step past its warm-up"
-        return [f"It logged {steps}, so it tells no speed."]
+        steps = "no timed step" if run.last_step is None else "no step past its warm-up"
+        return [f"It has {steps}, so it tells no speed."]
     notes, reached = [], run.last_step or 0
     if not {"accelerator", "accelerator_count"} <= fields.keys() or STEP_TIME in fields:
         notes.append(_steady_figures(fields))
@@ -92,21 +93,19 @@ def _layout(setup: Setup) -> Setup:
 
 
 def _rates(run: LoggedRun, setup: Setup) -> Setup:
+    """The framework's rate for the whole job, or else the one that the step's time gives."""
     steady, count = run.steady, whole(setup.get("accelerator_count"))
     batch, length = whole(setup.get("global_batch_size")), whole(setup.get("sequence_length"))
-    seconds, rate = steady.seconds.median(), steady.rates.median()
-    if seconds and batch and length and not (rate and steady.is_by_clock):
-        return {
-            "samples_per_second": batch / seconds,
-            "tokens_per_second": batch * length / seconds,
-        }
+    seconds, rate, name = steady.seconds.median(), steady.rates.median(), steady.rate_field
+    if rate and count and name.endswith(_OF_ONE):
+        name, rate = name.removesuffix(_OF_ONE), rate * count
+    if seconds and batch and length and (rate is None or name.endswith(_OF_ONE)):
+        name, rate = "samples_per_second", batch / seconds
     if rate is None:
         return {STEP_TIME: seconds and seconds / 60}
-    name = steady.rate_field
-    if count and name.endswith("_per_accelerator"):
-        name, rate = name.removesuffix("_per_accelerator"), rate * count
-    if length and name == "samples_per_second":
-        return {name: rate, "tokens_per_second": rate * length}
+    if length and not name.endswith(_OF_ONE):
+        samples = rate / length if name == "tokens_per_second" else rate
+        return {"samples_per_second": samples, "tokens_per_second": samples * length}
     return {name: rate}
 
 

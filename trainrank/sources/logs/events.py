@@ -34,6 +34,8 @@ class Step(NamedTuple):
     warm_up: int = 2
     # Whether a progress bar rounded it, so that another line of this step is to be preferred.
     is_rough: bool = False
+    # False if `number` may count epochs or tokens, so that the clock tells no step's time.
+    counts_steps: bool = True
 
 
 class Start(NamedTuple):

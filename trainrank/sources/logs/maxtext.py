@@ -25,7 +25,8 @@ from trainrank.sources.logs.events import (
 
 _STEP = (
     r"completed step: (\d{1,12}), seconds: (\d{1,9}\.\d+), TFLOP/s(?:/device)?: [\d.]+,"
-    r"(?: Tokens/s/device: (\d{1,15}\.\d+),)?(?: total_weights: (\d{1,15})[.0]*,)?"
+    r"(?: Tokens/s/device: (\d{1,15}\.\d+),)?(?: Tokens/s/chip: [\d.]+,)?"
+    r"(?: total_weights: (\d{1,15})[.0]*,)?"
     # The loss may end the file, and is whole if it has its three decimals.
     rf"(?:(?:(?!completed).){{0,200}}? loss: ({NUMBER}(?=[\s,])|\d+\.\d{{3}}))?"
 )

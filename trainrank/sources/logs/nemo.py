@@ -30,6 +30,7 @@ _PAIR = re.compile(rf"(\w+)(?: in s)?({_IS})({NUMBER})(?=[\s,\]}}])", re.ASCII)
 # One record: a progress bar's figures, or what follows them on the line.
 _RECORD = r"(?:Training epoch|DLLL? |, (?=\w+=))(?:(?!DLLL? |Training epoch)[^\]]){1,2000}\]?"
 _GROUP = r"Rank \d+ has {} parallel group ?: \[(?P<{}>[\d, ]+)\]"
+_RUN_NAME = r" run:[ \t]*[\r\n]+[^\r\n]{0,80} name: (?P<run_name>\w[\w.+-]{0,120})\s"
 _GROUPS = {
     "tensor_model_parallel_size": "tensor model",
     "pipeline_model_parallel_size": "pipeline model",
@@ -94,7 +95,7 @@ NEMO = Framework(
             for name, words in _GROUPS.items()
         ),
         rule("[NeMo I ", read=always(Clock())),
-        rule(" run:", r" run:\r?\n.{0,80} name: (?P<run_name>\w[\w.+-]{0,120})\s", lines=2),
+        rule(" run:", _RUN_NAME, lines=2),
         rule("Starting with ", r"Starting with (?P<processes>\d{1,7}) processes"),
         rule("MEMBER: ", r"GLOBAL_RANK: \d+, MEMBER: \d+/(?P<processes>\d{1,7})\s"),
         rule("original vocab_size", r"original vocab_size: (?P<true_vocab_size>\d{1,9}),"),

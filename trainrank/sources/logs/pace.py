@@ -23,8 +23,6 @@ class Steady:
     seconds: Tally = field(default_factory=Tally)
     rates: Tally = field(default_factory=Tally)
     rate_field: str = RATE_OF_ONE
-    # Whether the times are gaps between stamps, for want of the framework's own.
-    is_by_clock: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.seconds.size or self.rates.size)
@@ -119,8 +117,8 @@ class Pace:
         self, step: Step, seconds: float | None, wall_s: float | None, steps: int
     ) -> None:
         steady = self.steady
-        if step.seconds is None and wall_s and self.last:
-            seconds, steady.is_by_clock = wall_s, True
+        if step.seconds is None and step.counts_steps and self.last:
+            seconds = wall_s
         if seconds:
             steady.seconds.add(seconds)
         if step.rate and 0 < step.rate < inf:

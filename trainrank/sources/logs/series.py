@@ -133,6 +133,7 @@ class SeriesReader:
             rate,
             whole(values.get(SAMPLES)) if values.get(SAMPLES, 0) < 2**24 else None,
             self._producer.warm_up,
+            counts_steps=self._producer.counts_steps,
         )
         is_timed = self._time_s is not None and 0 < self._time_s < 4e9
         stamp = Stamp(self._time_s) if self._time_s and is_timed else None

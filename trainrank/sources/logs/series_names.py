@@ -35,6 +35,7 @@ class Producer:
     roles: Mapping[str, str]
     describe: Callable[[Facts], Setup]
     warm_up: int = 2
+    counts_steps: bool = True
     # For a series that is not in the unit of its role, the factor that brings it there.
     scales: Mapping[str, float] = field(default_factory=dict)
 
@@ -45,11 +46,16 @@ def plain(name: str) -> str:
 
 
 def settings_by_heading(facts: Facts) -> Setup:
-    """The settings whose names are known as a table's headings."""
+    """The settings whose names are known as a table's headings.
+
+    A script's plain `batch_size` may be that of one process or of all, and is left out.
+    """
     known = sorted(
         (heading.rank, heading.field.name, text)
         for name, text in facts.items()
-        if (heading := recognise(name)) and heading.field.name in _SETTING_FIELDS
+        if plain(name) not in ("batchsize", "batch")
+        and (heading := recognise(name))
+        and heading.field.name in _SETTING_FIELDS
     )
     setup: Setup = {}
     for _, name, text in known:
@@ -150,7 +156,9 @@ def producer_of(names: Iterable[str]) -> Producer | None:
     # Lightning logs at optimizer steps. Others may log by epochs, so their clock tells nothing.
     if by_plain.keys() & _LIGHTNING_ROLES.keys() and (roles or loss):
         return Producer((), roles | loss | _LIGHTNING_ROLES, _lightning, scales=scales)
-    return Producer((), roles | loss, settings_by_heading, scales=scales) if roles else None
+    if not roles:
+        return None
+    return Producer((), roles | loss, settings_by_heading, counts_steps=False, scales=scales)
 
 
 def _by_heading(names: dict[str, str]) -> tuple[dict[str, str], dict[str, float]]:

@@ -28,6 +28,11 @@ _BATCH = (
     r"local batch size (?P<local_batch_size>\d+), global batch size (?P<global_batch_size>\d+),"
     r".{0,80}? sequence length (?P<seq_len>\d+),(?: total steps (?P<steps>\d+) )?"
 )
+# Later versions count a batch in tokens.
+_TOKENS = (
+    r"(?P<num_tokens_per_train_step>\d+) tokens per train step,.{0,80}?"
+    r" context length (?P<max_context_length>\d+),(?: total steps (?P<steps>\d+) )?"
+)
 _FP8 = ("loat8 training active", "scaled training active", "Swapped to Float8Linear")
 _MXFP8 = ("Swapped to MXLinear", "use dynamic mxfp8", "MXFP8 MoE training enabled")
 _SHAPE = {
@@ -62,12 +67,15 @@ def describe(facts: Facts) -> Setup:
         facts,
         global_batch_size="global_batch_size",
         micro_batch_size="local_batch_size",
-        sequence_length="seq_len",
+        sequence_length="seq_len max_context_length",
         planned_steps="steps",
         parameters="parameters",
         active_parameters="active_parameters",
         **_SHAPE,
     )
+    tokens, length = whole(facts.get("num_tokens_per_train_step")), counts["sequence_length"]
+    if tokens and length:
+        counts["global_batch_size"] = whole(tokens / length)
     layout = _layout(facts)
     replicas, local = whole(layout.get("data_parallel")), counts["micro_batch_size"]
     if replicas and local:
@@ -123,7 +131,7 @@ def _layout(facts: Facts) -> Setup:
 
 def _recomputes(facts: Facts) -> bool | None:
     """Whether whole layers are recomputed; unknown for selective checkpointing."""
-    return True if facts.get("recomputing", "").lower() == "full" else None
+    return True if facts.get("recomputing", "").lower() in ("full", "fullac") else None
 
 
 TORCHTITAN = Framework(
@@ -152,6 +160,7 @@ TORCHTITAN = Framework(
         rule("Total parameter count", r", active (?P<active_parameters>[\d,]+)\s"),
         settings_rule(_SHAPE.values(), "=", ["n_layers="]),
         rule("local batch size", _BATCH),
+        rule("tokens per train step", _TOKENS),
         rule(
             "Applied ", r"Applied (?:(?P<recomputing>\w+) activation check|(?P<applied>[FH]SDP) )"
         ),
