@@ -6,6 +6,7 @@ START = datetime(2025, 5, 6, 7, 8, 9, tzinfo=UTC)
 # A first step that compiles, and then a steady 2 s.
 TIMES = (30, 3, 2, 2, 2, 2, 2, 2, 2, 2)
 H100 = ["accelerator=H100"]
+OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
 
 
 def at(seconds, form="%Y-%m-%d %H:%M:%S"):

@@ -15,6 +15,7 @@ NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,20})?(?:[eE][-+]?\d{1,3})?|(?i:nan|inf))"
 # still tell a count or a length.
 FIRST_STEP = "first_step"
 RATE_OF_ONE = "tokens_per_second_per_accelerator"
+PRECISIONS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 _UNSET = {"", "none", "null"}
 
 

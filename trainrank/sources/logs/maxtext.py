@@ -9,6 +9,7 @@ from math import prod
 from trainrank.sources.logs.events import (
     FIRST_STEP,
     NUMBER,
+    PRECISIONS,
     Facts,
     Framework,
     Save,
@@ -59,7 +60,6 @@ _SETTINGS = {
 }
 # On other TPUs a device is a core, of which a chip has two.
 _TPUS = {"v4": "TPU v4", "v5": "TPU v5p", "v5 lite": "TPU v5e", "v6 lite": "TPU v6e"}
-_HALVES = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 _LANES = 128
 
 
@@ -91,7 +91,7 @@ def describe(facts: Facts) -> Setup:
         **_layout(facts, counts["accelerator_count"]),
         "framework": "maxtext",
         "accelerator": _TPUS.get(facts.get("tpu", "")),
-        "precision": low or _HALVES.get(facts.get("dtype", "").rpartition(".")[2].lower()),
+        "precision": low or PRECISIONS.get(facts.get("dtype", "").rpartition(".")[2].lower()),
         "activation_checkpointing": {"full": True, "none": False}.get(
             facts.get("remat_policy", "")
         ),

@@ -9,6 +9,7 @@ import re
 from trainrank.sources.logs.events import (
     FIRST_STEP,
     NUMBER,
+    PRECISIONS,
     Clock,
     Facts,
     Framework,
@@ -58,7 +59,6 @@ _SETTINGS = (
     *("dtype", "zero_stage", "recompute_layer", "tie_word_embeddings", "run"),
 )
 _DEGREES = ("data_parallel", "tensor_parallel", "pipeline_parallel")
-_HALVES = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 # The ratio of two rates of three digits each tells a count only up to here.
 _MOST_BY_RATIO = 40
 
@@ -93,7 +93,7 @@ def describe(facts: Facts) -> Setup:
         "framework": "nanotron",
         "accelerator_count": count or _count_by_rates(facts),
         "global_batch_size": batch,
-        "precision": _HALVES.get(facts.get("dtype", "").removeprefix("torch.")),
+        "precision": PRECISIONS.get(facts.get("dtype", "").removeprefix("torch.")),
         "sharding": stage and (f"zero{stage}" if whole(stage) else "none"),
         "activation_checkpointing": flags.get("recompute_layer"),
         "tied_embeddings": flags.get("tie_word_embeddings"),

@@ -5,6 +5,7 @@ from math import prod
 
 from trainrank.sources.logs.events import (
     NUMBER,
+    PRECISIONS,
     Clock,
     Facts,
     Framework,
@@ -51,7 +52,6 @@ _DEGREES = {
     "cp": "context_parallel_degree",
     "ep": "expert_parallel_degree",
 }
-_HALVES = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 
 
 def _step(match: re.Match[str]) -> Step:
@@ -84,7 +84,7 @@ def describe(facts: Facts) -> Setup:
         # A pipeline splits the local batch further, by a setting that is not printed.
         counts["micro_batch_size"] = None
     # torchtitan prints no precision but FP8, and trains in BF16 unless it is told otherwise.
-    half = _HALVES.get(facts.get("mixed_precision_param", "bfloat16")) if layout else None
+    half = PRECISIONS.get(facts.get("mixed_precision_param", "bfloat16")) if layout else None
     name = " ".join(facts[part] for part in ("name", "flavor") if part in facts)
     return {
         **counts,
