@@ -31,6 +31,7 @@ from trainrank.schemas.marts import INHOUSE_RUNS
 from trainrank.settings import ModelSettings
 from trainrank.sources.declaration import Item, registered_sources
 from trainrank.sources.hosts.environment import is_environment_file, read_environment_files
+from trainrank.sources.logs.files import is_training_log
 from trainrank.sources.prices.currency import main_currency
 from trainrank.sources.prices.source import PRICES
 from trainrank.sources.prices.stated import Prices
@@ -70,10 +71,14 @@ class _Status:
 
 
 def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
-    if paths and options == Options() and all(map(is_environment_file, paths)):
+    if paths and options == Options() and all(map(_is_environment, paths)):
         return _machines(paths)
     options = with_model_found(home, options, keep=False)
     return check_filings(home, [prepare_filing(home, e, options) for e in entries_of(paths)])
+
+
+def _is_environment(path: Path) -> bool:
+    return is_environment_file(path) and not is_training_log(path)
 
 
 def entries_of(paths: list[Path]) -> list[Entry]:
@@ -82,7 +87,7 @@ def entries_of(paths: list[Path]) -> list[Entry]:
         raise UserError("Name a file or a folder.")
     for path in (path for path in paths if not path.exists()):
         raise UserError(f"There is no file or folder {path}.")
-    environments = [path for path in paths if is_environment_file(path)]
+    environments = [path for path in paths if _is_environment(path)]
     others = [p for p in paths if p not in environments and not p.name.endswith(OPTIONS_SUFFIX)]
     if not others:
         others, environments = environments[:1] or paths, environments[1:]

@@ -93,6 +93,9 @@ def _speed(rows: pd.DataFrame) -> FieldSources:
         rate = _get(rows, f"trained_{things}") / seconds.where(seconds > 0)
         yield from _fill(rows, f"{things}_per_second", rate, f"the {things} over the time")
     step_s = 60 * _get(rows, "step_minutes")
+    if "step_time_s" in rows:
+        has_rate = _get(rows, "samples_per_second").fillna(_get(rows, "tokens_per_second")).notna()
+        step_s = step_s.fillna(rows.step_time_s.mask(has_rate))
     rate = _get(rows, "global_batch_size") / step_s.where(step_s > 0)
     yield from _fill(rows, "samples_per_second", rate, "the global batch over the step's time")
     tokens = rate * _get(rows, "sequence_length")

@@ -63,6 +63,10 @@ class Folder:
             )
         return data
 
+    def count_as_read(self, digest: str) -> None:
+        """Adds to the hash of the contents what stands for a file that was too large to `read`."""
+        self._content.update(os.fsencode(digest))
+
     def reject(self, path: str, reason: str, line: int | None = None) -> None:
         self.rejections.append(Rejection(path, line, reason))
 

@@ -53,6 +53,19 @@ def test_a_run_is_read_with_its_steady_speed_and_the_power_of_the_gpus_in_use(ml
     assert runs.loc["failed"].failure == "killed"
 
 
+def test_a_frameworks_own_names_and_a_bare_step_time_give_a_rate(mlruns, home, night):
+    client, folder = mlruns
+    megatron = {"iteration-time": [30, 3, 2, 2, 2, 9], "lm loss": [9, 8, 7, 6, 5, 4]}
+    arguments = {"world_size": 8, "global_batch_size": 32, "seq_length": 1000}
+    log_run(client, START, 60, ON_GPUS | arguments, megatron)
+    own = {"model": "other", "batch_size": 10, "seq_len": 100}
+    log_run(client, START, 60, ON_GPUS | own, {"step_time_ms": [9000, 900, 500, 500, 700]})
+    connected(home, "tracker", "mlflow", folder)
+    runs = night()["pulled_runs"].set_index("workload")
+    assert runs.tokens_per_second.to_dict() == pytest.approx({"ours": 16_000, "other": 2000})
+    assert (runs.step_time_s["ours"], runs.final_loss["ours"]) == (2, 4)
+
+
 def test_each_night_pulls_only_what_has_ended_since(mlruns, home, night, caplog, monkeypatch):
     monkeypatch.setattr("trainrank.sources.connected.mlflow._PAGE_OF_FILES", 2)
     client, folder = mlruns

@@ -76,7 +76,10 @@ def test_which_files_of_a_folder_are_training_logs(tmp_path):
     found = take_inventory(Entry(tmp_path / "j"))
     assert found.training_logs.keys() == {f"j/{name}" for name in as_logs}
     assert (found.tables, found.logs) == (["j/runs.csv", "j/runs.txt"], ["j/mlperf.log"])
-    assert list(found.environment_files) == ["j/described.log"]
+    assert [bool(found.environments_for(path)) for path in ("j/described.log", "j/x")] == [
+        True,
+        False,
+    ]
 
 
 def test_a_log_that_grew_has_another_revision(tmp_path):

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -60,7 +60,7 @@ def pull(query: Query) -> Iterator[Pulled]:
         needed = units if query.since or query.until else stale | shared
         entry.files = {path: entry.files[path] for unit in sorted(needed) for path in units[unit]}
         entry.rejections = []
-        yield from _read(entry, {unit: stamps[unit] for unit in sorted(stale)})
+        yield from _read(entry, {unit: stamps[unit] for unit in sorted(stale)}, query.mapped)
 
 
 def _entry(where: Path) -> Entry:
@@ -97,25 +97,27 @@ def _listing_faults(entry: Entry) -> list[Rejection]:
     return [r for r in entry.rejections if not r.path.endswith((".log", "/latest-run"))]
 
 
-def _read(entry: Entry, stamps: dict[str, str]) -> Iterator[Pulled]:
-    inventory, notes = take_inventory(entry), {}
+def _read(entry: Entry, stamps: dict[str, str], mapped: Sequence[str]) -> Iterator[Pulled]:
+    """Reads the units that `stamps` names. Each one's stamp comes after its runs."""
+    inventory, faults = take_inventory(entry), defaultdict[str, list[Rejection]](list)
     power_logs = (path for logs in inventory.power_logs.values() for path in logs)
     shared = {*inventory.environment_files, *power_logs, *filter(_SIDE_FILE.search, stamps)}
-    for found in read_produced(entry, inventory):
+
+    def stamped(unit: str, notes: Sequence[str] = ()) -> Pulled:
+        for rejection in entry.rejections:
+            faults[rejection.path].append(rejection)
+        entry.rejections = []
+        stamp = stamps.pop(unit) + _SHARED * (unit in shared)
+        # A file can become readable without a change of its stamp.
+        if any("cannot be read" in fault.reason for fault in faults[unit]):
+            stamp = "unread"
+        return Pulled(unit, stamp, [], rejections=faults.pop(unit), notes=notes)
+
+    for found in read_produced(entry, inventory, mapped):
         if found.path in stamps:
-            notes[found.path] = [f"{storable(found.path)}: {note}" for note in found.notes]
             yield from _runs(found)
-            faults = [r for r in entry.rejections if r.path == found.path]
-            yield Pulled(found.path, stamps[found.path], [], None, faults, notes[found.path])
-    faulty = defaultdict(list)
-    for rejection in entry.rejections:
-        faulty[rejection.path].append(rejection)
-    for unit, stamp in stamps.items():
-        if unit not in notes:
-            # A file can become readable without a change of its stamp.
-            again = any("cannot be read" in fault.reason for fault in faulty[unit])
-            stamp = "unread" if again else stamp + _SHARED * (unit in shared)
-            yield Pulled(unit, stamp, [], rejections=faulty[unit])
+            yield stamped(found.path, [f"{storable(found.path)}: {n}" for n in found.notes])
+    yield from map(stamped, list(stamps))
 
 
 def _runs(found: Produced) -> Iterator[Pulled]:

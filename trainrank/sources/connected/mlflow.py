@@ -61,7 +61,8 @@ def _runs(client: MlflowClient, query: Query, wanted: str) -> Iterator[Pulled]:
             stamp = hash_json([info.status, info.end_time, data.params, data.tags, data.metrics])
             if info.status != "RUNNING" and query.stamps.get(info.run_id) != stamp:
                 tracked = _tracked(client, run, experiments[info.experiment_id])
-                record = RunRecord(info.run_id, FORMAT, record_of(tracked, query.mapped))
+                cells = record_of(tracked, query.mapped)
+                record = RunRecord(info.run_id, FORMAT, cells, names_fields=True)
                 yield Pulled(info.run_id, stamp, [asdict(record)], _moment(info.end_time))
 
 

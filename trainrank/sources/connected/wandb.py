@@ -115,7 +115,7 @@ def _pulled(api: Any, project: Project, listed: Any, stamp: str, query: Query) -
         cells, notes = _record(run, query)
     except BadFileError as error:
         return Pulled(run.id, stamp, [], ended_at, [Rejection(run.id, None, str(error))])
-    row = asdict(RunRecord(path=run.id, format=FORMAT, cells=cells))
+    row = asdict(RunRecord(path=run.id, format=FORMAT, cells=cells, names_fields=True))
     return Pulled(run.id, stamp, [row], ended_at, notes=[f"{run.id}: {note}" for note in notes])
 
 

@@ -29,3 +29,8 @@ def log_format(path: Path, *, is_table: bool, is_alone: bool) -> str | None:
         return tensorboard.FORMAT
     framework = framework_of(path) if may_be_console or _DLLOGGER in head else None
     return framework.title if framework else None
+
+
+def is_training_log(file: Path) -> bool:
+    """Whether the file is one, whatever its name."""
+    return log_format(file, is_table=False, is_alone=True) is not None

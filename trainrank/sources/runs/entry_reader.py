@@ -117,7 +117,7 @@ class _Reader:
     def _records(self) -> None:
         """Reads logs and run folders; those of one shape share a sheet, which is validated once."""
         alike: dict[str, list[RunRecord]] = defaultdict(list)
-        for found in read_produced(self.entry, self.inventory):
+        for found in read_produced(self.entry, self.inventory, self.options.columns.values()):
             self.contents.needed |= found.needed
             self.contents.sources[storable(found.path)] = found.state
             self.contents.note(found.path, found.notes)

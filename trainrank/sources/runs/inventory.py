@@ -10,7 +10,7 @@ from trainrank.files import MAX_DOCUMENT_BYTES
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.fields import Environment
 from trainrank.sources.hosts import environment
-from trainrank.sources.logs.files import log_format
+from trainrank.sources.logs.files import is_training_log, log_format
 from trainrank.sources.mlperf.round_reader import find_power_logs
 from trainrank.sources.runs.mlperf_logs import LOG, side_files, submission_root
 from trainrank.sources.runs.tracker_folders import run_folders
@@ -48,6 +48,10 @@ class Inventory:
         nearest = next((f for f in _self_and_above(path) if f in self._by_folder), None)
         return environment.by_accelerator(self._by_folder[nearest]) if nearest else []
 
+    def add_own_environment(self, path: str, text: str) -> None:
+        """Adds what a job printed at the start of its log, which holds for that job alone."""
+        self._by_folder[path].append(environment.read_environment(text))
+
     def add_environment(self, path: str, kind: str, text: str) -> None:
         self.environment_files[path] = kind
         owner = next((f for f in _self_and_above(path) if f in self.run_folders), None)
@@ -65,8 +69,7 @@ def take_inventory(entry: Entry) -> Inventory:
                 rest += [] if _classify(entry, path, inventory) else [path]
     claimed |= {file for log in inventory.logs for file in side_files(entry, log)}
     closed = {*inventory.run_folders, *filter(None, map(submission_root, inventory.logs))}
-    # A job may print its environment before it trains, and its log is then both.
-    for path in [*rest, *(p for p in inventory.environment_files if p not in entry.companions)]:
+    for path in rest:
         if path in entry.companions:
             entry.reject(path, "not the output of collect_env or of nvidia-smi -q")
         elif path not in claimed and closed.isdisjoint(_self_and_above(path)):
@@ -95,8 +98,8 @@ def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
         inventory.logs.append(path)
         return True
     kind = environment.environment_kind(head)
-    is_long = entry.files[path].st_size > MAX_DOCUMENT_BYTES
-    if kind and is_long and log_format(entry.locate(path), is_table=False, is_alone=True):
+    if kind and path not in entry.companions and is_training_log(entry.locate(path)):
+        inventory.add_own_environment(path, head)
         return False
     if kind:
         inventory.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
@@ -118,7 +121,7 @@ def _sort(entry: Entry, path: str, inventory: Inventory) -> None:
     is_alone, is_table = "/" not in path, PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES
     if kind := log_format(entry.locate(path), is_table=is_table, is_alone=is_alone):
         inventory.training_logs[path] = kind
-    elif path not in inventory.environment_files:
+    else:
         (inventory.tables if is_table or is_alone else inventory.unread).append(path)
 
 

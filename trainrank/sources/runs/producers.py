@@ -1,6 +1,8 @@
 """Reads an entry's logs and run folders into records, each with the reader of its producer."""
 
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from trainrank.files import hash_file
 from trainrank.parsing.entry import Entry
@@ -28,15 +30,29 @@ class Produced:
     notes: list[str] = field(default_factory=list)
 
 
-def read_produced(entry: Entry, inventory: Inventory) -> list[Produced]:
-    """Reads each log and run folder. One that cannot be read is among the entry's rejections."""
-    found = []
-    for path, kind in inventory.produced.items():
-        other = _training_log if path in inventory.training_logs else _run_folder
+def read_produced(
+    entry: Entry, inventory: Inventory, mapped: Collection[str] = ()
+) -> Iterator[Produced]:
+    """Reads each log and run folder. One that cannot be read is among the entry's rejections.
+
+    `mapped` has the columns that --map names.
+    """
+    yield from _each(entry, inventory, inventory.run_folders, partial(_run_folder, mapped=mapped))
+    logs = list(_each(entry, inventory, inventory.logs, _mlperf_log))
+    share_settings((record.path, record.cells) for log in logs for record in log.records)
+    yield from logs
+    yield from _each(entry, inventory, inventory.training_logs, _training_log)
+
+
+def _each(
+    entry: Entry,
+    inventory: Inventory,
+    paths: Iterable[str],
+    read: Callable[[Entry, Inventory, str], Produced],
+) -> Iterator[Produced]:
+    for path in paths:
         with entry.guarding(path):
-            found.append((_mlperf_log if kind == LOG else other)(entry, inventory, path))
-    share_settings((r.path, r.cells) for one in found for r in one.records if r.format == LOG)
-    return found
+            yield read(entry, inventory, path)
 
 
 def _mlperf_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
@@ -55,8 +71,7 @@ def _mlperf_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
 def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
     kind, near = inventory.training_logs[path], inventory.environments_for(path)
     runs, sha256 = _logged_runs(entry, path, kind)
-    # Too large for `entry.read`, which would do this; the entry's revision must change with it.
-    entry._content.update(sha256.encode())
+    entry.count_as_read(sha256)
     records, notes = [], [f"It holds {len(runs):,} runs with different settings."] * (len(runs) > 1)
     for place, run in enumerate(runs):
         fields = file_fields(run, path, place)
@@ -81,14 +96,17 @@ def _logged_runs(entry: Entry, path: str, kind: str) -> tuple[list[LoggedRun], s
     return runs, hash_file(file)
 
 
-def _run_folder(entry: Entry, inventory: Inventory, path: str) -> Produced:
+def _run_folder(entry: Entry, inventory: Inventory, path: str, mapped: Collection[str]) -> Produced:
     kind = inventory.run_folders[path]
     documents = trackers.read_documents(entry, path, kind)
-    cells, notes = trackers.record_of(path, kind, documents)
+    cells, notes = trackers.record_of(path, kind, documents, mapped)
+    texts = {file: trackers.document_text(document) for file, document in documents.items()}
+    for file in texts.keys() - entry.files.keys():
+        entry.count_as_read(texts[file])
     return Produced(
         path,
         FileState(kind),
         [RunRecord(path, kind, cells, environments=inventory.environments_for(path))],
-        {file: trackers.document_text(document) for file, document in documents.items()},
+        dict(texts),
         notes,
     )

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from trainrank.parsing.headings import recognise, words_of
 from trainrank.parsing.privacy import people_in, scrub_document
 from trainrank.parsing.sheet import Record, flatten
+from trainrank.schemas.inhouse import PACE
+from trainrank.sources.logs.series import fields_of_series, wanted_series
 
 _WARM_UP_POINTS = 2
 _MOST_METRICS = 1000
-_OF_EACH_STEP = re.compile(r"(?:tokens|samples)_per_second.*|step_minutes|mfu")
+_OF_EACH_STEP = re.compile(r"(?:tokens|samples)_per_second.*|mfu")
 _JOB_ID = re.compile(r"(?i)(?:^|[./])(?:slurm[._ ]?)?job[._ ]?id$")
 _HOSTS = re.compile(
     r"(?i)(?:^|[./])(?:slurm[._ ]?(?:job[._ ]?)?)?"
@@ -63,22 +65,36 @@ class TrackedRun:
 
 def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
     """The run's cells, with a steady value for each speed, and without personal details."""
-    metrics = _steady_metrics(run, mapped)
-    logged = _plain(flatten(dict(run.settings)))
+    metrics, logged = _steady_metrics(run, mapped), _plain(flatten(dict(run.settings)))
+    of_framework = _framework_fields(run, logged)
     logged |= flatten({run.metrics_prefix + name: value for name, value in metrics.items()})
     names_workload = any(_field_of(name) == "workload" for name, cell in logged.items() if cell)
-    own = {
+    workload = of_framework.pop("workload", None) or run.project
+    own = of_framework | {
         "run_id": run.run_id,
         "status": run.status,
         "started_at": run.started_at and run.started_at.isoformat(),
         "seconds": None if any(map(_is_whole_time, logged)) else run.seconds or None,
-        "project" if names_workload else "workload": run.project,
+        "project" if names_workload else "workload": workload,
         "slurm_job_id": _first(logged, _JOB_ID),
         "hosts": _first(logged, _HOSTS, unless=r"\W?[\d.]{1,6}|localhost|0\.0\.0\.0|127\..*"),
         "sampled_power_w": _power_w(run.gpus),
     }
     stated: Record = {name: cell for name, cell in flatten(own).items() if cell}
     return _beside(logged, stated, mapped) | stated
+
+
+def _framework_fields(run: TrackedRun, settings: Record) -> dict[str, object]:
+    """What a run without a plain rate tells in its framework's own names, as in an event file."""
+    has_rate = any("_per_second" in (_field_of(name) or "") for name in run.metrics)
+    names = [] if has_rate else wanted_series(run.metrics)
+    series = run.histories(names) if names else {}
+    fields = fields_of_series(series, {name: cell for name, cell in settings.items() if cell})
+    # Values without their times are a sample of the history, which tells only the median.
+    is_sample = any(point.time_s is None for points in series.values() for point in points)
+    unknown = {*PACE, "final_loss"} - {"step_time_s"} if is_sample else set()
+    left_out = {*unknown, "run_name", "step_minutes"}
+    return {name: value for name, value in fields.items() if name not in left_out}
 
 
 def _plain(settings: Record) -> Record:

@@ -47,7 +47,8 @@ def record_of(digest: dict[str, Any], mapped: Collection[str]) -> tuple[Record, 
         medians = {name: [number_in(value) or 0] for name, value in digest["medians"].items()}
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise BadFileError(f"{DIGEST} is not as trainrank wrote it; add the run again") from error
-    return wandb_run.record_of(run, lambda name: medians.get(name, []), gpus, mapped)
+    # Each median stands for a steady history, which outlasts any warm-up.
+    return wandb_run.record_of(run, lambda name: medians.get(name, []) * 10, gpus, mapped)
 
 
 class _Values:
