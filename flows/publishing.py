@@ -12,6 +12,7 @@ from trainrank.models.declaration import registered_models
 from trainrank.sources.declaration import Request, registered_sources
 from trainrank.tasks.artifacts import Outcome, try_leaving_artifacts
 from trainrank.tasks.build import run_steps
+from trainrank.tasks.events import announce_slowdowns
 from trainrank.tasks.publish import judge_draft, publish, write_draft
 from trainrank.text import listed
 from trainrank.warehouse.build import Build
@@ -40,6 +41,7 @@ def build_and_publish(
         refusal = "Not published: this is the draft that the gate stopped."
         try_leaving_artifacts(Outcome(draft, refusal, problems, is_new=True))
         raise
+    announce_slowdowns(home, publication)
     message = f"Published {publication.folder.name}: {changes_of(publication).in_brief}."
     if failed := sorted({str(row["workload"]) for row in build.failures}):
         message += f" A model failed on {listed(failed)}; see the table warnings."

@@ -7,6 +7,7 @@ from trainrank.answers.open_home import OpenHome
 from trainrank.answers.quality import Rejected, UnknownName
 from trainrank.answers.reader import Reader, reading
 from trainrank.answers.regressions import Term
+from trainrank.answers.slowdowns import Slowdown, read_current
 from trainrank.models.intervals import Z_95
 from trainrank.text import configuration
 from trainrank.warehouse.publications import Publication
@@ -86,7 +87,7 @@ class BuildStep:
 
 @dataclass(frozen=True)
 class Overview:
-    """A publication's leaders, main regression terms, quality checks, changes and lineage."""
+    """A publication's leaders, main regression terms, checks, changes, lineage and slowdowns."""
 
     leaders: list[PlacedResult]
     terms: list[Term]
@@ -97,6 +98,7 @@ class Overview:
     changes: Changes
     lineage: list[BuildStep]
     notices: list[str]
+    slowdowns: list[Slowdown]
 
 
 def overview(publication: Publication) -> Overview:
@@ -117,6 +119,7 @@ def read_overview(data: Reader) -> Overview:
         changes=changes_of(data.publication),
         lineage=[BuildStep(**step) for step in manifest["lineage"]],
         notices=data.notices,
+        slowdowns=read_current(data),
     )
 
 

@@ -12,11 +12,13 @@ from trainrank.answers.power import PowerEffect, Setting, Sweep
 from trainrank.answers.quality import Round, WorkloadWarning
 from trainrank.answers.reader import Reader, reading
 from trainrank.answers.regressions import MatchedPair, Term
+from trainrank.answers.slowdowns import Nights, Slowdown
 from trainrank.answers.workloads import Workload
 from trainrank.rows import grouped
 from trainrank.warehouse.publications import Publication
 
 _MOST_WORKLOADS, _MOST_QUESTIONS, _MOST_PAIRS = 150, 60, 6
+_MOST_CHARTED = 20
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,8 @@ class ReportContents:
     backtest_ahead: list[AheadError]
     warnings: list[WorkloadWarning]
     warning_count: int
+    past_slowdowns: list[Slowdown]
+    slowdown_nights: dict[str, Nights]
 
 
 def report_contents(publication: Publication) -> ReportContents:
@@ -153,6 +157,8 @@ def report_contents(publication: Publication) -> ReportContents:
         brief = read_overview(data)
         sweeps = grouped(data.rows(Setting, "notable_sweeps"), lambda r: (r.workload, r.sweep_id))
         layouts = grouped(data.rows(Layout, "notable_layouts"), lambda row: row.group_id)
+        current = [row.slowdown_id for row in brief.slowdowns]
+        nights = data.table(Nights, "slowdowns", slowdown_id=current[:_MOST_CHARTED])
         return ReportContents(
             publication_id=publication.manifest["id"],
             created_at=publication.manifest["created_at"],
@@ -179,6 +185,8 @@ def report_contents(publication: Publication) -> ReportContents:
             backtest_ahead=data.rows(AheadError, "backtest_ahead_errors"),
             warnings=data.first(100, WorkloadWarning, "warnings"),
             warning_count=publication.row_count("warnings"),
+            past_slowdowns=data.rows(Slowdown, "past_slowdowns", ids=current),
+            slowdown_nights={row.slowdown_id: row for row in nights if row.night_days},
         )
 
 

@@ -1,4 +1,4 @@
-"""How the last run ended, and how fresh the latest publication is."""
+"""How the last run ended, how fresh the latest publication is, and what has become slow."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -8,9 +8,13 @@ from trainrank.answers.changes import changes_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.quality import Round, UnknownName
 from trainrank.answers.reader import reading
+from trainrank.answers.slowdowns import Slowdown, read_current
 from trainrank.errors import DamageError
 from trainrank.journal import LastRun, last_run
+from trainrank.text import counted
 from trainrank.warehouse.publications import Publication, latest_publication
+
+_MOST_TOLD = 3
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class HomeState:
     rounds: list[Round] | None = None
     is_held: bool = False
     damage: str | None = None
+    slowdowns: list[Slowdown] | None = None
+
+    @property
+    def slowdowns_in_brief(self) -> list[str]:
+        """A sentence on each of the first few, and one on how many more there are."""
+        current = self.slowdowns or []
+        lines = [row.summary for row in current[:_MOST_TOLD]]
+        if more := len(current[_MOST_TOLD:]):
+            lines.append(f'{counted(more, "more slowdown")}; see trainrank query "from slowdowns"')
+        return lines
 
 
 class Status(TypedAnswer[HomeState]):
@@ -67,7 +81,11 @@ def status(opened: OpenHome) -> Status:
     return Status(
         summary=f"The last run {run.state}{at}." if run.state else "No run has finished here.",
         records=[state],
-        findings=[*filter(None, [run.message, state.damage]), *run.source_problems],
+        findings=[
+            *filter(None, [run.message, state.damage]),
+            *run.source_problems,
+            *state.slowdowns_in_brief,
+        ],
     )
 
 
@@ -87,4 +105,5 @@ def _with_publication(state: HomeState, publication: Publication) -> HomeState:
             warnings=publication.row_count("warnings"),
             unknown_names=data.table(UnknownName, "unknown_names"),
             rounds=data.rows(Round, "rounds"),
+            slowdowns=read_current(data),
         )

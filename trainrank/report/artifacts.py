@@ -33,6 +33,11 @@ def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, s
             _table(list(map(vars, brief.unknown_names))),
         ],
         "what-changed": _changes(brief.changes) if is_new else ["Nothing."],
+        "slowdowns": [
+            "Configurations that have become slower than their own history, and results well below"
+            " the forecast for their model. The table `slowdowns` also has the past ones.",
+            _list([row.summary for row in brief.slowdowns]),
+        ],
     }
     if is_new:
         bodies["lineage"] = [

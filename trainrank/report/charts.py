@@ -22,7 +22,7 @@ Drawing = alt.Chart | alt.LayerChart | alt.FacetChart
 def specifications() -> dict[str, dict[str, Any]]:
     drawings: tuple[Callable[[], Drawing], ...] = (
         *(front, scaling, importance, coefficients, intervals, sweep, layouts, thermals),
-        *(backtest, rounds),
+        *(backtest, rounds, slowdown),
     )
     return {draw.__name__: _styled(draw()).to_dict(validate=False) for draw in drawings}
 
@@ -184,6 +184,18 @@ def thermals() -> Drawing:
         alt.Shape("kind:N", scale=alt.Scale(domain=domain, range=["circle", "triangle-up"])),
     )
     return alt.layer(points, base.mark_text(dy=-12).encode(text="name:N"))
+
+
+def slowdown() -> Drawing:
+    base = _rows(240).encode(
+        alt.X(
+            "day:Q", title="Days since the first slow run", scale=alt.Scale(padding=14, nice=False)
+        ),
+        alt.Color("kind:N", scale=alt.Scale(domain=["before", "since"], range=[BLUE, VERMILION])),
+    )
+    y = alt.Y("value:Q", title="Speed, against before", axis=alt.Axis(format="+%"))
+    shape = alt.Shape("kind:N", scale=alt.Scale(domain=["before", "since"], range=SHAPES))
+    return alt.layer(_points(base).encode(y, shape), base.mark_line().encode(y="level:Q"))
 
 
 def backtest() -> Drawing:

@@ -18,6 +18,7 @@ from trainrank.report.evidence_sections import (
     coefficients_section,
     quality_section,
 )
+from trainrank.report.slowdown_section import slowdowns_section
 from trainrank.report.tuning_sections import layouts_section, power_section, thermals_section
 from trainrank.report.workload_sections import BEST_BY, workload_sections
 from trainrank.text import configuration, counted, printable
@@ -49,7 +50,14 @@ _TEMPLATES.filters["identity"] = id
 def render_report(report: ReportContents, earlier_page: Path | None) -> str:
     """The page as HTML. Its chart library is copied from an earlier page, if that has the same."""
     best, front, scaling, importance, gaps = workload_sections(report)
-    sections = [front, scaling, importance, coefficients_section(report), gaps]
+    sections = [
+        slowdowns_section(report),
+        front,
+        scaling,
+        importance,
+        coefficients_section(report),
+        gaps,
+    ]
     later = (power_section, layouts_section, thermals_section, backtest_section, quality_section)
     sections += [draw(report) for draw in later]
     changes, drawn = report.overview.changes, _charts([best, *sections])

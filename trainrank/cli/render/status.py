@@ -35,6 +35,8 @@ def draw_status(answer: Status) -> None:
             f"{counted(state.inhouse_runs, 'run')},"
             f" {_count(state.warnings, 'warning', 'warnings')}",
         )
+    for line in state.slowdowns_in_brief:
+        _line("Slowdown", line)
     for unknown in state.unknown_names or ():
         _line("Unknown", f'{unknown.kind} "{unknown.name}" is not in the catalog')
     rounds = (
