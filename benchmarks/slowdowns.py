@@ -126,9 +126,10 @@ def timings(seed):
 def backtest(home):
     query = f"""
         select
-            situation, count(*) as runs, count_if(actual < predicted_low) as below_interval,
+            publisher, count(*) as runs, count_if(actual < predicted_low) as below_interval,
             count_if(actual < {CLEAR_MARGIN} * predicted_low) as flagged
-        from model_backtest_predictions where not is_anchored group by all order by all
+        from model_backtest_predictions where not is_anchored group by all
+        order by flagged desc, publisher
     """
     print("Published runs, each against a fit without its organisation")
     for row in trainrank.open(home).query(query).rows:

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from prefect import task
+from prefect import get_client, task
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
 
@@ -26,7 +26,14 @@ _MOST_EVENTS = 25
 @task(name="announce slowdowns", task_run_name="announce slowdowns", cache_policy=NO_CACHE)
 def announce_slowdowns(home: Home, publication: Publication) -> None:
     announced = _read_announced(home.root / ANNOUNCED)
-    new = [row for row in current_slowdowns(publication) if _is_new(row, announced)]
+    new = [row for row in current_slowdowns(publication) if is_new(row, announced)]
+    if not new:
+        return
+    # Events are sent in the background, so nothing else would tell that they are lost.
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            warn(f"Slowdowns will be announced with the next publication; Prefect says: {error}")
+            return
     for row in new[:_MOST_EVENTS]:
         warn(row.summary)
         payload = as_json(row) | {"publication": publication.folder.name}
@@ -35,9 +42,8 @@ def announce_slowdowns(home: Home, publication: Publication) -> None:
         warn(
             f'No event for {counted(more, "more slowdown")}; see trainrank query "from slowdowns".'
         )
-    if new:
-        found = {row.slowdown_id: as_json(row.found_at) for row in new}
-        write_json(home.root / ANNOUNCED, announced | found)
+    found = {row.slowdown_id: as_json(row.found_at) for row in new}
+    write_json(home.root / ANNOUNCED, announced | found)
 
 
 def _read_announced(file: Path) -> dict[str, str | None]:
@@ -48,7 +54,7 @@ def _read_announced(file: Path) -> dict[str, str | None]:
         return {}
 
 
-def _is_new(row: Slowdown, announced: dict[str, str | None]) -> bool:
+def is_new(row: Slowdown, announced: dict[str, str | None]) -> bool:
     if row.slowdown_id not in announced:
         return True
     # If the runs behind a slowdown were withdrawn, the configuration's next one takes its id.

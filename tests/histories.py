@@ -51,3 +51,14 @@ def history_runs(histories, new_driver_from=None):
             "other": [f'{{"seed": "{n}"}}' for n in range(len(numbers))],
         }
     )
+
+
+def nightly_csv(nights=24, slow_from=18):
+    """A file of runs that lose 8% with a new driver. Their seed and commit differ every night."""
+    levels = np.where(np.arange(nights) < slow_from, 80, 80 * 0.92)
+    lines = ["run_id,started_at,workload,gpu,gpus,tokens/s,driver_version,seed,commit"]
+    for night, (speed,) in enumerate(nightly(levels, "1%", 2)):
+        driver = "550.54.15" if night < slow_from else "560.35.03"
+        start = START + pd.Timedelta(days=night)
+        lines.append(f"n{night},{start},nightly,L40S,8,{speed:.0f},{driver},{night},c{night}")
+    return "\n".join(lines) + "\n"

@@ -8,6 +8,8 @@ from functools import partial
 import pytest
 
 from tests.commands import table_of
+from tests.events import listening
+from tests.histories import nightly_csv
 from tests.inhouse import write
 from tests.processes import (
     PROJECT,
@@ -57,11 +59,20 @@ def test_only_a_change_of_input_settings_or_code_publishes(pipeline, home, sourc
 
 def test_changes_are_recorded_and_shown(pipeline, prefect_api, home, source):
     made = small_round(source)
-    pipeline()
-    made.add("n1", 100)
-    made.add("<b>|fast", 1)
-    shutil.rmtree(made.path / "Acme/results/n2")
-    pipeline()
+    write(home.inbox / "nightly.csv", nightly_csv())
+    found, ended = "trainrank.slowdown.found", "prefect.flow-run.Completed"
+    with listening(prefect_api, found, ended) as next_event:
+        pipeline()
+        made.add("n1", 100)
+        made.add("<b>|fast", 1)
+        shutil.rmtree(made.path / "Acme/results/n2")
+        pipeline()
+        events = [next_event() for _ in range(3)]
+    # The second publication has the slowdown too.
+    assert sorted(event["event"] for event in events) == [ended, ended, found]
+    (event,) = (event for event in events if event["event"] == found)
+    assert event["resource"]["trainrank.workload"] == "nightly"
+    assert event["payload"]["changed_with"] == ["driver_version 550.54.15 → 560.35.03"]
     changes = manifest(home)["changes"]
     systems = {
         kind: [row["path"].split("/")[2] for row in changes[kind]]
@@ -78,7 +89,9 @@ def test_changes_are_recorded_and_shown(pipeline, prefect_api, home, source):
         "quality-results",
         "what-changed",
         "lineage",
+        "slowdowns",
     }
+    assert "8% slower since 2025-03-19" in artifacts["slowdowns"]
     assert "120 → 100 min" in artifacts["what-changed"]
     assert "<b>" not in artifacts["what-changed"]
     newest = partial(ask, prefect_api, "task_runs", sort="END_TIME_DESC")
@@ -93,17 +106,19 @@ def test_a_source_that_lost_half_a_round_is_stopped_until_accepted(
     good = home.latest.resolve()
     for nodes in range(1, 6):
         shutil.rmtree(made.path / f"Acme/results/n{nodes}")
+    write(home.inbox / "nightly.csv", nightly_csv())
     for _night in range(2):
         message = trainrank("run", expect=1).stderr
         assert "rounds_keep_their_results" in message
         assert "round 5.1 has 5 results, down from 10" in message
+        assert "slower since" not in message
     assert list(home.published.iterdir()) == [good] == [home.latest.resolve()]
     assert ask(prefect_api, "flow_runs", sort="START_TIME_DESC")[0]["state_type"] == "FAILED"
     assert "rounds_keep_their_results: failed" in newest_artifacts(prefect_api)["quality-results"]
     assert "rounds_keep_their_results" in trainrank("status", expect=1).stdout
-    trainrank("run", "--accept-changes")
+    assert "8% slower since" in trainrank("run", "--accept-changes").stderr
     (status,) = json.loads(trainrank("status", "--format", "json").stdout)
-    assert (status["last_run"], status["results"]) == ("succeeded", 5)
+    assert (status["last_run"], status["results"]) == ("succeeded", 5 + 2)
 
 
 def test_a_sources_round_replaces_the_bundles_and_outlasts_it(

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.browser import chromium
+from tests.histories import nightly_csv
 from tests.inhouse import write
 from tests.processes import PROJECT, assert_whole, trainrank
 from tests.rounds import Round, small_round
@@ -50,6 +51,7 @@ def test_every_section_draws_and_text_stays_text(pipeline, home, source, opened)
     own = f"model,gpu,minutes,system,is_benchmark\nllama31_405b,8xH100 SXM 80GB,60,{HOSTILE},yes\n"
     write(home.inbox / "own.csv", own)
     write(home.inbox / "gpus.csv", query_gpu_log([0.06, 0.06, 0.12], seconds=200))
+    write(home.inbox / "nightly.csv", nightly_csv().replace("560.35.03", HOSTILE))
     pipeline()
     assert_whole(home)
     assert trainrank("report", "--no-open").stdout.strip().endswith("report.html")
@@ -57,10 +59,11 @@ def test_every_section_draws_and_text_stays_text(pipeline, home, source, opened)
     for width in (1200, 360):
         page = opened(width)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        for section in SECTIONS.split()[1:]:
+        for section in ["slowdowns", *SECTIONS.split()[1:]]:
             chart = page.locator(f"#{section} .chart:visible svg").first
             assert 250 < chart.bounding_box()["width"] <= width, section
     assert HOSTILE in page.inner_text("#best")
+    assert f"550.54.15 → {HOSTILE}" in page.inner_text("#slowdowns")
     assert "added, 0 amended" in page.inner_text("#changed")
     assert "GPU 2: hot spot" in page.inner_text("#thermals")
 

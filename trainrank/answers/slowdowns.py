@@ -73,8 +73,8 @@ class Slowdown:
         more = len(self.changed_with) - _MOST_NAMED
         changes = listed(self.changed_with[:_MOST_NAMED] + [f"{more} more"] * (more > 0))
         return (
-            f"is {self.speed_loss:.0%} slower since {self.first_slow_at:%Y-%m-%d} ({self.loss_range};"
-            f" {counted(self.runs_after, 'run')} against {self.runs_before:,}),"
+            f"is {self.speed_loss:.0%} slower since {self.first_slow_at:%Y-%m-%d}"
+            f" ({self.loss_range}; {counted(self.runs_after, 'run')} against {self.runs_before:,}),"
             f" {f'associated with {changes}' if changes else 'with no change on record'}"
         )
 

@@ -35,7 +35,7 @@ def _chart(row: Slowdown, nights: Nights) -> Chart:
         }
         for day, speed in zip(nights.night_days, nights.night_speeds, strict=True)
     ]
-    runs = f"The last normal run is {row.last_normal_run_id}, the first slow one {row.first_slow_run_id}."
+    runs = f"Last normal run: {row.last_normal_run_id}. First slow run: {row.first_slow_run_id}."
     return Chart("slowdown", f"{row.summary} {runs}", points)
 
 

@@ -2,15 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from trainrank.arrays import Floats
 
-NOT_STATED = "not stated"
+_NOT_STATED = "not stated"
 # Student's t with few degrees of freedom, so that one very slow run says little of the date.
 _DEGREES_OF_FREEDOM = 4
 # A date whose log likelihood is within this of the best lies in its 95% confidence set.
@@ -21,6 +22,13 @@ _LONGEST_VALUE = 60
 
 # A fact's values, each with the place of its run.
 Stated = list[tuple[int, str]]
+
+
+class Facts(NamedTuple):
+    """For each run, a JSON object of its software and hosts, and one of its other columns."""
+
+    fields: Iterable[str] = ()
+    other: Iterable[str] = ()
 
 
 @dataclass(frozen=True)
@@ -36,77 +44,71 @@ class Change:
     change_count: int
 
     def __str__(self) -> str:
-        old, new = (_shortened(value) for value in (self.old, self.new))
-        return f"{_shortened(self.name)} {old} → {new}"
-
-    def can_be_at(self, place: int) -> bool:
-        return self.last_old < place <= self.first_new
+        return "{} {} → {}".format(*map(_shortened, (self.name, self.old, self.new)))
 
 
-def likelihoods(
-    speeds: Floats, weights: Floats, before: float, after: float, noise: float
-) -> Floats:
-    """For each run, the log likelihood that it is the first at the new level, less the best."""
-    misfits = [
-        np.log1p(((speeds - level) / noise) ** 2 / _DEGREES_OF_FREEDOM) for level in (before, after)
-    ]
-    for_after = weights * (misfits[0] - misfits[1]) * (_DEGREES_OF_FREEDOM + 1) / 2
-    totals: Floats = np.cumsum(for_after[::-1])[::-1]
+def likelihoods(speeds: Floats, weights: Floats, levels: Iterable[float], noise: float) -> Floats:
+    """For each run, the log likelihood that it is the first at the second of the two levels."""
+    old, new = (np.log1p(((speeds - at) / noise) ** 2 / _DEGREES_OF_FREEDOM) for at in levels)
+    for_new = weights * (old - new) * (_DEGREES_OF_FREEDOM + 1) / 2
+    totals: Floats = np.cumsum(for_new[::-1])[::-1]
     # The first run is normal, or there would be nothing to compare with.
     totals[0] = -np.inf
-    return totals - float(totals.max())
+    return totals
 
 
-def date_step(
-    likelihood: Floats, facts: Sequence[Iterable[str]], night_count: int
-) -> tuple[int, list[Change]]:
+def date_step(likelihood: Floats, facts: Facts, night_count: int) -> tuple[int, list[Change]]:
     """The place of the first slow run, and what changed there.
 
-    `facts` has JSON objects for each run. Among the dates that the speeds allow, one on which
-    something changed is the likelier. A fact that merely appears counts only if nothing changed.
+    Among the dates that the speeds allow, one on which something changed is the likelier.
+    A fact that merely appears or goes counts only if nothing else changed.
     """
-    stated = _by_name(facts)
-    with_unknown = ((name, _filled(values, len(facts))) for name, values in stated.items())
-    # Two, so that a change that is rolled back again still counts.
+    fields, other = map(_by_name, facts)
+    # Two at least, so that a change that is rolled back again still counts.
     most = max(night_count // _NIGHTS_PER_CHANGE, 2)
-    for series in (stated.items(), (pair for pair in with_unknown if len(stated[pair[0]]) > 2)):
-        changes = [change for name, values in series for change in _changes(name, values, most)]
+    named = list(_changes(fields, most))
+    # A column that was read as a field may be among the others too.
+    same = {(change.old, change.new) for change in named}
+    named += [c for c in _changes(other, most) if (c.old, c.new) not in same]
+    for changes in (named, list(_appearances(fields | other, len(likelihood)))):
         places = {change: _likeliest(likelihood, change) for change in changes}
-        if plausible := [c for c in changes if likelihood[places[c]] >= -_PLAUSIBLE]:
-            best = max(plausible, key=lambda c: likelihood[places[c]] - 2 * np.log(c.change_count))
-            return places[best], [c for c in changes if c.can_be_at(places[best])]
+        scores = {
+            change: likelihood[place] - 2 * np.log(change.change_count)
+            for change, place in places.items()
+            if likelihood[place] >= likelihood.max() - _PLAUSIBLE
+        }
+        if scores:
+            place = places[max(scores, key=scores.__getitem__)]
+            return place, [c for c in changes if c.last_old < place <= c.first_new]
     return int(np.argmax(likelihood)), []
 
 
-def _by_name(facts: Sequence[Iterable[str]]) -> dict[str, Stated]:
-    """The facts of trainrank's own fields come first."""
+def _by_name(documents: Iterable[str]) -> dict[str, Stated]:
     stated = defaultdict(list)
-    for documents in zip(*facts, strict=True):
-        for place, document in enumerate(documents):
-            for name, value in json.loads(document).items():
-                stated[name].append(
-                    (place, f"{value:g}" if isinstance(value, float) else str(value))
-                )
+    for place, document in enumerate(documents):
+        for name, value in json.loads(document).items():
+            stated[name].append((place, f"{value:g}" if isinstance(value, float) else str(value)))
     return stated
 
 
-def _filled(values: Stated, run_count: int) -> Stated:
-    """The values with one for unknown before the first and after the last, if the fact is steady."""
-    if len({value for _, value in values}) > 1:
-        return []
-    first, last = values[0][0], values[-1][0]
-    if len(values) <= last - first:
-        return []
-    before = [(first - 1, NOT_STATED)] * (first > 0)
-    return [*before, *values, *[(last + 1, NOT_STATED)] * (last + 1 < run_count)]
+def _changes(stated: dict[str, Stated], most: int) -> Iterator[Change]:
+    for name, values in stated.items():
+        switches = [(old, new) for old, new in pairwise(values) if old[1] != new[1]]
+        # A fact that few runs state has few switches, even if it differs in each of them.
+        if len(switches) <= most and 2 * len(switches) < len(values):
+            for (last_old, old), (first_new, new) in switches:
+                yield Change(name, old, new, last_old, first_new, len(switches))
 
 
-def _changes(name: str, values: Stated, most: int) -> Iterator[Change]:
-    switches = [(old, new) for old, new in pairwise(values) if old[1] != new[1]]
-    # A fact that few runs state has few switches, even if it differs in each of them.
-    if len(switches) <= most and 2 * len(switches) < len(values):
-        for (last_old, old), (first_new, new) in switches:
-            yield Change(name, old, new, last_old, first_new, len(switches))
+def _appearances(stated: dict[str, Stated], run_count: int) -> Iterator[Change]:
+    """The facts with one value, in three or more runs in a row and in no other."""
+    for name, values in stated.items():
+        (first, value), (last, _) = values[0], values[-1]
+        if 3 <= len(values) == last - first + 1 and all(one == value for _, one in values):
+            if first > 0:
+                yield Change(name, _NOT_STATED, value, first - 1, first, 1)
+            if last + 1 < run_count:
+                yield Change(name, value, _NOT_STATED, last, last + 1, 1)
 
 
 def _likeliest(likelihood: Floats, change: Change) -> int:

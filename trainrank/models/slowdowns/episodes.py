@@ -1,6 +1,6 @@
 """Describes each slowdown of a history: its size, its dates, what changed, and its end."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import expm1
 
@@ -8,17 +8,17 @@ import numpy as np
 from scipy.special import stdtrit
 
 from trainrank.arrays import Codes
-from trainrank.models.slowdowns.dating import Change, date_step, likelihoods
+from trainrank.models.slowdowns.dating import Change, Facts, date_step, likelihoods
 from trainrank.models.slowdowns.histories import History
 from trainrank.models.slowdowns.steps import MOST_NIGHTS, Levels, Step, compare, find_steps
 
 # Nights on either side of a step that date it, and in which facts are compared.
 _NEARBY = 12
-# A slowdown is over at a level within this of the old one, in logs, and nearer to it than to the slow.
+# A slowdown is over once more than half is won back, and less than this is left, in logs.
 _RECOVERED_WITHIN = 0.04
 
-# Gives the JSON objects of facts about each of these rows of the table.
-FactsOf = Callable[[Codes], Sequence[Iterable[str]]]
+# Gives the facts about these rows of the table.
+FactsOf = Callable[[Codes], Facts]
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,10 @@ def _date(history: History, step: Step, span: range, facts_of: FactsOf) -> tuple
     weights = (
         1 / np.diff(history.night_starts[first : last + 1])[history.night_of_run[runs] - first]
     )
-    figures = (levels.before.item(), levels.after.item(), levels.noise.item())
-    likelihood = likelihoods(history.log_speeds[runs], weights, *figures)
+    both = levels.before.item(), levels.after.item()
+    likelihood = likelihoods(history.log_speeds[runs], weights, both, levels.noise.item())
     # It cannot have begun after it was found.
     likelihood[history.night_starts[step.found + 1] - runs.start :] = -np.inf
-    facts = facts_of(history.rows[runs]) if step.is_slowdown else []
-    place, changes = date_step(likelihood - likelihood.max(), facts, last - first)
+    facts = facts_of(history.rows[runs]) if step.is_slowdown else Facts()
+    place, changes = date_step(likelihood, facts, last - first)
     return int(runs.start) + place, changes

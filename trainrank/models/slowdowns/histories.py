@@ -49,7 +49,8 @@ class History:
         """Each night's median log speed."""
         ordered = self.log_speeds[np.lexsort((self.log_speeds, self.night_of_run))]
         twice_middle = self.night_starts[:-1] + self.night_starts[1:] - 1
-        return (ordered[twice_middle // 2] + ordered[(twice_middle + 1) // 2]) / 2
+        medians: Floats = (ordered[twice_middle // 2] + ordered[(twice_middle + 1) // 2]) / 2
+        return medians
 
 
 def histories(runs: pd.DataFrame, least_runs: int) -> Iterator[History]:
@@ -67,7 +68,7 @@ def _configurations(runs: pd.DataFrame) -> Codes:
     kinds = runs.groupby(["family", "settings"], sort=False)
     sizes = kinds.size()
     settings = pd.DataFrame(map(json.loads, sizes.index.get_level_values("settings")))
-    counts, groups = sizes.to_numpy(), pd.factorize(sizes.index.get_level_values("family"))[0]
+    counts, groups = np.asarray(sizes), pd.factorize(sizes.index.get_level_values("family"))[0]
     columns = [pd.factorize(settings[name])[0] for name in sorted(settings.columns)]
     # First by what all state, so that an unknown value is guessed only from runs that are alike.
     for values in columns:
@@ -79,7 +80,7 @@ def _configurations(runs: pd.DataFrame) -> Codes:
 
 
 def _split(groups: Codes, values: Codes) -> Codes:
-    return pd.factorize(groups * (values.max() + 2) + values + 1)[0]
+    return np.asarray(pd.factorize(groups * (values.max() + 2) + values + 1)[0])
 
 
 def _usual(groups: Codes, values: Codes, counts: Codes) -> Codes:

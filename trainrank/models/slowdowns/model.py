@@ -1,14 +1,15 @@
 """Declares the model that makes the table slowdowns."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
 
 from trainrank.arrays import Codes
-from trainrank.files import hash_json
 from trainrank.models.declaration import Model, Outputs
+from trainrank.models.slowdowns.dating import Facts
 from trainrank.models.slowdowns.episodes import Episode, episodes
 from trainrank.models.slowdowns.histories import MEASURES, History, as_measured, histories
 from trainrank.models.slowdowns.shortfalls import CLEAR_MARGIN, CheckedResult, shortfalls
@@ -48,8 +49,8 @@ def slower_than_before(runs: pd.DataFrame) -> Iterator[Values]:
         return
     runs = runs.sort_values(["started_at", "run_id"], ignore_index=True)
 
-    def facts_of(rows: Codes) -> Sequence[Iterable[str]]:
-        return list(zip(runs.facts.array[rows], runs.other.array[rows], strict=True))
+    def facts_of(rows: Codes) -> Facts:
+        return Facts(runs.facts.array[rows], runs.other.array[rows])
 
     for history in histories(runs, LEAST_NIGHTS):
         for number, episode in enumerate(episodes(history, facts_of), start=1):
@@ -67,7 +68,7 @@ def _episode_row(runs: pd.DataFrame, history: History, episode: Episode, number:
     days = history.started_at[starts[nights]] - history.started_at[episode.first_slow]
     is_recovered = episode.recovered is not None
     return {
-        "slowdown_id": f"slower-{hash_json(origin)[:12]}-{number}",
+        "slowdown_id": f"slower-{sha256(json.dumps(origin).encode()).hexdigest()[:12]}-{number}",
         "kind": "slower_than_before",
         **{name: slow[name] for name in ("workload", "accelerator", "accelerator_count", "site")},
         "result_id": slow["result_id"],

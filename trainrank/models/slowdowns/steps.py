@@ -4,22 +4,22 @@ Each night is judged only by the nights up to it, so a later night never takes a
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr
 
 from trainrank.arrays import Codes, Flags, Floats
 
 # Each night, the last 3, 4, ... nights are held against up to MOST_NIGHTS before them.
-_SPANS = np.array([3, 4, 5, 6, 8, 12])
+_SPANS = np.array([3, 4, 5, 6, 8, 12, 20])
 MOST_NIGHTS = 30
 _LEAST_BEFORE = 5
 LEAST_NIGHTS = _LEAST_BEFORE + int(_SPANS[0])
 # In logs. A smaller step is no news, and equal values do not show that there is no noise.
 _LEAST_STEP, _LEAST_NOISE = 0.04, 0.005
-# The chance that noise passes one test. It is this small because six are made every night for every
-# configuration. The end of a slowdown alerts nobody, and so needs less proof.
+# The chance that noise passes one test. It is this small because every configuration is tested
+# every night. A history is short for few nights only, so one of half the length is allowed twice
+# the chance. The end of a slowdown alerts nobody, and so needs less proof.
 _CHANCE, _CHANCE_OF_RECOVERY = 2e-5, 1e-3
 # A night counts as no further from its side's median than this many standard deviations.
 _CLIP = 2.5
@@ -30,7 +30,8 @@ _BULK, _BULK_REACH = 0.75, 1.15
 _MOSTLY = 0.8
 # The highest chance that they all do so as mere bad nights, as often as there were such before.
 _CHANCE_OF_BAD_NIGHTS = 2e-4
-_MOST_CORRELATION = 0.8
+# The correlation of successive nights is held toward 0, as if this many more showed none.
+_CORRELATION_NIGHTS, _MOST_CORRELATION = 5, 0.8
 # Nights that are judged at once. Those after a step are judged anew.
 _BLOCK = 64
 
@@ -99,8 +100,9 @@ def compare(before: Floats, after: Floats) -> Levels:
     freedom = counts[0] + counts[1] - 2
     squares = np.maximum(np.nansum(np.hstack(left) ** 2, axis=1), freedom * _LEAST_NOISE**2)
     products = np.nansum(np.hstack([side[:, 1:] * side[:, :-1] for side in left]), axis=1)
-    # Taking out two means makes neighbours look less alike than they are.
-    correlation = np.clip(products / squares + 2 / freedom, 0, _MOST_CORRELATION)
+    # Taking out two means makes neighbours look less alike than they are. Few nights tell little.
+    seen = (products / squares + 2 / freedom) * freedom / (freedom + _CORRELATION_NIGHTS)
+    correlation = np.clip(seen, 0, _MOST_CORRELATION)
     before, after = (median + mean for median, mean in zip(medians, means, strict=True))
     return Levels(before, after, np.sqrt(squares / freedom), correlation, *counts)
 
@@ -114,11 +116,12 @@ def _first_step(nights: Floats, judged: Codes, last: Step | None) -> Step | None
     before = _windows(nights, np.maximum(starts - MOST_NIGHTS, since), starts, MOST_NIGHTS)
     after = _windows(nights, starts, ends, int(_SPANS[-1]))
     levels = compare(before, after)
-    score, freedom = np.abs(levels.size) / levels.error, levels.degrees_of_freedom
+    score, earlier = np.abs(levels.size) / levels.error, levels.before_count
+    chance = stdtr(levels.degrees_of_freedom, -score)
     is_proved = np.where(
         may_recover & (levels.size > 0),
-        score > _critical(_CHANCE_OF_RECOVERY)[freedom],
-        (score > _critical(_CHANCE)[freedom]) & (levels.before_count >= _LEAST_BEFORE),
+        chance < _CHANCE_OF_RECOVERY,
+        (chance < _CHANCE * MOST_NIGHTS / earlier) & (earlier >= _LEAST_BEFORE),
     )
     is_proved &= (np.abs(levels.size) >= _LEAST_STEP) & _is_lasting(before, after, levels)
     if not is_proved.any():
@@ -149,9 +152,3 @@ def _quantile(rows: Floats, share: float) -> Floats:
     low, high = (ordered[each, end(place).astype(int)] for end in (np.floor, np.ceil))
     between: Floats = low + (high - low) * (place % 1)
     return between
-
-
-@cache
-def _critical(chance: float) -> Floats:
-    """The values of Student's t that noise exceeds with this chance, by degrees of freedom."""
-    return np.asarray(stdtrit(np.arange(MOST_NIGHTS + _SPANS[-1]), 1 - chance))
