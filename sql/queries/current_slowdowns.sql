@@ -2,7 +2,9 @@
 -- Those against a history come first, and then the largest.
 with newest as (
     -- A run that is dated in the future must not make all the others old.
-    select max(started_at) as started_at
+    select
+        max(started_at) as started_at,
+        $now::timestamp as asked_at
     from inhouse_runs
     where started_at <= $now::timestamp
 )
@@ -14,7 +16,7 @@ where
     and slowdowns.speed_loss_low > 0
     and coalesce(
         slowdowns.found_at + interval 30 day
-        >= if(slowdowns.first_slow_at is null, $now::timestamp, newest.started_at),
+        >= if(slowdowns.first_slow_at is null, newest.asked_at, newest.started_at),
         true
     )
 order by slowdowns.kind desc, slowdowns.speed_loss desc, slowdowns.slowdown_id asc
