@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any
 
 import pandas as pd
+import pyarrow
 from pandera.errors import SchemaErrors
 from pandera.pandas import Column, DataFrameSchema
 
@@ -17,6 +18,10 @@ from trainrank.text import storable
 
 _LONGEST_QUOTE = 60
 LARGEST_EXACT_WHOLE = 2**53
+_DTYPES = {
+    kind.arrow: pd.api.types.pandas_dtype(kind.dtype) for kind in (TEXT, NUMBER, WHOLE, FLAG)
+}
+_DTYPES[pyarrow.large_string()] = _DTYPES[TEXT.arrow]
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,12 @@ def conform(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) 
     rows = as_table(schema, computed)
     _validate(schema, rows)
     return rows
+
+
+def to_frame(rows: pyarrow.Table) -> pd.DataFrame:
+    """An Arrow table as a frame, with the types that the schemas declare."""
+    frame: pd.DataFrame = rows.to_pandas(types_mapper=_DTYPES.get, use_threads=False)
+    return frame
 
 
 def records(frame: pd.DataFrame) -> list[Values]:
@@ -181,7 +192,10 @@ def _problem(schema: DataFrameSchema, case: dict[Hashable, Any]) -> Problem:
         return Problem(row, None, check, True)
     if check == "not_nullable":
         return Problem(row, name, f"{name} is missing", True)
-    return _bad_value(schema, row, name, case["failure_case"], check)
+    # pandera lists all bad values in one column, where another row's float would make 0 into 0.0.
+    is_whole = kind_of(schema.columns[name]) == WHOLE
+    value = int(case["failure_case"]) if is_whole else case["failure_case"]
+    return _bad_value(schema, row, name, value, check)
 
 
 def _bad_value(

@@ -13,21 +13,23 @@ from trainrank.parsing.options import Options
 from trainrank.sources.prices.price_files import require_same_currency
 from trainrank.sources.prices.stated import Prices
 from trainrank.sources.runs.contents import EntryContents
-from trainrank.sources.runs.filing import Filing, lies_in, prepare_filing
+from trainrank.sources.runs.filing import Filing, prepare_filings
 from trainrank.sources.runs.inbox import file_entry, save_replaced
+from trainrank.sources.runs.places import lies_in
 
 
 def add_files(home: Home, paths: list[Path], given: Options) -> Checked:
     """Checks files and copies them into the home, except any that gives no run and no price."""
     filings, done, given = [], [], with_model_found(home, given, keep=True)
-    for entry in entries_of(paths):
+    entries = entries_of(paths)
+    for entry in entries:
         if home.root.is_relative_to(entry.path.resolve()):
             raise UserError(f"{entry.path} holds trainrank's home; name the files within it.")
-        # One at a time, because filing one may take the name that the next would have had.
-        filings.append(filing := prepare_filing(home, entry, given))
+    for filing in prepare_filings(home, entries, given):
+        filings.append(filing)
         if filing.is_empty:
             kind = "price" if isinstance(filing.found, Prices) else "run"
-            done.append(f"{entry.name} gives no {kind}, and is not filed.")
+            done.append(f"{filing.entry.name} gives no {kind}, and is not filed.")
         elif isinstance(filing.found, Prices):
             done.append(_file_prices(home, filing, filing.found))
         else:
@@ -43,7 +45,7 @@ def _file_runs(home: Home, filing: Filing, contents: EntryContents) -> list[str]
     copy = save_replaced(home, entry, target)
     # What is in the inbox already is never replaced by a part of itself.
     needed = dict.fromkeys(entry.companions) if lies_in(home.inbox, entry) else contents.needed
-    file_entry(entry, needed, filing.options.as_toml(), target)
+    file_entry(entry, needed, filing.options.as_toml(), target, filing.beside_target)
     replaced = [f"The version before is now {copy}."] if copy else []
     return [f"Filed as {target}.", *replaced]
 

@@ -15,7 +15,7 @@ from trainrank.parsing.fields import FIELDS, PRICE_FIELDS, RATE_OF_EACH, SPEEDS,
 from trainrank.parsing.headings import Heading, as_rate, recognise, unit_in, words_of
 from trainrank.parsing.options import Options
 from trainrank.parsing.price_headings import LAST_RANK, price_heading
-from trainrank.parsing.sheet import EXACT, Cells, Sheet
+from trainrank.parsing.sheet import EXACT, Cells, Sheet, map_cells
 from trainrank.schemas.columns import TEXT
 
 _NULL_WORDS = rf"(?i)^{EXACT}?(?:|[-–—?]+|#?n/?a|\[n/a\]|<na>|na[nt]|null|tbd)$"
@@ -41,15 +41,19 @@ class Match:
 def tidy(sheet: Sheet) -> Sheet:
     """The sheet with trimmed cells, nulls for words like n/a, no empty column, unique headings."""
     header: dict[str, Cells] = {}
-    for place, (name, cells) in enumerate(zip(sheet.header, sheet.columns, strict=True), start=1):
-        if not pc.all(pc.string_is_ascii(cells)).as_py():
-            cells = _normalised(cells)
-        cells = pc.utf8_trim_whitespace(cells)
-        cells = pc.if_else(pc.match_substring_regex(cells, _NULL_WORDS), _NULL, cells)
+    columns = map_cells(_tidy_cells, sheet.columns)
+    for place, (name, cells) in enumerate(zip(sheet.header, columns, strict=True), start=1):
         name = " ".join(name.split()) or f"column {place}"
         if cells.null_count < len(cells):
             header[f"{name} (column {place})" if name in header else name] = cells
     return replace(sheet, header=list(header), columns=list(header.values()))
+
+
+def _tidy_cells(cells: Cells) -> Cells:
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = _normalised(cells)
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.match_substring_regex(cells, _NULL_WORDS), _NULL, cells)
 
 
 def _normalised(cells: Cells) -> Cells:

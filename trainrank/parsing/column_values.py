@@ -1,11 +1,14 @@
 """Turns a matched column's cells into typed values. Each distinct cell is parsed once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from statistics import median
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow
+import pyarrow.compute as pc
 
 from trainrank.errors import BadFileError
 from trainrank.parsing import pcie, words
@@ -16,7 +19,7 @@ from trainrank.parsing.quantities import SHARE, TIME, Amount, ShortClock, parse_
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.columns import FLAG, MOMENT, NUMBER, WHOLE
 from trainrank.text import listed
-from trainrank.validation import LARGEST_EXACT_WHOLE
+from trainrank.validation import LARGEST_EXACT_WHOLE, to_frame
 
 _LONGEST_TEXT = 500
 _SAMPLE_ROWS = 10_000
@@ -32,11 +35,15 @@ class Column:
     """A parsed column. By row, `faults` has bad cells and `failures` has words such as OOM."""
 
     match: Match
-    values: "pd.Series[Any]"
+    array: pyarrow.Array
     faults: dict[int, str]
     failures: dict[int, str]
     unit: str | None
     doubt: str | None
+
+    @cached_property
+    def values(self) -> "pd.Series[Any]":
+        return to_frame(pyarrow.table({"values": self.array}))["values"].rename(None)
 
 
 @dataclass
@@ -45,7 +52,7 @@ class _Distinct:
 
     match: Match
     cells: list[str]
-    codes: "np.ndarray[Any, Any]"
+    codes: pyarrow.Array
     values: list[Any] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
@@ -60,20 +67,22 @@ class _Distinct:
         self.faults[code] = f'{self.match.field.name} is "{shown}"; expected {expected}'
 
     def by_row(self) -> Column:
-        distinct = pd.Series(self.values, dtype=self.match.field.kind.dtype).array
-        values = pd.Series(distinct.take(self.codes, allow_fill=True))
+        array = pyarrow.array(self.values, self.match.field.kind.arrow).take(self.codes)
         faults, failures = self._spread(self.faults), self._spread(self.failures)
-        return Column(self.match, values, faults, failures, self.unit, self.doubt)
+        return Column(self.match, array, faults, failures, self.unit, self.doubt)
 
     def _spread(self, by_cell: dict[int, str]) -> dict[int, str]:
-        rows = np.flatnonzero(np.isin(self.codes, list(by_cell)))
-        return {row: by_cell[self.codes[row]] for row in rows.tolist()}
+        codes = self.codes.to_pylist() if by_cell else ()
+        return {row: by_cell[code] for row, code in enumerate(codes) if code in by_cell}
 
 
 def parse_columns(sheet: Sheet, matches: dict[str, Match], options: Options) -> dict[str, Column]:
-    numeric = [match for match in matches.values() if _is_amount(match) and match.places]
-    samples = (replace(match, cells=match.cells[:_SAMPLE_ROWS]) for match in numeric)
-    sheet_marks = {mark for sample in samples for mark in _marks(_amounts(_distinct(sample)))}
+    @cache
+    def sheet_marks() -> set[str]:
+        numeric = [match for match in matches.values() if _is_amount(match) and match.places]
+        samples = (replace(match, cells=match.cells[:_SAMPLE_ROWS]) for match in numeric)
+        return {mark for sample in samples for mark in _marks(_amounts(_distinct(sample)))}
+
     return {name: _parse(sheet, match, options, sheet_marks) for name, match in matches.items()}
 
 
@@ -82,11 +91,14 @@ def _is_amount(match: Match) -> bool:
     return match.field.kind in (NUMBER, WHOLE) and match.field.name != pcie.GENERATION
 
 
-def _parse(sheet: Sheet, match: Match, options: Options, sheet_marks: set[str]) -> Column:
+def _parse(
+    sheet: Sheet, match: Match, options: Options, sheet_marks: Callable[[], set[str]]
+) -> Column:
     column = _distinct(match)
     if _is_amount(match):
         amounts = _amounts(column)
-        mark = _only(_marks(amounts) or sheet_marks) if match.places else None
+        needs_mark = match.places and any(amount and amount.is_ambiguous for amount in amounts)
+        mark = _only(_marks(amounts) or sheet_marks()) if needs_mark else None
         _numbers(sheet, column, amounts, options.values.get("decimal") or mark)
     elif match.field.kind == MOMENT:
         _dates(column, options.values.get("dates"))
@@ -99,8 +111,7 @@ def _parse(sheet: Sheet, match: Match, options: Options, sheet_marks: set[str]) 
 
 def _distinct(match: Match) -> _Distinct:
     encoded = match.cells.combine_chunks().dictionary_encode()
-    codes = encoded.indices.fill_null(-1).to_numpy()
-    return _Distinct(match, encoded.dictionary.to_pylist(), codes, doubt=match.doubt)
+    return _Distinct(match, encoded.dictionary.to_pylist(), encoded.indices, doubt=match.doubt)
 
 
 def _only(choices: Iterable[str | None]) -> str | None:
@@ -222,7 +233,7 @@ def _mark_for(
         f'{column.match.field.name} is "{text}", which may be {amount.value(as_grouping):g} or'
         f" {amount.value(as_decimal):g}; say which is the decimal mark, with --set decimal=."
         " or --set decimal=,",
-        sheet.lines[int(np.argmax(column.codes == code))],
+        sheet.lines[pc.index(column.codes, code).as_py()],
     )
 
 
@@ -236,7 +247,7 @@ def _bare_factor(
         return field.units.get(column.unit or "", 1)
     if field.units is SHARE:
         # Nobody trains at under 1% of an accelerator's peak, nor at over 100%.
-        is_percent = bool(bare) and float(np.median(bare)) > 1
+        is_percent = bool(bare) and median(bare) > 1
         column.unit = "%" if is_percent or stated else "fraction"
         return SHARE["%"] if is_percent else 1
     factors = {factor for _, factor in stated}

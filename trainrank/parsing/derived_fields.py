@@ -1,7 +1,7 @@
 """Fills in the fields that follow from other fields, or from an environment file."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -11,18 +11,28 @@ from trainrank.parsing.words import split_count
 from trainrank.schemas.columns import NUMBER, WHOLE
 from trainrank.validation import LARGEST_EXACT_WHOLE
 
-FieldSources = Iterator[tuple[str, str]]
 _DEGREES = ("tensor_parallel", "pipeline_parallel", "context_parallel")
 
 
-def complete(rows: pd.DataFrame, environments: list[Environment]) -> list[tuple[str, str]]:
-    """Fills in derived fields in place. Returns each field that gained values, and their source."""
+class Filled(NamedTuple):
+    """A field that gained values, where they came from, and for each row whether it gained one."""
+
+    name: str
+    source: str
+    rows: "pd.Series[bool]"
+
+
+FieldSources = Iterator[Filled]
+
+
+def complete(rows: pd.DataFrame, environments: list[Environment]) -> list[Filled]:
+    """Fills in derived fields in place, in each row from that row and the environments alone."""
     in_name = _count_in_name(rows)
-    filled = [pair for e in environments for pair in _fill_from(rows, e, len(environments) == 1)]
+    filled = [one for e in environments for one in _fill_from(rows, e, len(environments) == 1)]
     filled += [*_count(rows, in_name), *_speed(rows)]
     # The driver tells only the newest CUDA that it supports, so any other source comes first.
     filled += _fill(rows, "cuda_version", _get(rows, "cuda_supported"), "cuda_supported")
-    return list(dict.fromkeys(filled))
+    return filled
 
 
 def _get(rows: pd.DataFrame, name: str) -> "pd.Series[Any]":
@@ -31,9 +41,9 @@ def _get(rows: pd.DataFrame, name: str) -> "pd.Series[Any]":
 
 def _fill(rows: pd.DataFrame, name: str, values: "pd.Series[Any]", source: str) -> FieldSources:
     # The first test is only for speed: most sources are absent from most tables.
-    if values.count() and ((before := _get(rows, name)).isna() & values.notna()).any():
+    if values.count() and (gains := (before := _get(rows, name)).isna() & values.notna()).any():
         rows[name] = before.fillna(values)
-        yield name, source
+        yield Filled(name, source, gains)
 
 
 def _count_in_name(rows: pd.DataFrame) -> "pd.Series[Any]":

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from trainrank.parsing.sheet import Cells, Sheet
+from trainrank.parsing.sheet import Cells, Sheet, map_cells
 
 _PERSON = re.compile(
     r"(?:^|[\W_])(?:(?:user|owner|author)(?:[ _.]?(?:name|id))?|logname|login|entity|contact"
@@ -39,9 +39,10 @@ def scrub_sheet(sheet: Sheet) -> tuple[Sheet, list[str]]:
     named = list(zip(sheet.header, sheet.columns, strict=True))
     people = (p for n, cells in named if _PERSON.search(n) for p in cells.unique().to_pylist())
     redactions = _redactions(people)
-    kept = [(name, _redact(cells, redactions)) for name, cells in named if not is_private(name)]
+    kept = [(name, cells) for name, cells in named if not is_private(name)]
     header = [_scrub_text(name, redactions) for name, _ in kept]
-    scrubbed = replace(sheet, header=header, columns=[cells for _, cells in kept])
+    columns = map_cells(lambda cells: _redact(cells, redactions), [cells for _, cells in kept])
+    scrubbed = replace(sheet, header=header, columns=columns)
     return scrubbed, [name for name in sheet.header if is_private(name)]
 
 

@@ -1,7 +1,7 @@
 """Sheet, the table of text cells that every file format is read into, and its size limits."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -67,6 +67,18 @@ def take_rows(sheet: Sheet, rows: list[int]) -> Sheet:
 def with_columns(sheet: Sheet, **added: Iterable[object]) -> Sheet:
     columns = [pyarrow.chunked_array([as_cells(list(map(cell_of, c)))]) for c in added.values()]
     return replace(sheet, header=[*sheet.header, *added], columns=[*sheet.columns, *columns])
+
+
+def map_cells(change: Callable[[Cells], Cells], columns: list[Cells]) -> list[Cells]:
+    """Each column after a change that treats every cell by itself.
+
+    A call to Arrow costs more than its work on a short column, so short ones go through as one.
+    """
+    if not columns or (size := len(columns[0])) * len(columns) > BATCH_ROWS:
+        return list(map(change, columns))
+    stacked = pyarrow.chunked_array([chunk for c in columns for chunk in c.chunks], "string")
+    changed = change(pyarrow.chunked_array([stacked.combine_chunks()]))
+    return [changed.slice(place * size, size) for place in range(len(columns))]
 
 
 def check_size(rows: int, columns: int) -> None:

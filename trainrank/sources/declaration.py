@@ -91,7 +91,8 @@ class Storage:
 
     tables: tuple[str, ...]
     stored: Callable[[Connection], list[StoredItem]]
-    save: Callable[[Connection, Home, Item, Any], None]
+    # Saves each item with what was read of it. They are read as it takes them, so it may batch.
+    save: Callable[[Connection, Home, Iterable[tuple[Item, Any]]], None]
 
 
 @dataclass(frozen=True)

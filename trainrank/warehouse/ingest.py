@@ -1,6 +1,6 @@
 """Brings the store up to date with one source: finds its stale items, reads and saves them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,20 +61,25 @@ def sync_source(
         create_tables(store, source)
         with transaction(store):
             _delete(store, source, name)
-    read, problems = set(), list(listing.problems)
+    read: set[str] = set()
+    problems = list(listing.problems)
+
+    def reached(items: list[Item], reader: TryEach) -> Iterator[tuple[Item, Any]]:
+        for item, outcome in zip(items, reader(source.read, items), strict=True):
+            if isinstance(outcome, SourceError):
+                noun = source.noun.capitalize()
+                problems.append(f"{noun} {item.name} is unreachable: {outcome}.")
+            else:
+                read.add(item.name)
+                yield item, outcome
+
     for items, reader in ((listing.items, read_each), (listing.fallbacks, try_in_turn)):
         stamped = (_stamped(item, source) for item in items if item.name not in read)
         stale = [
             i for i in stamped if i.name in listing.again or _has_changed(i, stored.get(i.name))
         ]
-        for item, outcome in zip(stale, reader(source.read, stale) if stale else (), strict=True):
-            if isinstance(outcome, SourceError):
-                problems.append(
-                    f"{source.noun.capitalize()} {item.name} is unreachable: {outcome}."
-                )
-            else:
-                save(store, request.home, source, item, outcome)
-                read.add(item.name)
+        if stale:
+            _save_all(store, request.home, source, reached(stale, reader))
     for problem in problems:
         warn(problem)
     return SourceState(stored_items(store, source), read, problems, list(listing.markers))
@@ -87,10 +92,21 @@ def stored_items(store: Connection, source: Source) -> list[StoredItem]:
 
 
 def save(store: Connection, home: Home, source: Source, item: Item, contents: Any) -> None:
+    _save_all(store, home, source, [(item, contents)])
+
+
+def _save_all(
+    store: Connection, home: Home, source: Source, read: Iterable[tuple[Item, Any]]
+) -> None:
     if source.storage:
-        source.storage.save(store, home, item, contents)
-        return
-    batch: Batch = contents.validated(source.stored_tables(), without_credentials(item.location))
+        source.storage.save(store, home, read)
+    else:
+        for item, batch in read:
+            _save_batch(store, source, item, batch)
+
+
+def _save_batch(store: Connection, source: Source, item: Item, contents: "Batch") -> None:
+    batch = contents.validated(source.stored_tables(), without_credentials(item.location))
     replace_item(store, source, item, batch)
     rows, problems = sum(map(len, batch.tables.values())), len(batch.rejections)
     outcome = counted(rows, "row") + (f", {counted(problems, 'problem')}" if problems else "")

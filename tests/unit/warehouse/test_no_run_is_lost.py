@@ -30,7 +30,7 @@ KILLS = st.sampled_from(
         "trainrank.sources.runs.storage.remove_entry",
         "trainrank.sources.runs.versions._write_copy",
         "trainrank.sources.runs.storage._insert_sources",
-        "trainrank.sources.runs.storage.replace_entry",
+        "trainrank.sources.runs.storage.replace_entries",
         "trainrank.warehouse.store_backup.flush",
         "trainrank.warehouse.store.back_up",
     ]

@@ -2,7 +2,6 @@
 
 import re
 
-import pandas as pd
 import pyarrow.compute as pc
 
 from trainrank.errors import BadFileError
@@ -29,11 +28,18 @@ _NOT_TRAINING = {"eval", "val", "valid", "validation", "test", "predict", "max",
 
 
 def refuse_if_lacking(
-    rows: pd.DataFrame, columns: dict[str, Column], doubts: dict[str, str], unused: Sheet
+    known: set[str],
+    columns: dict[str, Column],
+    doubts: dict[str, str],
+    unused: Sheet,
+    *,
+    any_succeeded: bool,
 ) -> None:
-    """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
-    known = {*columns, *(name for name in rows if rows[name].notna().any())}
-    any_succeeded, other = (rows.status == "success").any(), unused.header
+    """Refuses a sheet that lacks a needed field, in one message that names the options for it.
+
+    `known` has the fields of its columns, and those that were derived for any of its rows.
+    """
+    other = unused.header
     advice = [
         doubts.get(name, f"{name} is missing: add --set {name}={example} or --map {name}=COLUMN")
         for name, example in NEEDED.items()
@@ -67,11 +73,11 @@ def _unknown_numbers(sheet: Sheet) -> list[str]:
     ]
 
 
-def speeds_not_taken(rows: pd.DataFrame, unused: Sheet) -> list[str]:
+def speeds_not_taken(known: set[str], unused: Sheet) -> list[str]:
     """Notes on columns that could give a rate to runs that would else be compared by time alone."""
-    if any(name in rows for name in ("samples_per_second", "tokens_per_second")):
+    if any(name in known for name in ("samples_per_second", "tokens_per_second")):
         return []
-    notes = [f"No rate is taken: {_NO_NODES}."] if any(name in rows for name in _PER_NODE) else []
+    notes = [f"No rate is taken: {_NO_NODES}."] if any(name in known for name in _PER_NODE) else []
     for name, cells in zip(unused.header, unused.columns, strict=True):
         words = set(words_of(name[:200]))
         things = next(filter(_COUNTED.fullmatch, sorted(words)), "")

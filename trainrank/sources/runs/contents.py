@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 import pandas as pd
+import pyarrow
 
 from trainrank.parsing.folder import Rejection
 from trainrank.sources.runs.sheet_runs import ColumnUse
 from trainrank.sources.telemetry.summary import Telemetry
 from trainrank.text import storable
+from trainrank.validation import to_frame
 
 
 @dataclass
@@ -40,7 +42,8 @@ class EntryContents:
     entry: str
     stamp: str
     revision: str = ""
-    frames: list[pd.DataFrame] = field(default_factory=list)
+    # A table per sheet. A frame for each would cost more than reading a small file does.
+    runs: list[pyarrow.Table] = field(default_factory=list)
     logs: dict[str, Telemetry] = field(default_factory=dict)
     rejections: list[Rejection] = field(default_factory=list)
     sources: dict[str, FileState] = field(default_factory=dict)
@@ -50,8 +53,13 @@ class EntryContents:
     needed: dict[str, str | None] = field(default_factory=dict)
 
     @property
+    def frames(self) -> list[pd.DataFrame]:
+        """A copy of the runs, as a frame per sheet."""
+        return list(map(to_frame, self.runs))
+
+    @property
     def run_count(self) -> int:
-        return sum(map(len, self.frames))
+        return sum(map(len, self.runs))
 
     @property
     def gpu_count(self) -> int:
@@ -60,6 +68,15 @@ class EntryContents:
     @property
     def row_count(self) -> int:
         return self.run_count + self.gpu_count
+
+    def include(self, other: "EntryContents") -> None:
+        """Adds what was read from one of the entry's files, but for its rejections."""
+        self.runs += other.runs
+        self.logs |= other.logs
+        self.sources |= other.sources
+        self.parts += other.parts
+        self.notes += other.notes
+        self.needed |= other.needed
 
     def note(self, path: str, notes: list[str]) -> None:
         self.notes += [f"{storable(path)}: {note}" for note in notes]

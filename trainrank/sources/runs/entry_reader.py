@@ -1,155 +1,148 @@
-"""Reads an inbox entry into validated runs and telemetry, and records how it was read."""
+"""Reads inbox entries into validated runs and telemetry, and records how they were read."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 
-from trainrank.errors import BadFileError, UserError
-from trainrank.files import hash_file, hash_json
+from trainrank.errors import UserError
+from trainrank.files import hash_json
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.folder import Rejection
-from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options, stored_options
-from trainrank.parsing.sheet import Contents, Sheet
-from trainrank.parsing.tables import read_tables
-from trainrank.sources.runs import codecarbon, wandb
-from trainrank.sources.runs.collector import RunCollector
+from trainrank.parsing.sheet import Sheet
+from trainrank.sources.runs.batching import BYTES_PER_ROW, in_batches, is_full
+from trainrank.sources.runs.collector import RunCollector, StartedSheet
 from trainrank.sources.runs.contents import EntryContents, FileState
 from trainrank.sources.runs.inventory import Inventory, take_inventory
-from trainrank.sources.runs.producers import read_produced
+from trainrank.sources.runs.pending_runs import validate_together
+from trainrank.sources.runs.producers import Produced, read_produced
 from trainrank.sources.runs.run_record import RunRecord
-from trainrank.sources.runs.unrecognised import look_of, shape_of
-from trainrank.sources.telemetry.summary import Telemetry, read_telemetry
+from trainrank.sources.runs.table_file import TableFile
 from trainrank.text import counted, storable
 
 
 def read_entry(entry: Entry, options: Options | None = None) -> EntryContents:
     """Reads an entry, by default with its stored options. Nothing in a file makes this raise."""
-    contents = EntryContents(entry.name, entry.stamp())
-    try:
-        options = options or stored_options(entry)
-    except UserError as error:
-        entry.reject(entry.name, str(error).replace(f"{entry.path.parent}/", "").rstrip("."))
-    else:
-        _Reader(entry, options, take_inventory(entry), contents).read()
-    contents.rejections = [
-        Rejection(storable(r.path), r.line, storable(r.reason)) for r in entry.rejections
-    ]
+    [[contents]] = finish_in_batches([StartedEntry(entry, options)])
     return contents
 
 
-@dataclass
-class _Reader:
-    entry: Entry
-    options: Options
-    inventory: Inventory
-    contents: EntryContents
-    hashes: dict[str, str] = field(default_factory=dict)
+def finish_in_batches(entries: Iterable["StartedEntry"]) -> Iterator[list[EntryContents]]:
+    """What each entry holds, exactly as it does alone. Small ones are validated together."""
+    for batch in in_batches(entries, lambda entry: entry.weight):
+        validate_together(sheet.pending for entry in batch for sheet in entry.sheets)
+        yield [entry.finish() for entry in batch]
 
-    def read(self) -> None:
-        entry, inventory = self.entry, self.inventory
+
+class StartedEntry:
+    """An entry whose files are parsed when this is made, and whose `sheets` wait for `finish`."""
+
+    def __init__(self, entry: Entry, options: Options | None = None) -> None:
+        self._entry = entry
+        self.contents = EntryContents(entry.name, entry.stamp())
+        self._inventory: Inventory | None = None
+        self._hashes: dict[str, str] = {}
+        self._files: list[TableFile] = []
+        self._produced: list[Produced] = []
+        self._records: list[StartedSheet] = []
+        try:
+            self._options = options or stored_options(entry)
+        except UserError as error:
+            entry.reject(entry.name, str(error).replace(f"{entry.path.parent}/", "").rstrip("."))
+        else:
+            self._inventory = take_inventory(entry)
+            self._start_tables(self._inventory)
+            self._start_records(self._inventory)
+
+    @property
+    def sheets(self) -> list[StartedSheet]:
+        return [*(sheet for file in self._files for sheet in file.sheets), *self._records]
+
+    @property
+    def weight(self) -> int:
+        """The room that it takes, in rows."""
+        rows = self.contents.row_count + sum(len(sheet.lines) for sheet in self.sheets)
+        return rows + sum(stat.st_size for stat in self._entry.files.values()) // BYTES_PER_ROW
+
+    def finish(self) -> EntryContents:
+        entry, contents, inventory = self._entry, self.contents, self._inventory
+        if inventory:
+            self._finish_tables()
+            self._finish_records()
+            self._finish_the_rest(inventory)
+            settings = [self._options.values, self._options.columns]
+            contents.revision = hash_json([self._hashes, entry.content_hash(), settings])
+        contents.rejections = [
+            Rejection(storable(r.path), r.line, storable(r.reason)) for r in entry.rejections
+        ]
+        return contents
+
+    def _start_tables(self, inventory: Inventory) -> None:
+        weight = 0
         for path in inventory.tables:
-            with entry.guarding(path):
-                self._table(path)
-        self._records()
-        self.contents.needed |= dict.fromkeys(inventory.environment_files)
-        if not (inventory.tables or inventory.produced):
-            self._without_runs()
-        if inventory.unread:
-            count, example = counted(len(inventory.unread), "file"), storable(inventory.unread[0])
-            self.contents.notes.append(f"Not opened: {count} of other kinds, such as {example}.")
-        settings = [self.options.values, self.options.columns]
-        self.contents.revision = hash_json([self.hashes, entry.content_hash(), settings])
+            file = TableFile(self._entry, path, self._options, inventory.environments_for(path))
+            self._files.append(file)
+            weight += file.weight
+            # So that a large folder never has more than a batch of parsed files.
+            if is_full(len(self._files), weight):
+                self._finish_tables()
+                weight = 0
 
-    def _table(self, path: str) -> None:
-        file = self.entry.locate(path)
-        self.contents.needed[path] = None
-        if log := read_telemetry(file, storable(path), self.options):
-            self._telemetry(path, log)
-            return
-        is_heading = heading_test(self.options.columns.values())
-        before = len(self.entry.rejections), len(self.contents.parts), len(self.contents.notes)
-        shape = None
-        with self.entry.rejecting(path):
-            tables = read_tables(file, is_heading)
-            shape = shape_of(tables, is_heading)
-            self._sheets(path, tables)
-        has_runs = any(part.run_count for part in self.contents.parts[before[1] :])
-        if not (has_runs or self.options.run_columns) and (look := look_of(file, shape)):
-            # What is wrong with it as a table of runs would only mislead.
-            del self.entry.rejections[before[0] :], self.contents.parts[before[1] :]
-            del self.contents.notes[before[2] :]
-            raise BadFileError(look)
+    def _finish_tables(self) -> None:
+        validate_together(sheet.pending for file in self._files for sheet in file.sheets)
+        for file in self._files:
+            file.finish()
+            self.contents.include(file.found)
+            self._entry.rejections += file.faults.rejections
+            self._hashes |= {file.path: file.sha256} if file.sha256 else {}
+        self._files = []
 
-    def _sheets(self, path: str, tables: Contents) -> None:
-        self.hashes[path] = hash_file(self.entry.locate(path))
-        self.contents.note(path, tables.notes)
-        before = len(self.entry.rejections)
-        for line, reason in tables.rejected:
-            self.entry.reject(path, reason, line)
-        if not tables.sheets:
-            raise BadFileError("has no table with rows in it")
-        size = self.entry.files[path].st_size
-        source = FileState(tables.format, size, tables.ends_cleanly, self.hashes[path])
-        last_line = max(line or 0 for sheet in tables.sheets for line in sheet.lines)
-        while tables.sheets:
-            sheet, kind = wandb.expand_export(tables.sheets.pop(0)), tables.format
-            if codecarbon.is_emissions(sheet):
-                sheet, notes = codecarbon.read_emissions(sheet, self.options)
-                kind = codecarbon.FORMAT
-                self.contents.note(path, notes)
-            source.has_lost_part |= not self._sheet(sheet, kind, path, path)
-        if not source.ends_cleanly:
-            lines = (rejection.line or 0 for rejection in self.entry.rejections[before:])
-            source.has_lost_part |= max(lines, default=0) >= last_line
-            # A line of JSON shows by itself whether it is whole.
-            source.open_line = None if "JSON" in tables.format else last_line
-        self.contents.sources[storable(path)] = source
-
-    def _telemetry(self, path: str, log: Telemetry) -> None:
-        name = storable(path)
-        self.hashes[path], self.contents.logs[name] = log.sha256, log
-        size = self.entry.files[path].st_size
-        self.contents.sources[name] = FileState(log.layout.format, size, sha256=log.sha256)
-        self.contents.note(path, log.notes)
-        for line, reason in log.problems:
-            self.entry.reject(path, reason, line)
-
-    def _records(self) -> None:
-        """Reads logs and run folders; those of one shape share a sheet, which is validated once."""
+    def _start_records(self, inventory: Inventory) -> None:
+        """Reads logs and run folders; those of one shape share a sheet."""
+        self._produced = read_produced(self._entry, inventory)
         alike: dict[str, list[RunRecord]] = defaultdict(list)
-        for found in read_produced(self.entry, self.inventory):
+        for record in (record for found in self._produced for record in found.records):
+            shape = [] if record.names_fields else sorted(record.cells)
+            alike[hash_json([record.format, shape, record.environments])].append(record)
+        for records in alike.values():
+            with self._entry.guarding(records[0].path):
+                self._records.append(self._runs.start_records(records))
+
+    def _finish_records(self) -> None:
+        for found in self._produced:
             self.contents.needed |= found.needed
             self.contents.sources[storable(found.path)] = found.state
             self.contents.note(found.path, found.notes)
-            for record in found.records:
-                shape = [] if record.names_fields else sorted(record.cells)
-                alike[hash_json([record.format, shape, record.environments])].append(record)
-        for records in alike.values():
-            with self.entry.guarding(records[0].path):
-                self._runs.add_records(records)
+        for sheet in self._records:
+            with self._entry.guarding(sheet.paths[0]):
+                self._runs.finish(sheet)
 
-    def _without_runs(self) -> None:
+    def _finish_the_rest(self, inventory: Inventory) -> None:
+        self.contents.needed |= dict.fromkeys(inventory.environment_files)
+        if not (inventory.tables or inventory.produced):
+            self._without_runs(inventory)
+        if inventory.unread:
+            count, example = counted(len(inventory.unread), "file"), storable(inventory.unread[0])
+            self.contents.notes.append(f"Not opened: {count} of other kinds, such as {example}.")
+
+    def _without_runs(self, inventory: Inventory) -> None:
         """Reads an entry with no table or log: an environment is a run if --set gives the rest."""
-        name, kinds = self.entry.path.name, self.inventory.environment_files
+        entry, kinds = self._entry, inventory.environment_files
+        name = entry.path.name
         if not kinds:
-            if not self.entry.rejections:
-                self.entry.reject(name, "has no table, log or run folder in it")
+            if not entry.rejections:
+                entry.reject(name, "has no table, log or run folder in it")
             return
         first = next(iter(kinds))
-        self.contents.sources[self.entry.name] = FileState(kinds[first])
-        sheet = Sheet([], [], [None])
-        if not self._sheet(sheet, kinds[first], name, first):
-            self.entry.rejections[-1] = Rejection(
+        self.contents.sources[entry.name] = FileState(kinds[first])
+        sheet, environments = Sheet([], [], [None]), inventory.environments_for(first)
+        if not self._runs.finish(self._runs.start_sheet(sheet, kinds[first], [name], environments)):
+            entry.rejections[-1] = Rejection(
                 name,
                 None,
                 "describes a machine, not a run. Give it with its runs, as in"
                 f" trainrank add runs.csv {name}, or put both in one folder",
             )
 
-    def _sheet(self, sheet: Sheet, kind: str, path: str, near: str) -> bool:
-        """Adds a file's sheet, with the environments that are nearest to `near`."""
-        return self._runs.add_sheet(sheet, kind, [path], self.inventory.environments_for(near))
-
     @property
     def _runs(self) -> RunCollector:
-        return RunCollector(self.contents, self.options, self.entry.reject)
+        return RunCollector(self.contents, self._options, self._entry.reject)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pyarrow.compute as pc
 
 from trainrank.parsing.column_values import Column
@@ -12,6 +13,7 @@ from trainrank.parsing.sheet import EXACT, Cells, Sheet
 from trainrank.parsing.words import failure_in
 
 _NOT_FINITE = rf"(?i)^\s*{EXACT}?[-+]?(?:nan(?:\(ind\))?|inf(?:inity)?|∞)\s*$"
+_FALSE = pyarrow.scalar(False)
 _KEPT_AS_FAILED = "its loss is not a number, so it counts as diverged; else --set confirmed=true"
 _UNCLEAR = "its loss is NaN, which this file also writes for empty cells; left unknown"
 
@@ -36,15 +38,23 @@ def rows_without_finite_loss(sheet: Sheet, options: Options) -> tuple[list[int],
 
 
 def _not_finite(cells: Cells) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
-    return np.asarray(pc.match_substring_regex(cells, _NOT_FINITE).fill_null(False), bool)
+    return np.asarray(pc.match_substring_regex(cells, _NOT_FINITE).fill_null(_FALSE), bool)
 
 
-def mark_failures(rows: pd.DataFrame, columns: dict[str, Column]) -> None:
-    failure = pd.Series(pd.NA, rows.index, dtype="string")
+def failure_words(columns: dict[str, Column], row_count: int) -> pyarrow.Array:
+    """Each row's first word for a failure, such as OOM, in any of its columns."""
+    words: dict[int, str] = {}
     # The status comes last: OOM in a number column says more than its "failed".
     for name in sorted(columns, key=lambda name: name == "status"):
-        if found := columns[name].failures:
-            failure = failure.fillna(pd.Series(found, dtype="string"))
+        words = columns[name].failures | words
+    if not words:
+        return pyarrow.nulls(row_count, "string")
+    return pyarrow.array(map(words.get, range(row_count)), "string")
+
+
+def mark_failures(rows: pd.DataFrame) -> None:
+    """Sets each row's status and failure. The column `failure` comes with the failure words."""
+    failure = rows.failure
     if "error_message" in rows:
         failure = failure.fillna(rows.error_message.map(failure_in, na_action="ignore"))
     if "exit_code" in rows:

@@ -1,13 +1,14 @@
 """Decides where `add` puts a team's file, in the inbox or among prices, and with which options."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from trainrank.errors import UserError
 from trainrank.exchange_rates import parse_rates
-from trainrank.files import hash_file
 from trainrank.home import Home
-from trainrank.parsing.entry import Entry, is_transient, options_file
+from trainrank.parsing.entry import Entry, options_file
 from trainrank.parsing.fields import PRICE_LIST_FIELDS
 from trainrank.parsing.options import Options, load_options, stored_options
 from trainrank.settings import load_settings
@@ -16,8 +17,9 @@ from trainrank.sources.prices.lists import SKYPILOT_FILE, named_provider
 from trainrank.sources.prices.price_files import read_prices
 from trainrank.sources.prices.stated import Prices
 from trainrank.sources.runs.contents import EntryContents
-from trainrank.sources.runs.entry_reader import read_entry
-from trainrank.sources.runs.inbox import companions_of, namesakes, origin_of
+from trainrank.sources.runs.entry_reader import StartedEntry, finish_in_batches, read_entry
+from trainrank.sources.runs.inbox import Companions, origin_of
+from trainrank.sources.runs.places import Places, lies_in
 
 
 @dataclass(frozen=True)
@@ -28,69 +30,81 @@ class Filing:
     target: Path
     options: Options
     found: EntryContents | Prices
+    # The environment files that lie beside the target now.
+    beside_target: list[Path] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
         return not (self.found.every if isinstance(self.found, Prices) else self.found.row_count)
 
 
-def prepare_filing(home: Home, entry: Entry, given: Options) -> Filing:
-    """Reads the entry as the next run would, once it is filed. Changes nothing."""
-    target = _target(home.inbox, entry, given, told_apart_by=("run_id", "host"))
-    if not entry.companions and target.exists():
-        entry = Entry(entry.path, companions_of(target))
-    options = _options(entry, target, given)
-    runs = Filing(entry, target, options, read_entry(entry, options))
+@dataclass(frozen=True)
+class _Plan:
+    """Where an entry of runs would go as the inbox is now, and what it would be read with."""
+
+    target: Path
+    beside_target: list[Path]
+    options: Options
+    # The entry's path and then its environment files, each with the time of its last change.
+    files: list[tuple[Path, int]]
+
+    def listed(self) -> Entry:
+        path, *environments = (path for path, _ in self.files)
+        return Entry(path, environments)
+
+
+def prepare_filings(home: Home, entries: list[Entry], given: Options) -> Iterator[Filing]:
+    """Reads each entry as the next run would, once it is filed. Changes nothing.
+
+    The caller may file each before it takes the next. That can take the name that a later one
+    would have had, so each is planned again in its turn, and read again if it would read otherwise.
+    """
+    inbox, companions = Places(home.inbox, ("run_id", "host")), Companions()
+    prices = Places(home.prices, ("provider",))
+    plans = [_plan(entry, given, inbox, companions) for entry in entries]
+    pairs = list(zip(entries, plans, strict=True))
+    listed = [e if e.companions or not plan.files[1:] else plan.listed() for e, plan in pairs]
+    started = map(StartedEntry, listed, (plan.options for plan in plans))
+    read = chain.from_iterable(finish_in_batches(started))
+    for (named, first), as_listed, contents in zip(pairs, listed, read, strict=True):
+        plan, entry, found = _plan(named, given, inbox, companions), as_listed, contents
+        if (plan.options, plan.files) != (first.options, first.files):
+            found = read_entry(entry := plan.listed(), plan.options)
+        names = (path.removeprefix(entry.path.name) for path in entry.companions)
+        companions.expect(home.inbox, [plan.target.name + name for name in ("", *names)])
+        runs = Filing(entry, plan.target, plan.options, found, plan.beside_target)
+        yield _runs_or_prices(home, runs, given, prices)
+
+
+def _plan(entry: Entry, given: Options, inbox: Places, companions: Companions) -> _Plan:
+    target = inbox.choose(entry, given)
+    beside = companions.of(target)
+    environments = list(entry.companions.values()) or (beside if target.exists() else [])
+    files = [(p, p.stat().st_ctime_ns if p.exists() else 0) for p in (entry.path, *environments)]
+    return _Plan(target, beside, _options(entry, target, given), files)
+
+
+def _runs_or_prices(home: Home, runs: Filing, given: Options, places: Places) -> Filing:
+    entry = runs.entry
     if runs.is_empty and entry.path.is_file():
-        if prices := _price_filing(home, entry, given):
-            return prices
-    elif for_prices := sorted(PRICE_LIST_FIELDS.keys() & {*given.values, *given.columns}):
+        return _price_filing(home, entry, given, places) or runs
+    if for_prices := sorted(PRICE_LIST_FIELDS.keys() & {*given.values, *given.columns}):
         raise UserError(f"{for_prices[0]} is a field of price lists, and {entry.name} has runs.")
     return runs
 
 
-def _price_filing(home: Home, entry: Entry, given: Options) -> Filing | None:
+def _price_filing(home: Home, entry: Entry, given: Options, places: Places) -> Filing | None:
     # The copy leaves the folder that names its cloud behind.
     is_named = "provider" in (*given.values, *given.columns)
     if entry.path.name.lower() == SKYPILOT_FILE and not (is_named or lies_in(home.prices, entry)):
         given = replace(given, values=given.values | {"provider": named_provider(entry.path)})
-    target = _target(home.prices, entry, given, told_apart_by=("provider",))
+    target = places.choose(entry, given)
     options = _options(entry, target, given)
     prices = read_prices(entry, target.name, options)
     if not prices.is_price_table:
         return None
     rates = parse_rates(load_settings(home).exchange_rates)
     return Filing(entry, target, options, in_one_currency(prices, rates))
-
-
-def lies_in(folder: Path, entry: Entry) -> bool:
-    return entry.path.parent.resolve() == folder.resolve()
-
-
-def _target(folder: Path, entry: Entry, given: Options, told_apart_by: tuple[str, ...]) -> Path:
-    """An entry's place in the folder: the same for a file edited or moved, new for a namesake.
-
-    A logger or a download writes one path again and again, so a file with another --set value for
-    one of `told_apart_by` is no edit of the last.
-    """
-    if lies_in(folder, entry):
-        return folder / entry.path.name
-    name = entry.path.name
-    places = namesakes(folder / (name.strip(".~$") + ".added" if is_transient(name) else name))
-    return next(place for place in places if _is_free_for(entry, place, given, told_apart_by))
-
-
-def _is_free_for(entry: Entry, place: Path, given: Options, told_apart_by: tuple[str, ...]) -> bool:
-    # The options stay when a file is taken out, as its runs do.
-    options = options_file(place)
-    earlier = load_options(options) if options.exists() else Options()
-    stated = ({earlier.values.get(name), given.values.get(name)} for name in told_apart_by)
-    is_alike = all(len(values - {None}) < 2 for values in stated)
-    if earlier.origin == origin_of(entry.path) and is_alike:
-        return True
-    if place.is_file() and entry.path.is_file():
-        return hash_file(place) == hash_file(entry.path)
-    return not place.exists() and not options.exists()
 
 
 def _options(entry: Entry, target: Path, given: Options) -> Options:

@@ -1,11 +1,12 @@
 """The inbox: what lies in it, and putting entries in and taking them out."""
 
 import filecmp
+import os
 import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -20,10 +21,8 @@ _WITHDRAWALS = ".withdrawals"
 
 def inbox_entries(home: Home) -> list[Entry]:
     names = sorted(path.name for path in home.inbox.iterdir() if not is_transient(path.name))
-    present, companions = set(names), defaultdict(list)
-    for name in names:
-        if (match := _COMPANION.fullmatch(name)) and match[1] in present:
-            companions[match[1]].append(name)
+    present = set(names)
+    companions = {name: found for name, found in _by_owner(names).items() if name in present}
     beside = {name for found in companions.values() for name in found}
     return [
         Entry(home.inbox / name, [home.inbox / other for other in companions.get(name, [])])
@@ -32,15 +31,47 @@ def inbox_entries(home: Home) -> list[Entry]:
     ]
 
 
+def _by_owner(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names of environment files, by the name that each stands beside."""
+    companions = defaultdict(list)
+    for name in names:
+        if match := _COMPANION.fullmatch(name):
+            companions[match[1]].append(name)
+    return companions
+
+
+class Companions:
+    """Finds the environment files beside a path: NAME.env, NAME.env-2 and so on.
+
+    It lists each folder once, or asking for all of a folder's files would take quadratic time.
+    """
+
+    def __init__(self) -> None:
+        self._by_folder: dict[Path, dict[str, list[str]]] = {}
+
+    def of(self, path: Path) -> list[Path]:
+        names = self._in(path.parent).get(path.name, [])
+        return list(filter(os.path.lexists, map(path.with_name, sorted(set(names)))))
+
+    def expect(self, folder: Path, names: Iterable[str]) -> None:
+        """Takes the names of files that may be written after the folder was listed."""
+        for owner, found in _by_owner(names).items():
+            self._in(folder).setdefault(owner, []).extend(found)
+
+    def _in(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._by_folder:
+            paths = folder.iterdir() if folder.is_dir() else ()
+            self._by_folder[folder] = _by_owner(path.name for path in paths)
+        return self._by_folder[folder]
+
+
 def companions_of(path: Path) -> list[Path]:
-    """The environment files beside a path: NAME.env, NAME.env-2 and so on."""
-    matches = ((other, _COMPANION.fullmatch(other.name)) for other in path.parent.iterdir())
-    return sorted(other for other, match in matches if match and match[1] == path.name)
+    return Companions().of(path)
 
 
-def namesakes(path: Path) -> Iterator[Path]:
+def namesakes(path: Path, start: int = 1) -> Iterator[Path]:
     """The path, and then NAME-2, NAME-3 and so on beside it."""
-    return (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(1))
+    return (path if n == 1 else path.with_stem(f"{path.stem}-{n}") for n in count(start))
 
 
 def origin_of(path: Path) -> str:
@@ -57,8 +88,13 @@ def save_replaced(home: Home, entry: Entry, target: Path) -> Path | None:
     return Path(shutil.copy(target, copy))
 
 
-def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target: Path) -> None:
-    """Copies an entry into the inbox, each file in one step so that a run never reads half."""
+def file_entry(
+    entry: Entry, needed: dict[str, str | None], options: str, target: Path, beside: list[Path]
+) -> None:
+    """Copies an entry into the inbox, each file in one step so that a run never reads half.
+
+    `beside` are the environment files beside the target, which the entry's own replace.
+    """
     with tempfile.TemporaryDirectory(prefix=".adding-", dir=target.parent) as scratch:
         draft = Path(scratch)
         options_file(draft / target.name).write_text(options, encoding="utf-8")
@@ -69,7 +105,7 @@ def file_entry(entry: Entry, needed: dict[str, str | None], options: str, target
                 shutil.copyfile(entry.locate(path), copy)
             else:
                 copy.write_text(text, encoding="utf-8")
-        for stale in companions_of(target) if entry.companions else []:
+        for stale in beside if entry.companions else []:
             stale.unlink()
         # The entry itself comes last, when its options are in place.
         for path_in_draft in sorted(draft.iterdir(), key=lambda p: p.name == target.name):

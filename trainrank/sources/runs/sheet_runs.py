@@ -1,32 +1,30 @@
-"""Turns a sheet into validated runs, and records which column became which field."""
+"""Parses a sheet's columns into fields of runs, and records which column became which field.
+
+All that depends on more than one row of a file is decided here: what a heading means, the decimal
+mark, the order of dates, units. What is left treats each row by itself, in `pending_runs`.
+"""
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
-import pandas as pd
 import pyarrow
 import pyarrow.compute as pc
 
-from trainrank.errors import BadFileError
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
-from trainrank.parsing.derived_fields import complete
-from trainrank.parsing.fields import AUXILIARY_FIELDS, SPEEDS, Environment
+from trainrank.parsing.fields import Environment
 from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.catalog import HOST_LINK
-from trainrank.schemas.inhouse import OWN_MODEL, SCHEDULED, STATED_RUNS
-from trainrank.sources.runs import advice, failures
-from trainrank.sources.runs.advice import NEEDED, SPEED
-from trainrank.validation import Problem, screen
+from trainrank.schemas.inhouse import OWN_MODEL, SCHEDULED
+from trainrank.sources.runs import failures
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 _ADDED = (*OWN_MODEL, *HOST_LINK, *SCHEDULED)
 # Their columns stay among the others too, since the ids of released runs are hashed from those.
 _ALSO_OTHER = {"error_message", *_ADDED}
+_NOTHING, _START, _END, _NULL = (pyarrow.scalar(t, "large_string") for t in ("", "{", "}", None))
 
 
 @dataclass
@@ -40,17 +38,32 @@ class ColumnUse:
 
 
 @dataclass(frozen=True)
-class SheetRuns:
-    """A sheet's runs and problems, by row number; a problem of the whole sheet has None."""
+class ParsedSheet:
+    """A sheet's typed values, before they are completed and validated."""
 
-    runs: pd.DataFrame
-    problems: list[tuple[int | None, str]]
+    columns: dict[str, Column]
+    # By field, why a column could not be read.
+    doubts: dict[str, str]
+    unused: Sheet
+    without_loss: list[int]
+    is_nan_unclear: bool
+    environments: list[Environment]
+    usage: ColumnUse
+
+    @property
+    def row_count(self) -> int:
+        return len(self.unused.lines)
+
+    def as_table(self) -> pyarrow.Table:
+        values = {name: column.array for name, column in self.columns.items()}
+        words = failures.failure_words(self.columns, self.row_count)
+        return pyarrow.table(values | {"failure": words, "other": _other_columns(self.unused)})
 
 
-def read_runs(
+def parse_sheet(
     sheet: Sheet, options: Options, environments: list[Environment], usage: ColumnUse
-) -> SheetRuns:
-    """Reads a sheet's runs. `usage` is filled on the way, to be shown even if this raises."""
+) -> ParsedSheet:
+    """Parses a sheet of runs. `usage` is filled on the way, to be shown even if this raises."""
     sheet, usage.private = scrub_sheet(sheet)
     # Before `tidy`, to which NaN is an empty cell.
     without_loss, is_unclear = failures.rows_without_finite_loss(sheet, options)
@@ -64,28 +77,7 @@ def read_runs(
     unused = _without(sheet, used)
     named = {sheet.header[p] for n in _ADDED if n in columns for p in columns[n].match.places}
     usage.other = [heading for heading in unused.header if heading not in named]
-
-    rows = pd.DataFrame({n: c.values for n, c in columns.items()}, range(len(sheet.lines)))
-    failures.mark_failures(rows, columns)
-    remarks = failures.mark_diverged(rows, without_loss, is_unclear=is_unclear)
-    usage.fields += [(name, source, None) for name, source in complete(rows, environments)]
-    advice.refuse_if_lacking(rows, columns, doubts, unused)
-    usage.notes = advice.speeds_not_taken(rows, unused)
-    rows["other"] = _other_columns(unused)
-    if "mfu" in rows and (rows.mfu > 1).any():
-        rows["excess_mfu"] = rows.mfu.where(rows.mfu > 1)
-    problems = [
-        Problem(row, name, reason, rejects_row=name in {*NEEDED, "status"})
-        for name, column in columns.items()
-        for row, reason in column.faults.items()
-        if not (name == "final_loss" and row in remarks)
-    ]
-    runs, problems = _validated(
-        rows.drop(columns=list(AUXILIARY_FIELDS), errors="ignore"), problems
-    )
-    _refuse_if_set_wrong(columns, problems)
-    of_sheet = [(None, doubt) for doubt in doubts.values()]
-    return SheetRuns(runs, [*of_sheet, *_one_per_row(problems), *remarks.items()])
+    return ParsedSheet(columns, doubts, unused, without_loss, is_unclear, environments, usage)
 
 
 def _without(sheet: Sheet, places: set[int]) -> Sheet:
@@ -93,57 +85,16 @@ def _without(sheet: Sheet, places: set[int]) -> Sheet:
     return Sheet([sheet.header[p] for p in kept], [sheet.columns[p] for p in kept], sheet.lines)
 
 
-def _refuse_if_set_wrong(columns: dict[str, Column], problems: list[Problem]) -> None:
-    constants = {name for name in NEEDED if name in columns and not columns[name].match.places}
-    if wrong := next((problem for problem in problems if problem.column in constants), None):
-        raise BadFileError(f"--set {wrong.reason}")
-
-
-def _other_columns(sheet: Sheet) -> "pd.Series[Any]":
+def _other_columns(sheet: Sheet) -> pyarrow.Array:
+    """Each row's cells as a JSON object; null for a row without any."""
     members = []
     for name, cells in zip(sheet.header, sheet.columns, strict=True):
         encoded = cells.combine_chunks().dictionary_encode()
         texts = (text.removeprefix(EXACT) for text in encoded.dictionary.to_pylist())
         pairs = [f"{_quoted(name)}:{_quoted(text)}," for text in texts]
-        members.append(pyarrow.array(pairs, "large_string").take(encoded.indices).fill_null(""))
+        members.append(pyarrow.array(pairs, "large_string").take(encoded.indices))
     if not members:
-        return pd.Series(pd.NA, range(len(sheet.lines)), dtype="string")
-    nothing, start, end = (pyarrow.scalar(text, "large_string") for text in ("", "{", "}"))
-    joined = pc.utf8_rtrim(pc.binary_join_element_wise(*members, nothing), ",")
-    objects = pd.Series(pc.binary_join_element_wise(start, joined, end, nothing), dtype="string")
-    return objects.mask(objects == "{}")
-
-
-def _validated(rows: pd.DataFrame, problems: list[Problem]) -> tuple[pd.DataFrame, list[Problem]]:
-    rows = rows.drop(index=list({problem.row for problem in problems if problem.rejects_row}))
-    # Only the columns that are there: a million rows of all of them would take a gigabyte.
-    rows, more = screen(STATED_RUNS.select_columns(list(rows.columns)), rows, keep_index=True)
-    problems = [*problems, *more]
-    lacking = {name: _lacks(rows, [name]) for name in NEEDED} | {
-        SPEED: _lacks(rows, [*SPEEDS, "excess_mfu"])
-    }
-    for name, lacks in lacking.items():
-        problems += [Problem(row, name, f"{name} is missing", True) for row in rows.index[lacks]]
-    return rows[~np.logical_or.reduce(list(lacking.values()))], problems
-
-
-def _lacks(rows: pd.DataFrame, names: list[str]) -> "np.ndarray[Any, Any]":
-    is_known = rows[rows.columns.intersection(names)].notna().any(axis=1)
-    return ((rows.status == "success") & ~is_known).to_numpy(dtype=bool)
-
-
-def _one_per_row(problems: list[Problem]) -> list[tuple[int | None, str]]:
-    by_row: dict[Any, list[Problem]] = {}
-    for problem in problems:
-        by_row.setdefault(problem.row, []).append(problem)
-    return [(int(row), _reason(by_row[row])) for row in sorted(by_row)]
-
-
-def _reason(problems: list[Problem]) -> str:
-    if not any(problem.rejects_row for problem in problems):
-        return ". ".join(f"{problem.reason}; left unknown" for problem in problems)
-    # A value that is there but bad is not also missing.
-    bad = [problem for problem in problems if not problem.reason.endswith(" is missing")]
-    explained = {SPEED if problem.column in SPEEDS else problem.column for problem in bad}
-    missing = [problem for problem in problems if problem.column not in explained]
-    return ". ".join(dict.fromkeys(problem.reason for problem in (*bad, *missing)))
+        return pyarrow.nulls(len(sheet.lines), "large_string")
+    joined = pc.binary_join_element_wise(*members, _NOTHING, null_handling="replace")
+    joined = pc.if_else(pc.equal(joined, _NOTHING), _NULL, pc.utf8_rtrim(joined, ","))
+    return pc.binary_join_element_wise(_START, joined, _END, _NOTHING)

@@ -1,7 +1,7 @@
 """Declares the source of a team's own runs and telemetry: the files and folders in its inbox."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from math import inf
 from typing import TYPE_CHECKING
@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING
 from trainrank.database import Connection
 from trainrank.home import Home
 from trainrank.parsing.entry import Entry
-from trainrank.progress import say, warn
+from trainrank.progress import say
 from trainrank.sources.declaration import Item, Listing, Search, Source, Storage, StoredItem
 from trainrank.sources.runs import storage
 from trainrank.sources.runs.inbox import inbox_entries, withdrawals
-from trainrank.text import counted, storable
+from trainrank.sources.runs.inbox_log import InboxLog, say_absent
+from trainrank.text import storable
 
 if TYPE_CHECKING:
-    from trainrank.sources.runs.contents import EntryContents
-
-_MOST_NOTES = 3
+    from trainrank.sources.runs.entry_reader import StartedEntry
 
 
 def find_entries(search: Search) -> Listing:
@@ -32,10 +31,10 @@ def find_entries(search: Search) -> Listing:
     entries = sorted(inbox_entries(home), key=_arrival)
     items = [Item(entry.name, entry.stamp(), detail=entry) for entry in entries]
     present = {item.name for item in items}
-    for name in sorted(search.stored.keys() - present - withdrawn):
-        if search.stored[name].origin == storage.IN_INBOX:
-            storage.mark_absent(store, name)
-            say(f"{name} has left the inbox; its runs stay until trainrank withdraw.")
+    missing = sorted(search.stored.keys() - present - withdrawn)
+    if absent := [name for name in missing if search.stored[name].origin == storage.IN_INBOX]:
+        storage.mark_absent(store, absent)
+        say_absent(absent)
     again = present if search.request.reread_inbox else withdrawn
     return Listing(items, again=again, markers=markers)
 
@@ -46,27 +45,27 @@ def _arrival(entry: Entry) -> tuple[float, str]:
     return added_at, re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)
 
 
-def _read(item: Item) -> "EntryContents":
-    from trainrank.sources.runs.entry_reader import read_entry
+def _read(item: Item) -> "StartedEntry":
+    from trainrank.sources.runs.entry_reader import StartedEntry
 
-    return read_entry(item.detail)
+    return StartedEntry(item.detail)
 
 
-def _save(store: Connection, home: Home, item: Item, contents: "EntryContents") -> None:
-    stamped = replace(contents, stamp=item.stamp)
-    notes = storage.replace_entry(store, stamped, datetime.now(UTC), home.replaced)
-    found = [counted(contents.run_count, "run")] if contents.run_count or not contents.logs else []
-    found += [f"telemetry of {counted(contents.gpu_count, 'GPU')}"] if contents.logs else []
-    outcome = f"Read inbox/{item.name}: {' and '.join(found)}"
-    if contents.rejections:
-        count, first = counted(len(contents.rejections), "problem"), contents.rejections[0]
-        warn(f"{outcome}, {count}. The first: {first}")
-    else:
-        say(f"{outcome}.")
-    for note in contents.notes[:_MOST_NOTES]:
-        say(note)
-    for note in notes:
-        warn(note)
+def _save(store: Connection, home: Home, read: Iterable[tuple[Item, "StartedEntry"]]) -> None:
+    from trainrank.sources.runs.entry_reader import finish_in_batches
+
+    def stamped() -> Iterator["StartedEntry"]:
+        for item, entry in read:
+            entry.contents.stamp = item.stamp
+            yield entry
+
+    log = InboxLog()
+    try:
+        for batch in finish_in_batches(stamped()):
+            warnings = storage.replace_entries(store, batch, datetime.now(UTC), home.replaced)
+            log.add(batch, warnings)
+    finally:
+        log.close()
 
 
 def _describe(_: Home, stored: list[StoredItem]) -> dict[str, object]:

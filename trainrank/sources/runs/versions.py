@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from trainrank.database import Connection
-from trainrank.files import flush
+from trainrank.files import flush, hash_json
 from trainrank.text import counted
 
 
@@ -63,7 +63,7 @@ _LEAVING = """
         select file, started_at, {values} as fingerprint, {identity} as identity,
             {measurement} as measurement,
             row_number() over (partition by file, fingerprint) as occurrence
-        from arriving_{table} where file in (select file from earlier)
+        from arriving_{table} where entry = $entry and file in (select file from earlier)
     ),
     dated as (
         select file from earlier where started_at is not null
@@ -105,6 +105,7 @@ _LEAVING = """
 """
 # Equal figures from another day are another run's.
 _MEASURED = "xor(measurement, hash(if(file in (from dated), started_at, null)))"
+_LONGEST_NAME_BYTES = 200
 _KEPT = "rowid in (select place from leaving where is_kept)"
 _REPLACED = "rowid in (select place from leaving where not is_kept)"
 
@@ -130,7 +131,12 @@ class NewVersion:
 
 def dated_name(entry: str, now: datetime) -> str:
     # Short enough for a file name, and to the millisecond, since two runs may share a second.
-    return f"{entry.encode()[:200].decode(errors='ignore')}@{now:%Y%m%dT%H%M%S.%f}"[:-3]
+    if len(entry.encode()) > _LONGEST_NAME_BYTES:
+        # Entries that are saved together share their millisecond, so the name must differ.
+        entry = (
+            entry.encode()[: _LONGEST_NAME_BYTES - 8].decode(errors="ignore") + hash_json(entry)[:8]
+        )
+    return f"{entry}@{now:%Y%m%dT%H%M%S.%f}"[:-3]
 
 
 def part_with_earlier(store: Connection, kind: Kind, version: NewVersion) -> list[str]:
