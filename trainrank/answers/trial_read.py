@@ -33,10 +33,11 @@ from trainrank.sources.hosts.environment import is_environment_file, read_enviro
 from trainrank.sources.prices.currency import main_currency
 from trainrank.sources.prices.source import PRICES
 from trainrank.sources.prices.stated import Prices
+from trainrank.sources.runs.batching import in_batches
 from trainrank.sources.runs.contents import EntryContents
-from trainrank.sources.runs.filing import Filing, prepare_filing
-from trainrank.sources.runs.inbox import companions_of
-from trainrank.sources.runs.storage import replace_entry
+from trainrank.sources.runs.filing import Filing, prepare_filings
+from trainrank.sources.runs.inbox import Companions
+from trainrank.sources.runs.storage import replace_entries
 from trainrank.sql import read_sql
 from trainrank.text import counted, listed
 from trainrank.validation import typed_rows
@@ -66,7 +67,7 @@ def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
     if paths and options == Options() and all(map(is_environment_file, paths)):
         return _machines(paths)
     options = with_model_found(home, options, keep=False)
-    return check_filings(home, [prepare_filing(home, e, options) for e in entries_of(paths)])
+    return check_filings(home, list(prepare_filings(home, entries_of(paths), options)))
 
 
 def entries_of(paths: list[Path]) -> list[Entry]:
@@ -81,7 +82,8 @@ def entries_of(paths: list[Path]) -> list[Entry]:
         others, environments = environments[:1] or paths, environments[1:]
     # "." and ".." are no names.
     named = dict.fromkeys(p.resolve() if p.name in ("", "..") else p.absolute() for p in others)
-    return [Entry(path, environments or companions_of(path)) for path in named]
+    companions = Companions()
+    return [Entry(path, environments or companions.of(path)) for path in named]
 
 
 def check_filings(home: Home, filings: list[Filing]) -> Checked:
@@ -89,10 +91,9 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
     priced = [filing.found for filing in filings if isinstance(filing.found, Prices)]
     with scratch_store() as store:
         # By number, because files from two folders may have one name.
-        for number, contents in enumerate(entries):
-            replace_entry(
-                store, replace(contents, entry=str(number)), datetime.now(UTC), home.replaced
-            )
+        numbered = (replace(contents, entry=str(n)) for n, contents in enumerate(entries))
+        for batch in in_batches(numbered, lambda contents: contents.row_count):
+            replace_entries(store, batch, datetime.now(UTC), home.replaced)
         for number, found in enumerate(priced):
             save(store, home, PRICES, Item(f"{number:06}", ""), found.as_batch())
         build = Build(store, load_catalog(home.catalog), registered_sources(), [], ModelSettings())
