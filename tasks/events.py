@@ -17,15 +17,13 @@ from trainrank.text import counted, printable
 from trainrank.warehouse.publications import Publication
 
 SLOWDOWN_FOUND = "trainrank.slowdown.found"
-# The last publication would not do as the record: it may be held back, deleted or damaged.
-ANNOUNCED = "announced_slowdowns.json"
 # One sweep can bring hundreds of slow results, and each event may page somebody.
 _MOST_EVENTS = 25
 
 
 @task(name="announce slowdowns", task_run_name="announce slowdowns", cache_policy=NO_CACHE)
 def announce_slowdowns(home: Home, publication: Publication) -> None:
-    announced = _read_announced(home.root / ANNOUNCED)
+    announced = _read_announced(home.announced_slowdowns)
     new = [row for row in current_slowdowns(publication) if is_new(row, announced)]
     if not new:
         return
@@ -43,7 +41,7 @@ def announce_slowdowns(home: Home, publication: Publication) -> None:
             f'No event for {counted(more, "more slowdown")}; see trainrank query "from slowdowns".'
         )
     found = {row.slowdown_id: as_json(row.found_at) for row in new}
-    write_json(home.root / ANNOUNCED, announced | found)
+    write_json(home.announced_slowdowns, announced | found)
 
 
 def _read_announced(file: Path) -> dict[str, str | None]:

@@ -115,6 +115,11 @@ class Home:
         return self.root / "last_run.json"
 
     @property
+    def announced_slowdowns(self) -> Path:
+        """The record of the events sent. A publication may be held back, deleted or damaged."""
+        return self.root / "announced_slowdowns.json"
+
+    @property
     def prefect(self) -> Path:
         return self.root / "prefect"
 

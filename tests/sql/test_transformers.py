@@ -204,6 +204,9 @@ def test_an_anchor_is_the_fastest_of_its_configuration_in_the_forecasts_words(bu
             slow       bf16       400                -                   SHARD_GRAD_OP
             bare       -          -                  1                   -
             fsdp       fp8        1600               -                   FSDP2
+    """)
+    built.build("features/modelled_results")
+    built.check("""
         expect features/model_anchors
             result_id  precision  sharding  tensor_parallel  tokens_per_second_per_accelerator
             bare       -          -         -                256

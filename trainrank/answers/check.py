@@ -42,6 +42,21 @@ class CheckedWorkload:
 
 
 @dataclass(frozen=True)
+class CheckedPace:
+    """A checked run whose steps were timed: its steady speed, and where its other time went."""
+
+    run_id: str
+    step_time_s: float
+    step_time_low_s: float | None
+    step_time_high_s: float | None
+    timed_steps: int | None
+    tokens_per_second: float | None
+    startup_s: float | None
+    checkpoint_s: float | None
+    stall_s: float | None
+
+
+@dataclass(frozen=True)
 class CheckedPrice:
     """An hourly price in the checked files."""
 
@@ -89,6 +104,7 @@ class Checked(Answer):
     brief_warnings: Sequence[str] = ()
     tables: Sequence[CheckedTable] = ()
     workloads: Sequence[CheckedWorkload] = ()
+    paces: Sequence[CheckedPace] = ()
     prices: Sequence[CheckedPrice] = ()
     # The prices to show: of a long list, each provider's cheapest for each accelerator.
     brief_prices: Sequence[CheckedPrice] = ()

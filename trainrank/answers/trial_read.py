@@ -10,6 +10,7 @@ import pyarrow
 from trainrank.answers.base_models import with_model_found
 from trainrank.answers.check import (
     Checked,
+    CheckedPace,
     CheckedPrice,
     CheckedPurchase,
     CheckedTable,
@@ -35,10 +36,11 @@ from trainrank.sources.logs.files import is_training_log
 from trainrank.sources.prices.currency import main_currency
 from trainrank.sources.prices.source import PRICES
 from trainrank.sources.prices.stated import Prices
+from trainrank.sources.runs.batching import in_batches
 from trainrank.sources.runs.contents import EntryContents
-from trainrank.sources.runs.filing import Filing, prepare_filing
-from trainrank.sources.runs.inbox import companions_of
-from trainrank.sources.runs.storage import replace_entry
+from trainrank.sources.runs.filing import Filing, prepare_filings
+from trainrank.sources.runs.inbox import Companions
+from trainrank.sources.runs.storage import replace_entries
 from trainrank.sql import read_sql
 from trainrank.text import counted, listed
 from trainrank.validation import typed_rows
@@ -74,7 +76,7 @@ def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
     if paths and options == Options() and all(map(_is_environment, paths)):
         return _machines(paths)
     options = with_model_found(home, options, keep=False)
-    return check_filings(home, [prepare_filing(home, e, options) for e in entries_of(paths)])
+    return check_filings(home, list(prepare_filings(home, entries_of(paths), options)))
 
 
 def _is_environment(path: Path) -> bool:
@@ -93,7 +95,8 @@ def entries_of(paths: list[Path]) -> list[Entry]:
         others, environments = environments[:1] or paths, environments[1:]
     # "." and ".." are no names.
     named = dict.fromkeys(p.resolve() if p.name in ("", "..") else p.absolute() for p in others)
-    return [Entry(path, environments or companions_of(path)) for path in named]
+    companions = Companions()
+    return [Entry(path, environments or companions.of(path)) for path in named]
 
 
 def check_filings(home: Home, filings: list[Filing]) -> Checked:
@@ -104,10 +107,9 @@ def check_filings(home: Home, filings: list[Filing]) -> Checked:
     ]
     with scratch_store() as store:
         # By number, because files from two folders may have one name.
-        for number, contents in enumerate(entries):
-            replace_entry(
-                store, replace(contents, entry=str(number)), datetime.now(UTC), home.replaced
-            )
+        numbered = (replace(contents, entry=str(n)) for n, contents in enumerate(entries))
+        for batch in in_batches(numbered, lambda contents: contents.row_count):
+            replace_entries(store, batch, datetime.now(UTC), home.replaced)
         for number, found in enumerate(priced):
             save(store, home, PRICES, Item(f"{number:06}", ""), found.as_batch())
         checked = check_store(home, store, entries, priced, problems)
@@ -162,10 +164,16 @@ def check_store(
         brief_warnings=[*notes, *in_brief([*problems, *doubts]), *cautions],
         tables=tables,
         workloads=workloads,
+        paces=_paces(runs),
         prices=prices,
         brief_prices=_cheapest(prices) if len(prices) > _MOST_PRICES else prices,
         purchases=purchases,
     )
+
+
+def _paces(runs: pyarrow.Table) -> list[CheckedPace]:
+    paced = runs.select(field_names(CheckedPace)).filter(runs["step_time_s"].is_valid())
+    return [CheckedPace(**row) for row in paced.to_pylist()]
 
 
 def _cheapest(prices: list[CheckedPrice]) -> list[CheckedPrice]:

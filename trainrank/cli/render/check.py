@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from trainrank.answers.check import (
     Checked,
+    CheckedPace,
     CheckedPrice,
     CheckedPurchase,
     CheckedTable,
@@ -12,9 +13,9 @@ from trainrank.answers.check import (
 from trainrank.answers.connect import Connections
 from trainrank.cli.render.health import gpu_cells
 from trainrank.cli.render.output import Cells, write_cells, write_notes
-from trainrank.text import as_text, counted, figure, joined, printable
+from trainrank.text import as_text, counted, figure, if_known, joined, printable
 
-_MOST_LISTED = 20
+_MOST_LISTED, _MOST_OWN_NAMES = 20, 10
 
 
 def draw_checked(answer: Checked) -> None:
@@ -29,6 +30,7 @@ def draw_checked(answer: Checked) -> None:
     write_cells(map(_purchase_cells, answer.purchases), text={"Accelerator"})
     for table in answer.tables[:_MOST_LISTED]:
         _draw_table(table)
+    write_cells(map(_pace_cells, answer.paces[:_MOST_LISTED]), text={"Run"}, clip=["Run"])
     text = {"Workload", "Compared by", "Accelerators"}
     write_cells(map(_workload_cells, answer.workloads[:_MOST_LISTED]), text=text)
     unlisted = {
@@ -53,16 +55,36 @@ def draw_connections(answer: Connections) -> None:
 def _draw_table(table: CheckedTable) -> None:
     write_notes(table.heading)
     headings = ("Field", "From", "Unit")
-    write_cells((dict(zip(headings, row, strict=True)) for row in table.fields), text=set(headings))
+    # A log has dozens of fields under their own names, and a row for each would say nothing.
+    own = [name for name, source, _ in table.fields if name == source]
+    own = own if len(own) > _MOST_OWN_NAMES else []
+    rows = (dict(zip(headings, row, strict=True)) for row in table.fields if row[0] not in own)
+    write_cells(rows, text=set(headings))
     write_cells(map(gpu_cells, table.gpus[:_MOST_LISTED]), text={"GPU"}, clip=["GPU"])
     write_notes(
-        *_named("Kept as other", table.kept_as_other), *_named("Not stored", table.not_stored)
+        *[f"Under their own names: {joined(*own)}"] * bool(own),
+        *_named("Kept as other", table.kept_as_other),
+        *_named("Not stored", table.not_stored),
     )
 
 
 def _named(label: str, names: Sequence[str]) -> list[str]:
     more = f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
     return [f"{label}: {joined(*names[:_MOST_LISTED])}{more}"] if names else []
+
+
+def _pace_cells(row: CheckedPace) -> Cells:
+    ends = (row.step_time_low_s, row.step_time_high_s)
+    return {
+        "Run": row.run_id,
+        "Step, s": figure(row.step_time_s),
+        "95% interval": "–".join(map(figure, ends)) if all(ends) else "",
+        "Steps": as_text(row.timed_steps),
+        "Tokens/s": figure(row.tokens_per_second),
+        "Start-up, s": if_known(row.startup_s, ",.0f"),
+        "Saving, s": if_known(row.checkpoint_s, ",.0f"),
+        "Stalls, s": if_known(row.stall_s, ",.0f"),
+    }
 
 
 def _price_cells(row: CheckedPrice) -> Cells:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pandas as pd
+import pyarrow
 
 from trainrank.errors import UserError
 from trainrank.files import hash_json
-from trainrank.parsing.folder import Rejection, describe_fault
+from trainrank.parsing.folder import Folder, Rejection
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import MAX_COLUMNS, number_in
@@ -18,7 +20,9 @@ from trainrank.sources.connected.query import Pulled
 from trainrank.sources.declaration import Item
 from trainrank.sources.runs.collector import RunCollector
 from trainrank.sources.runs.contents import EntryContents
+from trainrank.sources.runs.pending_runs import validate_together
 from trainrank.sources.runs.run_record import RunRecord
+from trainrank.validation import to_frame
 
 _SAMPLED_POWER = "sampled_power_w"
 
@@ -64,21 +68,26 @@ def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataF
         return pd.DataFrame()
     stated = (RunRecord(**row) for thing in things for row in thing.rows)
     records = [replace(record, path=part.file_of(record.path)) for record in stated]
-    collector, frames = RunCollector(contents, options, reject), []
+    sampled = {r.path: number_in(r.cells.pop(_SAMPLED_POWER, None)) for r in records}
+    collector, faults = RunCollector(contents, options, reject), Folder(Path())
+    started = []
     for alike in _sheets(records, options):
-        power_w = [number_in(record.cells.pop(_SAMPLED_POWER, None)) for record in alike]
-        try:
-            collector.add_records(alike)
-        # No run that somebody logs may stop the nightly run.
-        except Exception as error:
-            for record in alike:
-                reject(record.path, describe_fault(error), record.line)
-        while contents.frames:
-            runs = contents.frames.pop()
-            sampled = pd.Series(power_w, dtype="Float64")
-            frames.append(runs.assign(format=alike[0].format, **{_SAMPLED_POWER: sampled}))
-    every = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    return every.assign(connection=part.kept.name)
+        with faults.guarding(alike[0].path):
+            started.append(collector.start_records(alike))
+    validate_together(sheet.pending for sheet in started)
+    tables = []
+    for sheet in started:
+        with faults.guarding(sheet.paths[0]):
+            if collector.finish(sheet):
+                runs = contents.runs.pop()
+                tables.append(
+                    runs.append_column("format", pyarrow.repeat(sheet.part.format, len(runs)))
+                )
+    contents.rejections += faults.rejections
+    if not tables:
+        return pd.DataFrame()
+    every = to_frame(pyarrow.concat_tables(tables, promote_options="permissive"))
+    return every.assign(connection=part.kept.name, **{_SAMPLED_POWER: every.file.map(sampled)})
 
 
 def _sheets(records: list[RunRecord], options: Options) -> Iterator[list[RunRecord]]:

@@ -1,9 +1,8 @@
 """What to tell a user whose table lacks a field, or holds a speed that was not taken."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import dataclass
 
-import pandas as pd
 import pyarrow.compute as pc
 
 from trainrank.errors import BadFileError
@@ -11,6 +10,7 @@ from trainrank.parsing.column_values import Column
 from trainrank.parsing.fields import PRICE_COLUMNS, SPEEDS
 from trainrank.parsing.headings import recognise, words_of
 from trainrank.parsing.sheet import EXACT, Sheet
+from trainrank.schemas.inhouse import RATES_OF_EACH
 
 NEEDED = {"workload": "NAME", "accelerator": "H100", "accelerator_count": "8"}
 SPEED = "a measure of speed"
@@ -29,25 +29,39 @@ _RATE_WORDS = {"s", "sec", "second", "throughput"}
 _NOT_TRAINING = {"eval", "val", "valid", "validation", "test", "predict", "max", "min", "std"}
 
 
+@dataclass(frozen=True)
+class Requirements:
+    """The fields that a successful run needs all of, and the speeds that it needs one of."""
+
+    fields: tuple[str, ...]
+    speeds: tuple[str, ...]
+
+
+WHOLE_RUN = Requirements(tuple(NEEDED), SPEEDS)
+# For a connection's run, whose accelerator and count another source may tell.
+WITHOUT_HARDWARE = Requirements(("workload",), (*SPEEDS, *RATES_OF_EACH))
+
+
 def refuse_if_lacking(
-    rows: pd.DataFrame,
+    known: set[str],
     columns: dict[str, Column],
     doubts: dict[str, str],
     unused: Sheet,
-    needed: Sequence[str],
-    speeds: Sequence[str],
+    needs: Requirements,
+    *,
+    any_succeeded: bool,
 ) -> None:
-    """Refuses a sheet that lacks a needed field, in one message that names the options for it."""
-    known = {*columns, *(name for name in rows if rows[name].notna().any())}
-    any_succeeded, other = (rows.status == "success").any(), unused.header
+    """Refuses a sheet that lacks a needed field, in one message that names the options for it.
+
+    `known` has the fields of its columns, and those that were derived for any of its rows.
+    """
+    other = unused.header
     advice = [
-        doubts.get(
-            name, f"{name} is missing: add --set {name}={NEEDED[name]} or --map {name}=COLUMN"
-        )
-        for name in needed
-        if name not in known and (any_succeeded or name == "workload")
+        doubts.get(name, f"{name} is missing: add --set {name}={example} or --map {name}=COLUMN")
+        for name, example in NEEDED.items()
+        if name in needs.fields and name not in known and (any_succeeded or name == "workload")
     ]
-    if any_succeeded and known.isdisjoint(speeds):
+    if any_succeeded and known.isdisjoint(needs.speeds):
         advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
             next((_INCOMPLETE[name] for name in columns if name in _INCOMPLETE), _NO_SPEED)
         ]
@@ -75,11 +89,11 @@ def _unknown_numbers(sheet: Sheet) -> list[str]:
     ]
 
 
-def speeds_not_taken(rows: pd.DataFrame, unused: Sheet) -> list[str]:
+def speeds_not_taken(known: set[str], unused: Sheet) -> list[str]:
     """Notes on columns that could give a rate to runs that would else be compared by time alone."""
-    if any(name in rows for name in ("samples_per_second", "tokens_per_second")):
+    if any(name in known for name in ("samples_per_second", "tokens_per_second")):
         return []
-    notes = [f"No rate is taken: {_NO_NODES}."] if any(name in rows for name in _PER_NODE) else []
+    notes = [f"No rate is taken: {_NO_NODES}."] if any(name in known for name in _PER_NODE) else []
     for name, cells in zip(unused.header, unused.columns, strict=True):
         words = set(words_of(name[:200]))
         things = next(filter(_COUNTED.fullmatch, sorted(words)), "")
