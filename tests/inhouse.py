@@ -9,6 +9,7 @@ from trainrank.parsing.entry import Entry
 from trainrank.parsing.folder import READER_FAULT
 from trainrank.parsing.options import parse_options
 from trainrank.sources.runs.entry_reader import read_entry
+from trainrank.validation import to_frame
 
 # Made-up files in the shapes that real tools write, each of which is easy to misread.
 FAULTS = Path(__file__).with_name("faults")
@@ -26,7 +27,7 @@ def read(path, values=(), columns=(), beside=()):
     reading = read_entry(Entry(path, beside), parse_options(list(values), list(columns)))
     problems = [str(rejection) for rejection in reading.rejections]
     assert READER_FAULT not in "".join(problems)
-    rows = (row for frame in reading.frames for row in frame.to_dict("records"))
+    rows = (row for runs in reading.runs for row in to_frame(runs).to_dict("records"))
     return [{k: v for k, v in row.items() if not pd.isna(v)} for row in rows], problems
 
 

@@ -117,7 +117,7 @@ def test_it_says_what_is_compute_what_is_set_aside_and_what_to_run(home, source,
     assert "Set aside: 1 gross outlier" in page
     assert "Warning on pcie_generation: It is supported only without the outliers" in page
     empty = dict.fromkeys(["leaders", "notices", "checks", "quarantine", "unknown_names"], ())
-    brief = SimpleNamespace(**empty, terms=terms, quarantine_count=0)
+    brief = SimpleNamespace(slowdowns=[], **empty, terms=terms, quarantine_count=0)
     artifact = artifacts(brief, [], is_new=False)["regression-summary"]
     assert "It is supported only without the outliers" in artifact
 

@@ -16,6 +16,7 @@ from trainrank.sources.connected.query import Query
 from trainrank.sources.runs.collector import RunCollector
 from trainrank.sources.runs.contents import EntryContents
 from trainrank.sources.runs.run_record import RunRecord
+from trainrank.validation import to_frame
 
 METADATA = {
     "startedAt": "2025-01-02T03:04:05Z",
@@ -50,9 +51,9 @@ def pull(where=PROJECT, **query):
 def fields(pulled):
     contents, problems = EntryContents("", ""), []
     collector = RunCollector(contents, Options(), lambda *problem: problems.append(problem))
-    collector.add_records([RunRecord(**row) for row in pulled.rows])
+    collector.finish(collector.start_records([RunRecord(**row) for row in pulled.rows]))
     assert problems == []
-    return contents.frames[0].iloc[0].dropna().to_dict()
+    return to_frame(contents.runs[0]).iloc[0].dropna().to_dict()
 
 
 def asked(server, operation):

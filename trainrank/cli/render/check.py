@@ -30,7 +30,7 @@ def draw_checked(answer: Checked) -> None:
     write_cells(map(_purchase_cells, answer.purchases), text={"Accelerator"})
     for table in answer.tables[:_MOST_LISTED]:
         _draw_table(table)
-    write_cells(map(_pace_cells, answer.paces[:_MOST_LISTED]), text={"Run"}, clip=["Run"])
+    write_cells(map(_pace_cells, answer.paces[:_MOST_LISTED]), text={"Run"})
     text = {"Workload", "Compared by", "Accelerators"}
     write_cells(map(_workload_cells, answer.workloads[:_MOST_LISTED]), text=text)
     unlisted = {

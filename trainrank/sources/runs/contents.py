@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import pandas as pd
 import pyarrow
 
 from trainrank.parsing.folder import Rejection
 from trainrank.sources.runs.sheet_runs import ColumnUse
 from trainrank.sources.telemetry.summary import Telemetry
 from trainrank.text import storable
-from trainrank.validation import to_frame
 
 
 @dataclass
@@ -51,11 +49,6 @@ class EntryContents:
     notes: list[str] = field(default_factory=list)
     # What to file in the inbox: a file as it is (None), or this text in its place.
     needed: dict[str, str | None] = field(default_factory=dict)
-
-    @property
-    def frames(self) -> list[pd.DataFrame]:
-        """A copy of the runs, as a frame per sheet."""
-        return list(map(to_frame, self.runs))
 
     @property
     def run_count(self) -> int:
