@@ -18,6 +18,7 @@ from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, 
 from tests.pulls import pull_in_this_process
 from tests.remotes import GitServer, serving
 from tests.rounds import small_round
+from tests.steps import IN_THE_FLOW, run_steps_plainly
 from trainrank.home import Home
 from trainrank.server.process import BATCHING
 from trainrank.settings import load_settings
@@ -69,10 +70,11 @@ def home(tmp_path, source, monkeypatch):
 
 
 @pytest.fixture
-def pipeline(prefect_api, home):
+def pipeline(prefect_api, home, monkeypatch):
     """The flow in this process, which spares each run the seconds of importing."""
     from trainrank.flows.pipeline import pipeline
 
+    monkeypatch.setattr(IN_THE_FLOW, run_steps_plainly)
     return pipeline
 
 

@@ -6,6 +6,7 @@ import pkgutil
 from importlib import import_module
 
 import trainrank
+from tests.steps import run_steps_plainly
 
 # `trainrank run` sets this before it imports Prefect.
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
@@ -16,4 +17,5 @@ for module in pkgutil.walk_packages(trainrank.__path__, "trainrank."):
 for name in ("fastapi", "pandera.backends.pandas.builtin_checks"):
     import_module(name)
 import_module("trainrank.report.charts").specifications()
+import_module("trainrank.flows.publishing").run_steps = run_steps_plainly
 gc.freeze()

@@ -21,7 +21,7 @@ def log_of(api):
 
 @needs_prometheus
 def test_runs_arrive_with_their_energy_and_outlive_their_source(
-    pipeline, prefect_api, home, tmp_path, caplog
+    pipeline, prefect_api, home, tmp_path, caplog, monkeypatch
 ):
     from mlflow import MlflowClient
     from prefect.blocks.system import Secret
@@ -67,7 +67,8 @@ def test_runs_arrive_with_their_energy_and_outlive_their_source(
 
         client.set_terminated(going, end_time=(start + 3 * HOUR) * 1000)
         caplog.clear()
-        pipeline()
+        pipeline(connection="slurm", since=moments[0][:10], until=moments[1][:10])
+        assert "Pulled 1 job from slurm." in caplog.messages
         assert "Pulled 1 run from mlflow." in caplog.messages
         assert "Pulled the telemetry of 1 run from prometheus." in caplog.messages
         whole = sorted(select(home, RUNS))
@@ -75,6 +76,7 @@ def test_runs_arrive_with_their_energy_and_outlive_their_source(
 
     home.store.unlink()
     shutil.rmtree(home.store_backup.parent)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     pipeline()
     assert sorted(select(home, RUNS)) == whole
     assert len(whole) == 3

@@ -100,7 +100,9 @@ def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):
         page.get_by_text("Custom run", exact=True).click()
         form = page.get_by_role("tabpanel", name="Form")
         form.get_by_role("button", name="Add item").click()
-        form.get_by_role("textbox").fill("7.3")
+        form.get_by_role("textbox").first.fill("7.3")
+        for field in ("connection", "since", "until"):
+            assert form.get_by_text(field, exact=True).is_visible()
         form.get_by_role("switch", name="reread_inbox").click()
         page.screenshot(path=tmp_path / "form.png")
         page.get_by_role("button", name="Submit").click()

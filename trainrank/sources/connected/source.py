@@ -31,4 +31,4 @@ def _tables() -> "Sequence[DataFrameSchema]":
     return [PULLED_RUNS, PULLED_JOBS]
 
 
-CONNECTED = Source("connected", _find, read_batch, stored_tables=_tables, noun="part")
+CONNECTED = Source("connected", _find, read_batch, stored_tables=_tables, noun="connection")

@@ -48,4 +48,6 @@ def _tables() -> "Sequence[DataFrameSchema]":
     return [PULLED_GPUS]
 
 
-PULLED_TELEMETRY = Source("pulled_telemetry", _find, read_batch, stored_tables=_tables, noun="part")
+PULLED_TELEMETRY = Source(
+    "pulled_telemetry", _find, read_batch, stored_tables=_tables, noun="connection"
+)
