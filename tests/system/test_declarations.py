@@ -15,6 +15,7 @@ from tests.processes import (
     wait_until,
 )
 from tests.rounds import small_round
+from tests.steps import IN_THE_FLOW
 from trainrank import models, sources
 
 TOYS = Path(__file__).parents[1] / "toys"
@@ -42,8 +43,11 @@ def upstream(graph, name):
 
 
 def test_a_toy_source_and_model_are_read_published_and_drawn(
-    with_toys, pipeline, prefect_api, home, source, caplog
+    with_toys, pipeline, prefect_api, home, source, caplog, monkeypatch
 ):
+    from trainrank.tasks.build import run_steps
+
+    monkeypatch.setattr(IN_THE_FLOW, run_steps)
     small_round(source)
     write(home.root / "weather/a.csv", "room,temp_c\nhall,20\nhall,24\nhall,999\n")
     pipeline()

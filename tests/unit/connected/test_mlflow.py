@@ -108,6 +108,19 @@ def test_connect_shows_the_runs_and_names_the_option_for_what_they_lack(mlruns, 
     assert [row["name"] for row in answer("connect")] == ["mlflow"]
 
 
+def test_a_connections_hardware_is_only_for_the_runs_that_state_none(mlruns, home, night):
+    client, folder = mlruns
+    stated = {"bare": {}, "lightning": {"accelerator": "gpu"}, "wider": {"world_size": 16}}
+    for model, params in (stated | {"newer": {"gpu": "4xB200"}}).items():
+        log_run(client, START, 60, {"model": model} | params, {})
+    connected(home, "tracker", "mlflow", folder, set={"accelerator": "8xA100"})
+    runs = night()["pulled_runs"].set_index("workload")
+    assert (runs.accelerator_count.astype(str) + runs.accelerator).to_dict() == {
+        **{"bare": "8A100", "lightning": "8A100"},
+        **{"wider": "16A100", "newer": "4B200"},
+    }
+
+
 def test_people_and_keys_are_not_kept(mlruns):
     client, folder = mlruns
     params = {

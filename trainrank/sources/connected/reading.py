@@ -1,6 +1,5 @@
 """Reads a part of what a connection has kept into validated runs, jobs or telemetry."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,9 @@ from trainrank.parsing.folder import Folder, Rejection
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import MAX_COLUMNS, number_in
+from trainrank.rows import grouped
 from trainrank.sources.batch import Batch
+from trainrank.sources.connected.defaults import options_for
 from trainrank.sources.connected.parts import Part
 from trainrank.sources.connected.query import Pulled
 from trainrank.sources.declaration import Item
@@ -71,9 +72,9 @@ def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataF
     sampled = {r.path: number_in(r.cells.pop(_SAMPLED_POWER, None)) for r in records}
     collector, faults = RunCollector(contents, options, reject), Folder(Path())
     started = []
-    for alike in _sheets(records, options):
+    for own, alike in _sheets(records, options):
         with faults.guarding(alike[0].path):
-            started.append(collector.start_records(alike))
+            started.append(replace(collector, options=own).start_records(alike))
     validate_together(sheet.pending for sheet in started)
     tables = []
     for sheet in started:
@@ -90,19 +91,29 @@ def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataF
     return every.assign(connection=part.kept.name, **{_SAMPLED_POWER: every.file.map(sampled)})
 
 
-def _sheets(records: list[RunRecord], options: Options) -> Iterator[list[RunRecord]]:
-    """Groups the records that name the same fields, in sheets that are not too wide."""
+def _sheets(
+    records: list[RunRecord], options: Options
+) -> Iterator[tuple[Options, list[RunRecord]]]:
+    """Groups the records that name the same fields, and gives the options for each group."""
     is_known = heading_test(options.columns.values())
-    shapes: dict[str, list[RunRecord]] = defaultdict(list)
-    for record in records:
+
+    def shape(record: RunRecord) -> str:
         known = sorted(name for name, cell in record.cells.items() if cell and is_known(name))
-        shapes[hash_json([record.format, known, record.environments])].append(record)
-    for alike in shapes.values():
-        sheet, headings = list[RunRecord](), set[str]()
-        for record in alike:
-            headings |= record.cells.keys()
-            if sheet and len(headings) > MAX_COLUMNS // 2:
-                yield sheet
-                sheet, headings = [], set(record.cells)
-            sheet.append(record)
-        yield sheet
+        given = options_for(record.cells, options).values
+        return hash_json([record.format, known, record.environments, given])
+
+    for alike in grouped(records, shape).values():
+        own = options_for(alike[0].cells, options)
+        yield from ((own, sheet) for sheet in _narrow_enough(alike))
+
+
+def _narrow_enough(records: list[RunRecord]) -> Iterator[list[RunRecord]]:
+    """Splits records whose other headings would together pass the limit of a sheet."""
+    sheet, headings = list[RunRecord](), set[str]()
+    for record in records:
+        headings |= record.cells.keys()
+        if sheet and len(headings) > MAX_COLUMNS // 2:
+            yield sheet
+            sheet, headings = [], set(record.cells)
+        sheet.append(record)
+    yield sheet

@@ -53,8 +53,6 @@ def notes_on(run: LoggedRun, fields: Setup, path: str) -> list[str]:
         steps = "no timed step" if run.last_step is None else "no step past its warm-up"
         return [f"It has {steps}, so it tells no speed."]
     notes, reached = [], run.last_step or 0
-    if not {"accelerator", "accelerator_count"} <= fields.keys() or STEP_TIME in fields:
-        notes.append(_steady_figures(fields))
     if STEP_TIME in fields and "global_batch_size" in fields:
         notes.append("For its tokens a second, add --set sequence_length=N.")
     if fields["workload"] == _own_workload(path):
@@ -124,7 +122,8 @@ def _pace(run: LoggedRun) -> Setup:
     } | {name: None if s is None else round(s, 3) for name, s in lost.items()}
 
 
-def _steady_figures(fields: Setup) -> str:
+def steady_figures(fields: Setup) -> str:
+    """A sentence for a log that is refused, so that checking it is of use all the same."""
     figures = []
     if isinstance(seconds := fields.get("step_time_s"), float):
         timed = counted(whole(fields["timed_steps"]) or 0, "logged step")

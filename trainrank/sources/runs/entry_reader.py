@@ -115,6 +115,9 @@ class StartedEntry:
         for sheet in self._records:
             with self._entry.guarding(sheet.paths[0]):
                 self._runs.finish(sheet)
+        refused = {rejection.path for rejection in self._entry.rejections}
+        for found in (found for found in self._produced if found.path in refused):
+            self.contents.note(found.path, found.figures)
 
     def _finish_the_rest(self, inventory: Inventory) -> None:
         self.contents.needed |= dict.fromkeys(inventory.environment_files)

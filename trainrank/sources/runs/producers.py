@@ -8,7 +8,7 @@ from trainrank.files import hash_file
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.sheet import flatten
 from trainrank.sources.logs import tensorboard
-from trainrank.sources.logs.cells import STEP_TIME, file_fields, notes_on
+from trainrank.sources.logs.cells import STEP_TIME, file_fields, notes_on, steady_figures
 from trainrank.sources.logs.console import FRAMEWORKS, read_console
 from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.runs import tracker_folders as trackers
@@ -28,6 +28,8 @@ class Produced:
     # What `add` files in the inbox: a file as it is (None), or this text in its place.
     needed: dict[str, str | None]
     notes: list[str] = field(default_factory=list)
+    # Said only if it is refused.
+    figures: list[str] = field(default_factory=list)
 
 
 def read_produced(
@@ -73,6 +75,7 @@ def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
     runs, sha256 = _logged_runs(entry, path, kind)
     entry.count_as_read(sha256)
     records, notes = [], [f"It holds {len(runs):,} runs with different settings."] * (len(runs) > 1)
+    figures = []
     for place, run in enumerate(runs):
         fields = file_fields(run, path, place)
         # Records of one format share a sheet, in which a stated rate displaces a step's time.
@@ -81,8 +84,9 @@ def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
         records.append(RunRecord(path, title, flatten(fields), line, True, near))
         where = f"From line {line:,}: " if line else ""
         notes += [where + note for note in notes_on(run, fields, path)]
+        figures += [where + steady_figures(fields)] if run.steady else []
     state = FileState(kind, entry.files[path].st_size, sha256=sha256)
-    return Produced(path, state, records, {path: None}, notes)
+    return Produced(path, state, records, {path: None}, notes, figures)
 
 
 def _logged_runs(entry: Entry, path: str, kind: str) -> tuple[list[LoggedRun], str]:

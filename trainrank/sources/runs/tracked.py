@@ -23,6 +23,8 @@ _HOSTS = re.compile(
     r"(?:host(?:[_ ]?name)?s?|node(?:[_ ]?(?:list|name)|s)?)$"
 )
 _KEY = re.compile(r"(?i)(?:token|key|auth|authorization)$")
+# As Lightning's `accelerator` has them.
+_DEVICE_KINDS = ("auto", "gpu", "tpu", "cuda")
 _LONGEST_TEXT = 2000
 # Below this mean utilisation, in per cent, a GPU is taken for one that the run did not use.
 _IN_USE = 5
@@ -124,15 +126,16 @@ def _is_whole_time(heading: str) -> bool:
 
 
 def _beside(logged: Record, stated: Record, mapped: Collection[str]) -> Record:
-    """Renames what a run logs under the heading of a field that its tracker states."""
+    """Renames what only looks like a field: one that the tracker states, or a kind of device."""
     taken = {_field_of(name) for name in stated} - {None}
     wanted = [words_of(name) for name in mapped]
-    return {
-        f"{name} as logged"
-        if _field_of(name) in taken and not _is_among(name, wanted)
-        else name: cell
-        for name, cell in logged.items()
-    }
+
+    def heading(name: str, cell: str | None) -> str:
+        is_device = _field_of(name) == "accelerator" and (cell or "").lower() in _DEVICE_KINDS
+        is_rival = (_field_of(name) in taken or is_device) and not _is_among(name, wanted)
+        return f"{name} as logged" if is_rival else name
+
+    return {heading(name, cell): cell for name, cell in logged.items()}
 
 
 def _is_among(heading: str, wanted: list[list[str]]) -> bool:
