@@ -27,6 +27,10 @@ create temp macro stable_hash(fields) as left(sha256(json_merge_patch('{}', to_j
 
 create temp macro inbox_file(path) as 'inbox/' || path;
 
+-- Capped, as no timestamp could hold the longest time that a file may state.
+create temp macro after_minutes(moment, minutes) as
+moment + to_milliseconds(round(if(minutes > 1e7, 1e7, minutes) * 60000)::bigint);
+
 create temp macro pulled_key(file, line, started_at) as
 stable_hash([file, line::varchar, started_at::varchar]);
 

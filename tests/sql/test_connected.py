@@ -81,6 +81,37 @@ def test_two_trackers_with_the_same_hours_and_speed_saw_one_run(joined):
     """)
 
 
+def test_runs_that_plainly_differ_stay_apart_whatever_they_share(joined, built):
+    joined(f"""
+        given pulled_runs status=success connection=a format=MLflow minutes=60
+            file    workload  accelerator  job_id  started_at           tokens_per_second
+            chip    w         A100         -       2026-01-01T09:00:00  1000
+            model   alpha     -            -       2026-01-03T09:00:00  1000
+            speed   w         -            7       2026-01-05T09:00:00  1000
+            stage   w         -            8       2026-01-07T09:00:00  1000
+        {OTHER_TRACKER} minutes=60 accelerator=H100
+            file  job_id  started_at           tokens_per_second
+            b/1   -       2026-01-01T09:00:00  1000
+            b/2   -       2026-01-03T09:00:00  1000
+            b/3   7       2026-01-05T09:00:00  100
+            b/4   8       2026-01-07T11:00:00  1000
+        expect staging/slurm_jobs
+            job_id
+    """)
+    assert built.column("also_seen_in", "staging/merged_runs") == [None] * 8
+
+
+def test_a_run_over_two_attempts_has_the_last_ones_state_and_no_telemetry(joined):
+    joined(f"""
+        given pulled_jobs job_id=7
+            state      hosts  started_at           ended_at
+            preempted  n1     {NINE}               2026-01-01T09:30:00
+            completed  n2     2026-01-01T10:00:00  2026-01-01T10:30:00
+        {TRACKER} file=a job_id=7 started_at={NINE} minutes=90
+        expect staging/scheduled_runs job_state=completed window_key=-
+    """)
+
+
 def test_runs_of_a_sweep_are_joined_only_where_their_losses_tell_them_apart(joined):
     joined(f"""
         {TRACKER} job_id=7 started_at={NINE} minutes=60 tokens_per_second=1000
@@ -245,7 +276,7 @@ def test_a_run_without_its_hardware_is_told_what_would_complete_it(built):
     assert a.startswith("accelerator and accelerator_count are missing")
     assert "--set accelerator=8xH100" in a
     assert b.endswith("connect the Slurm that ran job 7")
-    assert c.endswith("job 8 does not tell")
+    assert c.endswith("job 8 has other runs too or does not tell")
     built.build("staging/incomplete_runs")
     assert built.column("path", "queries/checked_incomplete") == ["a", "b", "c"]
     assert built.column("source", "marts/quarantine") == ["connected"] * 3

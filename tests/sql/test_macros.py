@@ -8,6 +8,8 @@ import pytest
 from trainrank.sql import read_sql
 
 CASES = {
+    "after_minutes(timestamp '2026-01-01', 1.5)::varchar": "2026-01-01 00:01:30",
+    "after_minutes(timestamp '2026-01-01', null::double)": None,
     "pace_key(null::double, 9, 2.5, timestamp '2026-01-01')": None,
     "pace_key(1.5, 9, 2.5, null::timestamp) = pace_key(1.5, 9, 2.6, null::timestamp)": False,
     "pulled_key('a', 1, null) = pulled_key('a', 2, null)": False,

@@ -22,6 +22,12 @@ from trainrank.text import counted
 from trainrank.warehouse.ingest import save
 from trainrank.warehouse.store import scratch_store
 
+_MOST_TABLES = 3
+_BY_TIME = (
+    "Runs without a rate are compared by their time from start to end. If a metric is their speed,"
+    " name it, as in --map tokens_per_second=throughput or --map step_seconds=step_time."
+)
+
 
 @dataclass(frozen=True)
 class CheckedJob:
@@ -55,7 +61,10 @@ def check_pulled(home: Home, kept: Kept, kind: str, pulled: int) -> Checked:
     if not pulled:
         return replace(checked, summary=f"{checked.summary} It has no run that has ended yet.")
     more = [f"That is a trial of {pulled} runs; a run of the pipeline pulls all."]
-    return checked.followed_by(more * (pulled >= KINDS[kind].trial_size))
+    is_by_time = kind != "folder" and any(row.measure == "minutes" for row in checked.workloads)
+    return replace(checked, tables=checked.tables[:_MOST_TABLES]).followed_by(
+        [_BY_TIME] * is_by_time + more * (pulled >= KINDS[kind].trial_size)
+    )
 
 
 def _jobs(store: Connection, found: list[EntryContents], problems: list[Rejection]) -> Checked:
@@ -77,7 +86,9 @@ def _gpus(store: Connection, found: list[EntryContents], problems: list[Rejectio
     gpus = Tables(store).table(GpuSummary, "pulled_gpus")
     advice = "A run gets its energy if it names its hosts, or a job of a connected Slurm."
     return Checked(
-        summary=f"Read the last minutes of {counted(len(gpus), 'GPU')}.",
+        summary=f"Read the last minutes of {counted(len(gpus), 'GPU')}."
+        if gpus
+        else "It answers, but has no sample of the last minutes.",
         columns=field_names(GpuSummary),
         cells=lambda: ([*vars(gpu).values()] for gpu in gpus),
         findings=[advice],

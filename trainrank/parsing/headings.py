@@ -74,6 +74,12 @@ def heading_test(mapped: Iterable[str]) -> Callable[[str], bool]:
     return lambda cell: bool(recognise(cell)) or tuple(words_of(cell[:_LONGEST])) in names
 
 
+def is_named_by(heading: str, typed: Iterable[str]) -> bool:
+    """Whether one of these columns of --map is the heading, as lr is params.lr."""
+    words = words_of(heading)
+    return any(wanted and words[-len(wanted) :] == wanted for wanted in map(words_of, typed))
+
+
 def unit_in(heading: str, field: Field) -> str | None:
     """The unit in brackets in a mapped column's heading; any other unit would be a guess."""
     bracket = re.search(r"[(\[]([^()\[\]]{1,30})[)\]]\s*$", heading)

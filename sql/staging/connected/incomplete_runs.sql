@@ -15,7 +15,7 @@ select
         case
             when job_id is null then 'log its SLURM_JOB_ID'
             when job_state is null then format('connect the Slurm that ran job {}', job_id)
-            else format('log it, as job {} does not tell', job_id)
+            else format('log it, as job {} has other runs too or does not tell', job_id)
         end
     ) as reason
 from completed_runs

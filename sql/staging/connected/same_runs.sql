@@ -59,13 +59,29 @@ probes as materialized (
     where marked.is_recorded
 ),
 
-found as (
+compared as (
     select
         one.clue,
         one.precedence as one_place,
         other.precedence as other_place,
         one.origin as one_origin,
-        other.origin as other_origin
+        other.origin as other_origin,
+        one.workload_key = other.workload_key as is_same_workload,
+        -- A log's clock may be in any time zone.
+        coalesce(one.pace_key, other.pace_key) is not null as has_a_log,
+        abs(one.start_s - other.start_s) as apart_s,
+        abs(one.final_loss / other.final_loss - 1) as loss_gap,
+        abs(ln(coalesce(
+            one.rate / other.rate,
+            one.tokens_per_second / other.tokens_per_second,
+            one.samples_per_second / other.samples_per_second
+        ))) as speed_gap,
+        case
+            when one.end_s + other.end_s is not null
+                then
+                    (least(one.end_s, other.end_s) - greatest(one.start_s, other.start_s))
+                    / greatest(one.end_s - one.start_s, other.end_s - other.start_s)
+        end as time_in_common
     from probes as one
     inner join marked as other
         on
@@ -75,23 +91,35 @@ found as (
             and one.day is not distinct from other.day
             and one.band is not distinct from other.band
     where
-        coalesce(one.accelerator_count = other.accelerator_count, true)
+        one.clue = 'copy'
+        or coalesce(one.chip = other.chip, true)
+        and coalesce(one.accelerator_count = other.accelerator_count, true)
         and coalesce(one.job_id = other.job_id, true)
-        and case one.clue
+),
+
+found as (
+    select
+        clue,
+        one_place,
+        other_place,
+        one_origin,
+        other_origin
+    from compared
+    where
+        case clue
             when 'copy' then true
-            when 'name' then abs(one.start_s - other.start_s) <= 60
-            -- Job ids come round again.
-            when 'job' then coalesce(abs(one.start_s - other.start_s) < 30 * 86400, true)
+            when 'name' then apart_s <= 60
+            -- A job may have several stages, and its id comes round again.
+            when 'job'
+                then
+                    coalesce(speed_gap < 0.25, true)
+                    and coalesce(has_a_log or time_in_common > 0, true)
+                    and coalesce(apart_s < 30 * 86400, true)
             else
-                abs(ln(one.rate / other.rate)) < 0.03
-                and coalesce(abs(one.final_loss / other.final_loss - 1) <= 0.02, true)
+                speed_gap < 0.03
                 and (
-                    least(one.end_s, other.end_s) - greatest(one.start_s, other.start_s)
-                    > 0.8 * greatest(one.end_s - one.start_s, other.end_s - other.start_s)
-                    and one.end_s + other.end_s is not null
-                    -- A log's clock may be in any time zone.
-                    or abs(one.final_loss / other.final_loss - 1) <= 1e-4
-                    and abs(one.start_s - other.start_s) < 15 * 3600
+                    time_in_common > 0.8 and coalesce(loss_gap <= 0.02, is_same_workload)
+                    or loss_gap <= 1e-4 and apart_s < 15 * 3600
                 )
         end
 ),

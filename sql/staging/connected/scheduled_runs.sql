@@ -8,11 +8,13 @@ with named as (
     where started_at is not null
 ),
 
--- Job ids come round again, and a job that is requeued starts twice.
+-- Job ids come round again, and of a requeued job the last attempt counts.
 nearest as (
     select
         runs.run_key,
-        jobs.*
+        jobs.*,
+        jobs.started_at <= after_minutes(runs.started_at, coalesce(runs.minutes, 0))
+        and runs.started_at <= coalesce(jobs.ended_at, runs.started_at) as is_during
     from merged_runs as runs
     inner join named as jobs on runs.job_id = jobs.name
     where
@@ -22,8 +24,7 @@ nearest as (
         row_number() over (
             partition by runs.run_key
             order by
-                runs.started_at between jobs.started_at and jobs.ended_at desc,
-                abs(epoch(runs.started_at - jobs.started_at)) asc,
+                if(is_during, 0, abs(epoch(runs.started_at - jobs.started_at))) asc,
                 jobs.started_at desc
         ) = 1
 ),
@@ -61,7 +62,7 @@ joined as (
 timed as (
     select
         *,
-        started_at + to_milliseconds(round(least(minutes, 1e7) * 60000)::bigint) as ended_at,
+        after_minutes(started_at, minutes) as ended_at,
         -- A log by a local clock lies beside its job.
         coalesce(
             started_at < job_started_at - interval 5 minute
@@ -76,7 +77,10 @@ timed as (
 select
     * exclude (job_started_at, ended_at, is_beside_its_job),
     case
-        when hosts is not null and window_end > window_start
+        when
+            hosts is not null and window_end > window_start
+            -- A run that outlasts its job had other hosts, or none, for a part of its time.
+            and minutes <= epoch(window_end - window_start) / 60 + 5
             then stable_hash([
                 hosts, window_start::varchar, window_end::varchar, accelerator_count::varchar
             ])

@@ -68,7 +68,9 @@ def test_a_bad_file_is_in_quarantine_for_as_long_as_it_is_there(logs, home, nigh
     broken = write(logs / "out/trainer_state.json", "{")
     connected(home, "logs", "folder", logs)
     assert list(night()["quarantine"].file) == ["connected/logs/logs/out"]
-    broken.unlink()
+    broken.replace(packed := logs / "old.log.gz")
+    assert list(night()["quarantine"].file) == ["connected/logs/logs/old.log.gz"]
+    packed.unlink()
     assert night()["quarantine"].empty
 
 

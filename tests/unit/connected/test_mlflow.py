@@ -121,6 +121,30 @@ def test_a_connections_hardware_is_only_for_the_runs_that_state_none(mlruns, hom
     }
 
 
+def test_a_mapped_metric_is_asked_only_of_the_runs_that_log_it(mlruns, home, night):
+    client, folder = mlruns
+    log_run(client, START, 60, ON_GPUS, {"throughput": [10]})
+    log_run(client, START, 60, ON_GPUS, {"tokens_per_second": [11]})
+    connected(home, "tracker", "mlflow", folder, map={"tokens_per_second": "throughput"})
+    assert sorted(night()["pulled_runs"].tokens_per_second) == [10, 11]
+    assert 'has the column "typo"' in text_of("connect", "mlflow", folder, "--map", "mfu=typo")
+
+
+def test_the_trainers_run_is_of_its_model_and_a_sweeps_parent_is_no_run(mlruns, home, night):
+    client, folder = mlruns
+    parent = log_run(client, START, 90, {}, {})
+    params = {"model_type": "llama", "_name_or_path": "meta/Llama-1B", "bf16": True, "gpu": 0}
+    params |= {"per_device_train_batch_size": 4, "per_gpu_train_batch_size": None}
+    metrics = {"train_samples_per_second": [64], "train_steps_per_second": [2]}
+    log_run(client, START + 1, 60, params, metrics, {"mlflow.parentRunId": parent})
+    connected(home, "tracker", "mlflow", folder, set={"accelerator": "H100"})
+    tables = night()
+    (run,) = tables["pulled_runs"].itertuples()
+    assert (run.workload, run.precision, run.accelerator) == ("meta/llama-1b", "bf16", "H100")
+    assert (run.accelerator_count, run.samples_per_second) == (8, 64)
+    assert tables["quarantine"].empty
+
+
 def test_people_and_keys_are_not_kept(mlruns):
     client, folder = mlruns
     params = {

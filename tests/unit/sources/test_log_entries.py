@@ -43,7 +43,7 @@ def test_a_log_without_its_accelerator_is_refused_with_its_figures(tmp_path):
     file = write(tmp_path / "x.log", megatron_start(train_iters=500) + megatron_steps())
     contents = read_entry(Entry(file), Options())
     assert "--set accelerator=" in str(contents.rejections[0])
-    figures, cut = contents.notes
+    cut, figures = contents.notes
     assert "2.000 s a step (the median of 8 logged steps), 32,000 tokens/s, on 8" in figures
     assert "ends at step 10 of 500" in cut
 

@@ -1,13 +1,13 @@
-"""Applies a connection's --set accelerator and count only to the runs that state none.
+"""Fits a connection's --set and --map to each of its runs.
 
 A file's options are given with its runs in view. A connection's also meet runs that do not exist
-yet, and those may be on other hardware.
+yet, which may be on other hardware, or log under other names.
 """
 
 import re
 from dataclasses import replace
 
-from trainrank.parsing.headings import recognise
+from trainrank.parsing.headings import is_named_by, recognise
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import Record, number_in
 from trainrank.parsing.words import split_count
@@ -17,14 +17,29 @@ _CHIP = re.compile(r"(?i)(?!cuda).*[a-z].*\d")
 
 
 def options_for(cells: Record, options: Options) -> Options:
-    """The options to read one run with."""
+    """The options without the hardware that the run states, and the columns that it lacks."""
     values = dict(options.values)
     if "accelerator" in values:
         values["accelerator"], count = split_count(values["accelerator"])
         if count and "accelerator_count" not in options.columns:
             values.setdefault("accelerator_count", str(count))
     own = _stated_hardware(cells)
-    return replace(options, values={name: v for name, v in values.items() if name not in own})
+    return replace(
+        options,
+        values={name: value for name, value in values.items() if name not in own},
+        columns={
+            name: typed for name, typed in options.columns.items() if has_column(cells, typed)
+        },
+    )
+
+
+def has_column(cells: Record, typed: str) -> bool:
+    """Whether a run has a value in the column that --map names, or in all that it joins."""
+    filled = [name for name, cell in cells.items() if cell]
+    whole, *parts = (
+        any(is_named_by(n, [part]) for n in filled) for part in (typed, *typed.split("+"))
+    )
+    return whole or all(parts)
 
 
 def _stated_hardware(cells: Record) -> set[str]:

@@ -17,11 +17,12 @@ from trainrank.sources.connected.query import Pulled, Query
 from trainrank.sources.runs.inventory import take_inventory
 from trainrank.sources.runs.producers import Produced, read_produced
 from trainrank.sources.runs.tracker_folders import run_folders
-from trainrank.text import storable
+from trainrank.text import counted, storable
 from trainrank.version import code_hash
 
 # Marks the stamp of a file that describes the runs near it, and is needed again for new ones.
 _SHARED = " shared"
+_PACKED_LOG = re.compile(r"\.(?:log|out|err)(?:\.\d+)?\.(?:gz|xz|bz2|zst)$")
 _SIDE_FILE = re.compile(r"(?:^|/)(?:scaling|systems/[^/]+)\.json$")
 
 
@@ -60,7 +61,7 @@ def pull(query: Query) -> Iterator[Pulled]:
         needed = units if query.since or query.until else stale | shared
         entry.files = {path: entry.files[path] for unit in sorted(needed) for path in units[unit]}
         entry.rejections = []
-        yield from _read(entry, {unit: stamps[unit] for unit in sorted(stale)}, query.mapped)
+        yield from _read(entry, {unit: stamps[unit] for unit in sorted(stale)}, query)
 
 
 def _entry(where: Path) -> Entry:
@@ -97,7 +98,7 @@ def _listing_faults(entry: Entry) -> list[Rejection]:
     return [r for r in entry.rejections if not r.path.endswith((".log", "/latest-run"))]
 
 
-def _read(entry: Entry, stamps: dict[str, str], mapped: Sequence[str]) -> Iterator[Pulled]:
+def _read(entry: Entry, stamps: dict[str, str], query: Query) -> Iterator[Pulled]:
     """Reads the units that `stamps` names. Each one's stamp comes after its runs."""
     inventory, faults = take_inventory(entry), defaultdict[str, list[Rejection]](list)
     power_logs = (path for logs in inventory.power_logs.values() for path in logs)
@@ -113,7 +114,15 @@ def _read(entry: Entry, stamps: dict[str, str], mapped: Sequence[str]) -> Iterat
             stamp = "unread"
         return Pulled(unit, stamp, [], rejections=faults.pop(unit), notes=notes)
 
-    for found in read_produced(entry, inventory, mapped):
+    others = [*inventory.tables, *inventory.unread]
+    for path in filter(_PACKED_LOG.search, others):
+        entry.reject(path, "is compressed; unpack it if it is a training log")
+    if others and query.is_trial:
+        count = counted(len(others), "file")
+        yield Pulled(
+            "others", "", [], notes=[f"No log or run: {count}, such as {storable(others[0])}."]
+        )
+    for found in read_produced(entry, inventory, query.mapped):
         if found.path in stamps:
             yield from _runs(found)
             yield stamped(found.path, [f"{storable(found.path)}: {n}" for n in found.notes])

@@ -52,18 +52,26 @@ def _runs(client: MlflowClient, query: Query, wanted: str) -> Iterator[Pulled]:
     # A run that is still going has no end, and is found once it has one.
     ended = f"attributes.end_time >= {_milliseconds(query.since) if query.since else 0}"
     ended += f" and attributes.end_time < {_milliseconds(query.until)}" if query.until else ""
-    ids = list(experiments)
+    ids, parents = list(experiments), set()
     page = _PAGE_OF_FILES if client.tracking_uri.startswith("file:") else _PAGE
     for start in range(0, len(ids), _EXPERIMENTS_AT_ONCE):
         some = ids[start : start + _EXPERIMENTS_AT_ONCE]
         for run in _paged(partial(client.search_runs, some, ended, max_results=page)):
             info, data = run.info, run.data
             stamp = hash_json([info.status, info.end_time, data.params, data.tags, data.metrics])
-            if info.status != "RUNNING" and query.stamps.get(info.run_id) != stamp:
+            # The latest start is listed first, so children come before their parent.
+            parents.add(data.tags.get("mlflow.parentRunId"))
+            is_only_a_group = info.run_id in parents and all(map(_is_system, data.metrics))
+            is_new = info.status != "RUNNING" and query.stamps.get(info.run_id) != stamp
+            if is_new and not is_only_a_group:
                 tracked = _tracked(client, run, experiments[info.experiment_id])
                 cells = record_of(tracked, query.mapped)
                 record = RunRecord(info.run_id, FORMAT, cells, names_fields=True)
                 yield Pulled(info.run_id, stamp, [asdict(record)], _moment(info.end_time))
+
+
+def _is_system(metric: str) -> bool:
+    return metric.startswith("system/")
 
 
 def _experiments(client: MlflowClient, wanted: str) -> dict[str, str]:
@@ -111,7 +119,7 @@ def _tracked(client: MlflowClient, run: Run, experiment: str) -> TrackedRun:
         _moment(info.start_time) if info.start_time else None,
         (info.end_time - info.start_time) / 1000 if info.start_time else None,
         {"params": data.params, "tags": data.tags},
-        {name: value for name, value in data.metrics.items() if not name.startswith("system/")},
+        {name: value for name, value in data.metrics.items() if not _is_system(name)},
         "metrics.",
         histories,
         gpus,
@@ -162,9 +170,10 @@ def _links_to(mlruns: Path, folder: Path) -> str:
 
 
 def _fault(error: MlflowException) -> SourceError:
-    if error.error_code in _REFUSALS:
+    # A proxy in front of the server has its own words.
+    if error.error_code in _REFUSALS or re.search(r"(?i)unauthori[sz]ed|forbidden", error.message):
         return SourceRefusedError(
-            "the server refused access; set MLFLOW_TRACKING_TOKEN, or MLFLOW_TRACKING_USERNAME"
+            "the server refused access; check MLFLOW_TRACKING_TOKEN, or MLFLOW_TRACKING_USERNAME"
             " and MLFLOW_TRACKING_PASSWORD"
         )
     for sign, cause in (

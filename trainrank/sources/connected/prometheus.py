@@ -187,7 +187,7 @@ def _ask(client: httpx.Client, path: str, parameters: dict[str, Any]) -> Any:
     except httpx.HTTPError:
         raise SourceError("no server answers there") from None
     if reply.status_code in (401, 403):
-        raise SourceRefusedError("the server refused access; set PROMETHEUS_TOKEN")
+        raise SourceRefusedError("the server refused access; check PROMETHEUS_TOKEN or the URL")
     if (pause := reply.headers.get("Retry-After", "")).isdigit() and not reply.is_success:
         # The pull is then tried again, and goes on where it stopped.
         time.sleep(min(int(pause), _LONGEST_PAUSE_S))

@@ -15,7 +15,7 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import MAX_COLUMNS, number_in
 from trainrank.rows import grouped
 from trainrank.sources.batch import Batch
-from trainrank.sources.connected.defaults import options_for
+from trainrank.sources.connected.defaults import has_column, options_for
 from trainrank.sources.connected.parts import Part
 from trainrank.sources.connected.query import Pulled
 from trainrank.sources.declaration import Item
@@ -70,6 +70,9 @@ def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataF
     stated = (RunRecord(**row) for thing in things for row in thing.rows)
     records = [replace(record, path=part.file_of(record.path)) for record in stated]
     sampled = {r.path: number_in(r.cells.pop(_SAMPLED_POWER, None)) for r in records}
+    for typed in options.columns.values():
+        if not any(has_column(record.cells, typed) for record in records):
+            contents.notes.append(f'None of these runs has the column "{typed}" that --map names.')
     collector, faults = RunCollector(contents, options, reject), Folder(Path())
     started = []
     for own, alike in _sheets(records, options):
@@ -99,8 +102,8 @@ def _sheets(
 
     def shape(record: RunRecord) -> str:
         known = sorted(name for name, cell in record.cells.items() if cell and is_known(name))
-        given = options_for(record.cells, options).values
-        return hash_json([record.format, known, record.environments, given])
+        own = options_for(record.cells, options)
+        return hash_json([record.format, known, record.environments, own.values, own.columns])
 
     for alike in grouped(records, shape).values():
         own = options_for(alike[0].cells, options)

@@ -10,6 +10,7 @@ from trainrank.parsing.sheet import EXACT
 from trainrank.sources.logs.cells import measured_fields
 from trainrank.sources.logs.events import RATE_OF_ONE, Facts, Setup, Start, Step, is_set, whole
 from trainrank.sources.logs.history import History, LoggedRun
+from trainrank.sources.logs.model_shape import named_model
 from trainrank.sources.logs.series_names import (
     BATCH,
     LOSS,
@@ -59,6 +60,18 @@ def fields_of_series(
     return measured_fields(run) if run.steady else {}
 
 
+def settings_of_series(last: Mapping[str, float], settings: Mapping[str, object]) -> Setup:
+    """A known framework's layout and model, from its settings and the last value of each series."""
+    producer = producer_of(last)
+    if producer is None or not producer.marks:
+        return {}
+    reader = SeriesReader(producer, last, started=None)
+    reader.add_settings(settings)
+    for name in (name for name, role in reader.roles.items() if role not in _OF_A_STEP):
+        reader.add(name, 0, None, last[name])
+    return {name: v for name, v in named_model(reader.describe()).items() if v is not None}
+
+
 def _numbered(points: Sequence[LoggedValue]) -> Sequence[LoggedValue]:
     """MLflow puts every value at step 0 unless it is given one. Such values are only in order."""
     if len(points) < 2 or points[0][0] != points[-1][0]:
@@ -77,7 +90,7 @@ class SeriesReader:
         # Only steps with a speed count, or else those with a loss, which the clock then times.
         self._timing = {SECONDS, *RATES} & set(self.roles.values()) or {LOSS}
         self._facts: Facts = {}
-        self._history = History(lambda _: self._describe())
+        self._history = History(lambda _: self.describe())
         self._history.add(Start(), Stamp(started) if started else None, "", lambda: 1)
         self._step: float | None = None
         self._time_s: float | None = None
@@ -110,7 +123,7 @@ class SeriesReader:
         runs[-1].loss = self._loss
         return runs
 
-    def _describe(self) -> Setup:
+    def describe(self) -> Setup:
         named = settings_by_heading(self._facts)
         own = {k: v for k, v in self._producer.describe(self._facts).items() if v is not None}
         return {k: named[k] for k in ("accelerator", "accelerator_count") if k in named} | own

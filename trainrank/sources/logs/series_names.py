@@ -139,7 +139,11 @@ PRODUCERS = (
         _trainer,
     ),
     # As the Trainer names them for MLflow.
-    Producer(({"loss", "epoch", "learningrate", "gradnorm"},), _TRAINER_ROLES, _trainer),
+    Producer(
+        ({"loss", "epoch", "learningrate", "gradnorm"}, {"trainstepspersecond"}),
+        _TRAINER_ROLES,
+        _trainer,
+    ),
 )
 _LIGHTNING_ROLES = {"hpmetric": MARK, "trainerglobalstep": STEP}
 

@@ -8,11 +8,11 @@ from math import isfinite
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from trainrank.parsing.headings import recognise, words_of
+from trainrank.parsing.headings import is_named_by, recognise
 from trainrank.parsing.privacy import people_in, scrub_document
-from trainrank.parsing.sheet import Record, flatten
+from trainrank.parsing.sheet import Record, flatten, number_in
 from trainrank.schemas.inhouse import PACE
-from trainrank.sources.logs.series import fields_of_series, wanted_series
+from trainrank.sources.logs.series import fields_of_series, settings_of_series, wanted_series
 
 _WARM_UP_POINTS = 2
 _MOST_METRICS = 1000
@@ -23,8 +23,8 @@ _HOSTS = re.compile(
     r"(?:host(?:[_ ]?name)?s?|node(?:[_ ]?(?:list|name)|s)?)$"
 )
 _KEY = re.compile(r"(?i)(?:token|key|auth|authorization)$")
-# As Lightning's `accelerator` has them.
-_DEVICE_KINDS = ("auto", "gpu", "tpu", "cuda")
+# A kind of device, as Lightning's `accelerator` is, or a device's number.
+_DEVICE = re.compile(r"(?i)auto|[gt]pu|cuda.*|[\W\d]{0,30}(?<!\d{3})")
 _LONGEST_TEXT = 2000
 # Below this mean utilisation, in per cent, a GPU is taken for one that the run did not use.
 _IN_USE = 5
@@ -70,14 +70,17 @@ def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
     metrics, logged = _steady_metrics(run, mapped), _plain(flatten(dict(run.settings)))
     of_framework = _framework_fields(run, logged)
     logged |= flatten({run.metrics_prefix + name: value for name, value in metrics.items()})
-    names_workload = any(_field_of(name) == "workload" for name, cell in logged.items() if cell)
-    workload = of_framework.pop("workload", None) or run.project
+    workload = of_framework.pop("workload", None)
+    # The Trainer's model_type is only a family, such as llama.
+    naming = (n for n, cell in logged.items() if cell and not (workload and "model_type" in n))
+    names_workload = any(_field_of(name) == "workload" for name in naming)
     own = of_framework | {
         "run_id": run.run_id,
         "status": run.status,
         "started_at": run.started_at and run.started_at.isoformat(),
         "seconds": None if any(map(_is_whole_time, logged)) else run.seconds or None,
-        "project" if names_workload else "workload": workload,
+        "project": run.project,
+        "workload": None if names_workload else workload or run.project,
         "slurm_job_id": _first(logged, _JOB_ID),
         "hosts": _first(logged, _HOSTS, unless=r"\W?[\d.]{1,6}|localhost|0\.0\.0\.0|127\..*"),
         "sampled_power_w": _power_w(run.gpus),
@@ -87,11 +90,13 @@ def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
 
 
 def _framework_fields(run: TrackedRun, settings: Record) -> dict[str, object]:
-    """What a run without a plain rate tells in its framework's own names, as in an event file."""
+    """What a run tells in its framework's own names. Its speed too, if it logs no plain rate."""
+    facts = {name: cell for name, cell in settings.items() if cell}
     has_rate = any("_per_second" in (_field_of(name) or "") for name in run.metrics)
     names = [] if has_rate else wanted_series(run.metrics)
     series = run.histories(names) if names else {}
-    fields = fields_of_series(series, {name: cell for name, cell in settings.items() if cell})
+    last = {name: n for name, value in run.metrics.items() if (n := number_in(value)) is not None}
+    fields = fields_of_series(series, facts) or settings_of_series(last, facts)
     # Values without their times are a sample of the history, which tells only the median.
     is_sample = any(point.time_s is None for points in series.values() for point in points)
     unknown = {*PACE, "final_loss"} - {"step_time_s"} if is_sample else set()
@@ -104,7 +109,9 @@ def _plain(settings: Record) -> Record:
     kept = {
         name: cell and cell[:_LONGEST_TEXT]
         for name, cell in settings.items()
-        if not (_KEY.search(name) and re.fullmatch(r"[\w./+=-]{16,}", cell or ""))
+        # MLflow turns every parameter into text.
+        if cell != "None"
+        and not (_KEY.search(name) and re.fullmatch(r"[\w./+=-]{16,}", cell or ""))
     }
     return dict(scrub_document(kept, people_in(settings)))
 
@@ -128,25 +135,18 @@ def _is_whole_time(heading: str) -> bool:
 def _beside(logged: Record, stated: Record, mapped: Collection[str]) -> Record:
     """Renames what only looks like a field: one that the tracker states, or a kind of device."""
     taken = {_field_of(name) for name in stated} - {None}
-    wanted = [words_of(name) for name in mapped]
 
     def heading(name: str, cell: str | None) -> str:
-        is_device = _field_of(name) == "accelerator" and (cell or "").lower() in _DEVICE_KINDS
-        is_rival = (_field_of(name) in taken or is_device) and not _is_among(name, wanted)
+        is_device = _field_of(name) == "accelerator" and _DEVICE.fullmatch(cell or "")
+        is_rival = (_field_of(name) in taken or is_device) and not is_named_by(name, mapped)
         return f"{name} as logged" if is_rival else name
 
     return {heading(name, cell): cell for name, cell in logged.items()}
 
 
-def _is_among(heading: str, wanted: list[list[str]]) -> bool:
-    """Whether --map names a heading, with or without a start such as "metrics."."""
-    return any(words and words_of(heading)[-len(words) :] == words for words in wanted)
-
-
 def _steady_metrics(run: TrackedRun, mapped: Collection[str]) -> dict[str, Any]:
     """A last value is of one step, which may have saved a checkpoint; a median is of the run."""
-    wanted = [words_of(name) for name in mapped]
-    named = [name for name in run.metrics if _is_among(run.metrics_prefix + name, wanted)]
+    named = [name for name in run.metrics if is_named_by(run.metrics_prefix + name, mapped)]
     speeds = [n for n in run.metrics if n in named or _OF_EACH_STEP.fullmatch(_field_of(n) or "")]
     known = [name for name in run.metrics if name in named or _field_of(name)]
     kept = {name: run.metrics[name] for name in [*known, *run.metrics][:_MOST_METRICS]}
