@@ -102,7 +102,7 @@ def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):
         form.get_by_role("button", name="Add item").click()
         form.get_by_role("textbox").first.fill("7.3")
         for field in ("connection", "since", "until"):
-            assert form.get_by_text(field, exact=True).is_visible()
+            assert form.get_by_role("textbox", name=field).is_editable()
         form.get_by_role("switch", name="reread_inbox").click()
         page.screenshot(path=tmp_path / "form.png")
         page.get_by_role("button", name="Submit").click()
