@@ -3,14 +3,16 @@
 import json
 import sqlite3
 from datetime import UTC, datetime
+from math import nan
 
 import pytest
 
 from tests.commands import answer, text_of
 from tests.pulls import connected
-from tests.servers import log_run
+from tests.servers import log_run, mlflow_server
 from trainrank.errors import SourceError, SourceRefusedError, UserError
 from trainrank.files import hash_file
+from trainrank.parsing.sheet import number_in
 from trainrank.sources.connected.query import Query
 
 DAY = 86_400
@@ -184,3 +186,35 @@ def test_what_is_no_store_is_refused_and_not_made_one(tmp_path, home, night):
     assert "hunter2" not in str(refusal.value)
     assert not (tmp_path / "missing").exists()
     assert answer("connect") == []
+
+
+def test_a_server_gives_the_same_histories_whichever_request_fetches_them(tmp_path, monkeypatch):
+    from mlflow import MlflowClient
+    from mlflow.entities import Metric
+
+    from trainrank.sources.connected import mlflow_history
+
+    def cells():
+        return {one.key: one.rows[0]["cells"] for one in pulled(url)}
+
+    def speed(run):
+        return number_in(run["metrics.tokens_per_second"])
+
+    with mlflow_server(tmp_path / "server") as url:
+        client = MlflowClient(url)
+        short = log_run(client, START, 60, ON_GPUS, {"tokens_per_second": [1, nan, 2, 30, 40, 90]})
+        rising = log_run(client, START, 60, ON_GPUS, {"tokens_per_second": range(3000, 6000)})
+        stalls = {"iteration-time": [2, 2, 2, 2, 2, 60] * 500, "lm loss": [4]}
+        stalling = log_run(client, START, 35_000, ON_GPUS | {"global_batch_size": 32}, stalls)
+        by_tokens = log_run(client, START, 60, ON_GPUS, {})
+        values = enumerate([1, 2, 30, 40, 90])
+        client.log_batch(by_tokens, [Metric("tokens_per_second", v, 0, n << 30) for n, v in values])
+        charted = cells()
+        monkeypatch.setattr(mlflow_history, "_CHART", "/api/2.0/mlflow/lacking")
+        whole = cells()
+    assert [speed(charted[run]) for run in (short, by_tokens)] == [40, 40]
+    assert number_in(charted[stalling]["stall_s"]) > 25_000
+    sampled = speed(charted.pop(rising))
+    assert sampled != speed(whole.pop(rising)) == 4500.5
+    assert sampled == pytest.approx(4500.5, rel=0.1)
+    assert charted == whole

@@ -20,9 +20,10 @@ from mlflow.exceptions import MlflowException
 
 from trainrank.errors import SourceError, SourceRefusedError, near_matches
 from trainrank.files import hash_json
+from trainrank.sources.connected.mlflow_history import history
 from trainrank.sources.connected.query import Pulled, Query
 from trainrank.sources.runs.run_record import RunRecord
-from trainrank.sources.runs.tracked import GpuUse, Point, TrackedRun, record_of
+from trainrank.sources.runs.tracked import GpuUse, Point, TrackedRun, read_step_by_step, record_of
 from trainrank.urls import is_url
 
 FORMAT = "MLflow"
@@ -94,13 +95,12 @@ def _paged(search: Callable[..., Any]) -> Iterator[Any]:
 
 def _tracked(client: MlflowClient, run: Run, experiment: str) -> TrackedRun:
     info, data = run.info, run.data
+    last_steps = {metric.key: metric.step for metric in data.to_proto().metrics}
+    # A sample tells a median or a mean, but a framework's stalls need every step.
+    whole = read_step_by_step(data.metrics)
 
     def histories(names: Sequence[str]) -> dict[str, list[Point]]:
-        logged = {name: client.get_metric_history(info.run_id, name) for name in names}
-        return {
-            name: sorted(Point(one.step, one.timestamp / 1000, one.value) for one in values)
-            for name, values in logged.items()
-        }
+        return {n: history(client, info.run_id, n, last_steps[n], n not in whole) for n in names}
 
     def mean(name: str) -> float | None:
         points = histories([name])[name] if name in data.metrics else []
@@ -154,6 +154,8 @@ def _copy_of(database: Path, folder: Path) -> str:
         except sqlite3.Error as error:
             raise SourceRefusedError(f"{database} is no MLflow store: {error}") from None
         original.backup(target)
+        # Without statistics, SQLite scans the values of all runs for each history.
+        target.execute("analyze")
     # As `mlflow db upgrade` does, for a store that an older version wrote.
     utils._upgrade_db(utils.create_sqlalchemy_engine(f"sqlite:///{copy}"))  # type: ignore[no-untyped-call]
     return f"sqlite:///{copy}"

@@ -89,11 +89,16 @@ def record_of(run: TrackedRun, mapped: Collection[str] = ()) -> Record:
     return _beside(logged, stated, mapped) | stated
 
 
+def read_step_by_step(metrics: Collection[str]) -> list[str]:
+    """The metrics that tell the speed and the stalls of a run that logs no plain rate."""
+    has_rate = any("_per_second" in (_field_of(name) or "") for name in metrics)
+    return [] if has_rate else wanted_series(metrics)
+
+
 def _framework_fields(run: TrackedRun, settings: Record) -> dict[str, object]:
     """What a run tells in its framework's own names. Its speed too, if it logs no plain rate."""
     facts = {name: cell for name, cell in settings.items() if cell}
-    has_rate = any("_per_second" in (_field_of(name) or "") for name in run.metrics)
-    names = [] if has_rate else wanted_series(run.metrics)
+    names = read_step_by_step(run.metrics)
     series = run.histories(names) if names else {}
     last = {name: n for name, value in run.metrics.items() if (n := number_in(value)) is not None}
     fields = fields_of_series(series, facts) or settings_of_series(last, facts)
