@@ -95,6 +95,24 @@ def test_every_layout_gives_the_same_job(pull, text):
     assert "alice" not in repr(job)
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Jobs of March\n$ sacct -P -o JobID,State\n" + table(JOB), 4),
+        ("$ sacct\n" + fixed(JOB), 4),
+        ('"' + table(JOB, delimiter='"|"').replace("\n", '"\n"')[:-1], 2),
+        (table(JOB).replace("|", " |", len(JOB) - 1), 2),
+    ],
+)
+def test_a_title_quotes_or_a_padded_header_change_nothing(pull, text, line):
+    assert [pulled.rows for pulled in pull(text)] == [[ROW | {"line": line}]]
+
+
+def test_an_id_that_became_a_decimal_is_not_taken_for_a_step(pull):
+    (remarks,) = pull(table(JOB | {"JobIDRaw": "124.0"}))
+    assert [(bad.line, bad.reason) for bad in remarks.rejections] == [(2, "has no job id")]
+
+
 def test_a_dump_that_a_spreadsheet_saved(pull, tmp_path):
     with (tmp_path / "saved.csv").open("w") as file:
         csv.writer(file).writerows([JOB.keys(), JOB.values()])

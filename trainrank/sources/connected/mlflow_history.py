@@ -36,7 +36,8 @@ def history(
 def _charted(url: str, run_id: str, name: str, last_step: int) -> Sequence[Any]:
     asked = {"run_ids": [run_id], "metric_key": name, "max_results": _CHART_POINTS}
     asked |= {"start_step": _CHART_STEPS.start, "end_step": last_step}
-    credentials, reply = get_default_host_creds(url), GetMetricHistoryBulkInterval.Response()
+    credentials = get_default_host_creds(url)  # type: ignore[no-untyped-call]
+    reply = GetMetricHistoryBulkInterval.Response()
     try:
         return list(call_endpoint(credentials, _CHART, "GET", json.dumps(asked), reply).metrics)
     except MlflowException:

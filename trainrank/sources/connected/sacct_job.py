@@ -39,7 +39,8 @@ class Job:
 
 
 def is_step(cells: Mapping[str, str]) -> bool:
-    return any(_STEP_ID.match(cells.get(name, "")) for name in ("JobID", "JobIDRaw"))
+    # Both, because a spreadsheet may turn the JobIDRaw 41 into 41.0.
+    return all(_STEP_ID.match(cells[name]) for name in ("JobID", "JobIDRaw") if name in cells)
 
 
 def job_of(cells: Mapping[str, str], line: int | None) -> Job:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from trainrank.errors import SourceRefusedError
@@ -38,6 +38,7 @@ def read_table(lines: Iterable[str], path: str) -> Table:
     """Raises SourceRefusedError if the lines are not a table of sacct's."""
     numbered = ((n, line.rstrip("\r\n")) for n, line in enumerate(lines, 1) if line.strip())
     first = list(islice(numbered, _TRIAL_LINES))
+    del first[: _title_lines([line for _, line in first])]
     header, split = _layout([line for _, line in first])
     headings = split(header) if header.isascii() else []
     places = {COLUMNS[h.lower()]: n for n, h in enumerate(headings) if h.lower() in COLUMNS}
@@ -72,8 +73,8 @@ def _layout(lines: Sequence[str]) -> tuple[str, Callable[[str], list[str]]]:
     if "jobid" not in header.lower() and any(map(_SONAR_LINE.match, lines)):
         header = _SONAR
     found = re.search(r'[^\w"]+', header.strip())
-    delimiter = found[0] if found else "|"
-    if delimiter in (",", ";", "\t"):
+    delimiter = found[0] if found and found[0].strip() != "|" else "|"
+    if delimiter in (",", ";", "\t") or (header.startswith('"') and len(delimiter) == 1):
         # As a spreadsheet saves it, with quotes around AllocTRES and NodeList.
         return header, lambda line: [
             c.strip() for c in next(csv.reader([line], delimiter=delimiter))
@@ -98,6 +99,13 @@ def _split_fixed(spans: Sequence[tuple[int, int]], line: str) -> list[str]:
     if any(data[end : end + 1].strip() for _, end in spans):
         raise ValueError("does not keep to the columns of the header")
     return [data[start:end].decode(errors="replace").strip() for start, end in spans]
+
+
+def _title_lines(lines: Sequence[str]) -> int:
+    """How many lines stand above the header without being jobs. One may be the command itself."""
+    top = takewhile(lambda line: not re.match(r'\s*"?\d\S*[|,;\t]', line), lines)
+    headers = (n for n, line in enumerate(top) if "jobid" in line.lower() and "sacct " not in line)
+    return next(headers, 0)
 
 
 def _is_rule(line: str) -> bool:
