@@ -122,7 +122,9 @@ STATED_RUNS = table(
         "division": column(TEXT, "For a benchmark's run.", one_of("closed", "open")),
         "to_target": column(FLAG, "Whether the run stopped on reaching a target quality."),
         "accelerator": column(TEXT, "The accelerator as its file spells it."),
-        "accelerator_count": column(WHOLE, "Accelerators in all.", between(1, 10**7)),
+        "accelerator_count": column(
+            WHOLE, "Accelerators in all; 0 if the accelerator is CPU.", between(0, 10**7)
+        ),
         **optional(borrow(MLPERF_SYSTEMS, "node_count", "system")),
         **borrow(MLPERF_RUNS, "status"),
         "failure": column(TEXT, "out_of_memory, or the file's own word for the failure."),

@@ -1,6 +1,6 @@
 """Lists the published tables that SQL makes. Models and sources declare theirs separately."""
 
-from trainrank.schemas import connected, layouts, marts, power, prices, throughput
+from trainrank.schemas import connected, hosts, layouts, marts, power, prices, throughput
 
 SQL_TABLES = (
     marts.RESULTS,
@@ -9,6 +9,7 @@ SQL_TABLES = (
     marts.INHOUSE_FILES,
     marts.INHOUSE_CHANGES,
     connected.SLURM_JOBS,
+    hosts.RUN_HOSTS,
     marts.VERIFIED_TIMES,
     prices.PRICES,
     prices.PRICE_HISTORY,

@@ -23,7 +23,8 @@ create temp macro run_id_fields() as result_id_fields() || [
 ];
 
 -- Settings that are added to stated_runs go here. Each enters a result's id only where runs that
--- are otherwise alike state different values for it.
+-- are otherwise alike state different values for it. host_settings is a hash of a record's.
 create temp macro added_settings() as [
-    'base_model', 'training_task', 'parameters', 'pcie_generation', 'host_link_gb_s'
+    'base_model', 'training_task', 'parameters', 'pcie_generation', 'host_link_gb_s',
+    'host_settings'
 ];

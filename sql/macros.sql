@@ -42,6 +42,9 @@ end;
 
 create temp macro place_of(file, line) as concat(file, ', line ' || line);
 
+-- What all spellings of a chip share, as h100 in "NVIDIA H100 80GB HBM3".
+create temp macro chip_of(name) as nullif(regexp_extract(lower(name), '[a-z]+\d{2,}'), '');
+
 -- Names count as one if they differ only in their punctuation.
 create temp macro name_key(name) as regexp_replace(name, '[-_.]', '', 'g');
 

@@ -9,6 +9,7 @@ from trainrank.answers import (
     compare,
     connect,
     cost,
+    diagnose,
     explain,
     health,
     layouts,
@@ -61,6 +62,7 @@ class Data(OpenHome):
     cost = cost.cost
     upgrade = upgrade.upgrade
     compare = compare.compare
+    diagnose = diagnose.diagnose
     power = power.power
     layouts = layouts.layouts
     health = health.health

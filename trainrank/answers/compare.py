@@ -1,17 +1,18 @@
 """Why equal hardware runs at different speeds: compares two sides, or lists the largest gaps."""
 
-import json
 from dataclasses import dataclass, replace
+from math import log1p
 
 from trainrank.answers import compare_notes
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.compare_notes import Difference, MeasuredGap, Throttling
+from trainrank.answers.own_runs import OwnRuns, read_own_runs
 from trainrank.answers.reader import Reader, question
-from trainrank.answers.sides import Side, TimedRun, describe, find_side
+from trainrank.answers.sides import Side, describe, find_side
+from trainrank.answers.suspects import Inquiry, inquire
 from trainrank.answers.workloads import find_workload
 from trainrank.errors import UserError
 from trainrank.models.diagnosis.gaps import (
-    SETTINGS,
     Result,
     Share,
     by_hardware,
@@ -19,9 +20,10 @@ from trainrank.models.diagnosis.gaps import (
     gap,
     paired,
 )
+from trainrank.models.diagnosis.run_settings import PLACES, Contrast, contrasts
 from trainrank.rounds import round_number
 from trainrank.rows import field_names
-from trainrank.text import as_text, configuration, counted, listed
+from trainrank.text import configuration, counted, listed
 
 _THROTTLED_SHARE = 0.05
 
@@ -101,7 +103,7 @@ def compare(
     one, *named = (find_side(data, typed, name) for typed in (first, second) if typed is not None)
     like = _on_like_hardware(data, one.results)
     other = named[0] if named else _peers(one, like)
-    row, throttling = _measure(data, one, other, like)
+    row, findings = _measure(data, one, other, like)
     peers = [] if named or one.is_provider else _standing(one, other)
     for own in (peer for peer in peers if peer.is_subject):
         row = replace(row, place=own.place, peer_count=len(peers) - 1)
@@ -110,7 +112,7 @@ def compare(
         summary=" ".join(compare_notes.summary(row)),
         records=[row],
         columns=[n for n in field_names(row) if peers or n not in ("place", "peer_count")],
-        findings=list(compare_notes.advice(row, throttling)),
+        findings=findings,
         notices=data.notices if is_public else (),
         sides=(one, other),
         peers=peers,
@@ -177,7 +179,7 @@ def _of_last(results: list[Result], rounds: set[str | None]) -> list[Result]:
 
 def _measure(
     data: Reader, one: Side, other: Side, like: list[Result]
-) -> tuple[MeasuredGap, Throttling]:
+) -> tuple[MeasuredGap, list[str]]:
     if [(r.result_id, r.run_id) for r in one.results] == [
         (r.result_id, r.run_id) for r in other.results
     ]:
@@ -185,13 +187,20 @@ def _measure(
     ours, theirs = _same_rounds(one.results, other.results)
     if not (is_like := bool(ours)):
         ours, theirs = _unlike(one, other)
+    is_own = is_like and all(row.source == "inhouse" for row in ours + theirs)
+    is_slower = gap(ours, theirs).gap > 0
+    slow, fast = (ours, theirs) if is_slower else (theirs, ours)
+    own = read_own_runs(data, slow, fast, like) if is_own else OwnRuns([], set(), [], [])
     margin, shares = None, list[Share]()
-    if is_like and all(row.source == "inhouse" and not row.run_id for row in ours + theirs):
-        margin, shares = _shares(data, ours, theirs, like)
+    if is_own and not any(row.run_id for row in ours + theirs):
+        margin, shares = _shares(own, is_slower)
     found, throttling = gap(ours, theirs, margin), _throttling(data, ours, theirs)
-    changed = [Difference(n, *map(compare_notes.time_share, two)) for n, two in throttling.items()]
-    changed += [Difference(name, *two) for name, two in differences(ours, theirs).items()]
-    return MeasuredGap(
+    shares = shares if found.verdict in ("slower", "faster") else []
+    differing = _differing(slow, fast, own, are_places=one.is_provider or other.is_provider)
+    name, size = (one if is_slower else other).name, abs(log1p(found.gap))
+    inquiry = inquire(name, differing, own, size, shares)
+    is_telling = is_like and compare_notes.is_worth_explaining(found, is_own=is_own)
+    row = MeasuredGap(
         subject=one.name,
         reference=other.name,
         hardware=[f"{w} on {configuration(n, name)}" for w, name, n in by_hardware(ours)],
@@ -201,9 +210,37 @@ def _measure(
         run_count=sum(row.run_count for row in ours),
         reference_run_count=sum(row.run_count for row in theirs),
         **vars(found),
-        differences=changed,
-        shares=shares if found.verdict in ("slower", "faster") else [],
-    ), throttling
+        differences=_differences(differing, inquiry, throttling, is_slower=is_slower),
+        shares=shares,
+        suspects=inquiry.suspects if is_telling else [],
+        next_runs=inquiry.next_runs if is_telling else [],
+    )
+    causes = compare_notes.causes(row, inquiry, throttling) if is_telling else ()
+    return row, [*compare_notes.cautions(row), *causes]
+
+
+def _differing(
+    slow: list[Result], fast: list[Result], own: OwnRuns, *, are_places: bool
+) -> dict[str, Contrast]:
+    if not own.runs:
+        return {name: Contrast(*two) for name, two in differences(slow, fast).items()}
+    # That two providers' runs have other ids and notes is no news.
+    is_many = are_places or sum(bool(run.side) for run in own.runs) > 2
+    dull = own.labels - (set() if are_places else set(PLACES)) if is_many else set()
+    return {name: both for name, both in contrasts(own.runs).items() if name not in dull}
+
+
+def _differences(
+    differing: dict[str, Contrast], inquiry: Inquiry, throttling: Throttling, *, is_slower: bool
+) -> list[Difference]:
+    """Throttling, the suspects in their order, the labels, and what only one side states."""
+    rest = sorted(differing, key=lambda name: not differing[name].is_known)
+    rows = [Difference(n, *map(compare_notes.time_share, two)) for n, two in throttling.items()]
+    for name in dict.fromkeys([*(suspect.setting for suspect in inquiry.suspects), *rest]):
+        both = differing[name]
+        slow = f"{both.slow} ({both.remark})" if both.remark else both.slow
+        rows.append(Difference(name, *((slow, both.fast) if is_slower else (both.fast, slow))))
+    return rows
 
 
 def _throttling(data: Reader, ours: list[Result], theirs: list[Result]) -> Throttling:
@@ -218,7 +255,8 @@ def _throttling(data: Reader, ours: list[Result], theirs: list[Result]) -> Throt
 def _unlike(one: Side, other: Side) -> tuple[list[Result], list[Result]]:
     """Pairs two results of one workload on different hardware, which is then part of their gap."""
     if one.is_provider or other.is_provider:
-        names = [listed(sorted({r.accelerator for r in side.results})[:5]) for side in (one, other)]
+        chips = [{r.accelerator or "CPU" for r in side.results} for side in (one, other)]
+        names = [listed(sorted(own)[:5]) for own in chips]
         raise UserError(
             f"{one.name} and {other.name} share no workload, accelerator and count. The first has"
             f" {names[0]}, the second {names[1]}. Only equal names count as one accelerator."
@@ -230,23 +268,19 @@ def _unlike(one: Side, other: Side) -> tuple[list[Result], list[Result]]:
     return [ours], [replace(theirs, accelerator=ours.accelerator, accelerator_count=count)]
 
 
-def _shares(
-    data: Reader, ours: list[Result], theirs: list[Result], like: list[Result]
-) -> tuple[float | None, list[Share]]:
+def _shares(own: OwnRuns, is_slower: bool) -> tuple[float | None, list[Share]]:
     """The margin of the whole gap's interval, if the runs can tell it, and the gap's parts."""
     from trainrank.models.diagnosis.attribution import Run, attribute
 
-    sides = {row.result_id: 1 for row in ours} | {row.result_id: -1 for row in theirs}
-    own, shared = (r for r in like + ours + theirs if r.source == "inhouse"), by_hardware(ours)
-    results, runs = {r.result_id: r for r in own if r.hardware in shared}, []
-    for run in data.rows(TimedRun, "timed_runs", ids=list(results)):
-        if run.status == "success" and run.job_minutes:
-            result = results[run.result_id]
-            settings = json.loads(run.other or "{}") | {
-                n: as_text(result.settings[n]) for n in SETTINGS
-            }
-            runs.append(
-                Run(result.hardware, sides.get(run.result_id, 0), run.job_minutes, settings)
+    whole, parts = attribute(
+        [
+            Run(
+                run.hardware,
+                run.side if is_slower else -run.side,
+                run.job_minutes,
+                {name: value for name, value in run.settings.items() if name not in own.labels},
             )
-    whole, parts = attribute(runs)
+            for run in own.runs
+        ]
+    )
     return (whole.high - whole.value if whole else None), parts

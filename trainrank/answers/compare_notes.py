@@ -1,14 +1,17 @@
 """The row that `compare` returns, and its wording: how large the gap is, and what to try next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from trainrank.models.diagnosis.gaps import Gap, Share
+from trainrank.answers.suspects import Inquiry, NextRun, Suspect
+from trainrank.models.diagnosis.gaps import NEGLIGIBLE, Gap, Share
+from trainrank.models.diagnosis.suspects import CLEARED, CONFIRMED, OPEN
 from trainrank.text import change, counted, interval, listed
 
 # By cause, the share of time on each side, where these differ.
 Throttling = dict[str, tuple[float | None, float | None]]
 
+_MOST_NAMED = 3
 _THROTTLES = {
     "thermal_throttling": "throttled by heat",
     "power_capping": "held back by its power cap",
@@ -50,6 +53,8 @@ class MeasuredGap(Gap, _Sides):
     shares: list[Share]
     place: int | None = None
     peer_count: int | None = None
+    suspects: list[Suspect] = field(default_factory=list)
+    next_runs: list[NextRun] = field(default_factory=list)
 
 
 def time_share(share: float | None) -> str:
@@ -78,38 +83,76 @@ def summary(row: MeasuredGap) -> Iterator[str]:
         yield f"It is in place {row.place} of {row.peer_count + 1}."
 
 
-def advice(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:
+def cautions(row: MeasuredGap) -> Iterator[str]:
     unestimated = [share for share in row.shares if share.effect is None]
     total = sum(share.share or 0 for share in row.shares)
     if row.shares and not unestimated and abs(total - 1) > 0.05:
         yield f"The parts make {total:.0%}, since the gap differs between the configurations."
     if not row.is_same_round and len(row.rounds) > 1:
         yield f"These are of rounds {listed(row.rounds)}, so the later has newer software."
-    if row.verdict == "equal" or row.exceeds_noise is False or not row.is_like_hardware:
-        return
-    changed = [d.setting for d in row.differences if d.setting not in _THROTTLES]
+
+
+def is_worth_explaining(found: Gap, *, is_own: bool) -> bool:
+    """A team can settle an unclear gap by the very runs that would explain it."""
+    is_large = found.verdict != "equal" and abs(found.gap) > NEGLIGIBLE
+    return is_large and (is_own or found.exceeds_noise is not False)
+
+
+def causes(row: MeasuredGap, inquiry: Inquiry, throttling: Throttling) -> Iterator[str]:
     yield from (throttled := list(_throttled(row, throttling)))
-    if changed or not throttled:
-        lead = next(
-            iter([share for share in row.shares if share.is_supported] or unestimated), None
-        )
-        yield from _likely_cause(row, lead, lead.recorded if lead else changed)
+    slow = row.subject if row.gap > 0 else row.reference
+    if confirmed := inquiry.named(CONFIRMED):
+        yield from map(_confirmation, confirmed)
+        return
+    if suspects := inquiry.named(OPEN):
+        yield from _suspicion(suspects)
+    elif not throttled:
+        yield _none_left(inquiry)
+    for fault in inquiry.other_faults[:_MOST_NAMED]:
+        yield f"On {slow}, trainrank diagnose also warns of {fault.check}: {fault.found}"
+    if inquiry.unlike:
+        names = listed(sorted(inquiry.unlike)[:_MOST_NAMED])
+        yield f"Some of your other runs there tell nothing, as they also differ in {names}."
+    yield from _proposal(inquiry.next_runs)
 
 
-def _likely_cause(row: MeasuredGap, lead: Share | None, names: list[str]) -> Iterator[str]:
-    if not names:
-        yield (
-            "No recorded setting accounts for it. Record more of each machine, as with"
-            " torch.utils.collect_env and nvidia-smi -q."
-        )
-    elif lead and lead.is_supported and len(lead.settings) == 1:
-        yield f"{lead.share:.0%} of the gap goes with {names[0]}, which varies by itself."
-    elif len(names) == 1:
+def _confirmation(suspect: Suspect) -> str:
+    within = interval(suspect.effect_low, suspect.effect_high)
+    return (
+        f"Your runs confirm {suspect.setting}: {suspect.slow_value}, against {suspect.fast_value},"
+        f" is associated with {change(suspect.effect).lstrip('+')} more time (95% interval"
+        f" {within}; {counted(suspect.run_count or 0, 'run')})."
+    )
+
+
+def _suspicion(suspects: list[Suspect]) -> Iterator[str]:
+    first, names = suspects[0], [suspect.setting for suspect in suspects]
+    if len(names) == 1:
         yield f"The gap goes with {names[0]}, unless something unrecorded differs too."
-        yield _next_run(row, names[0])
     else:
         yield f"These change together, so their parts cannot be told apart: {listed(names)}."
-        yield _next_run(row, names[0])
+    if first.finding:
+        yield f"The first suspect is {first.setting}, of which diagnose warns: {first.finding}"
+
+
+def _none_left(inquiry: Inquiry) -> str:
+    cleared = "Your runs clear every setting that differs. " * bool(inquiry.named(CLEARED))
+    return (
+        f"{cleared}No recorded setting accounts for it. Record both jobs with trainrank record, as"
+        " root if you can, and run nccl-tests on both."
+    )
+
+
+def _proposal(runs: list[NextRun]) -> Iterator[str]:
+    changes = [
+        listed([f"{name} set to {value}" for name, value in run.changes.items()]) for run in runs
+    ]
+    if len(runs) == 1:
+        yield f"A run that would separate it: {runs[0].like} again, with only {changes[0]}."
+    elif runs:
+        yield f"{len(runs)} runs would tell. Make each as {runs[0].like}, then compare again:"
+        for number, own in enumerate(changes, 1):
+            yield f"{number}. With only {own}." if own else f"{number}. Unchanged, against chance."
 
 
 def _throttled(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:
@@ -122,10 +165,3 @@ def _throttled(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:
                 f"Throttling differs: a GPU of {slow} was {_THROTTLES[cause]}"
                 f" {time_share(own)}, against {time_share(other)}. See trainrank health."
             )
-
-
-def _next_run(row: MeasuredGap, setting: str) -> str:
-    slow, fast = (row.subject, row.reference) if row.gap > 0 else (row.reference, row.subject)
-    values = {d.setting: d.reference_value if row.gap > 0 else d.value for d in row.differences}
-    target = f"set to {values[setting]}" if setting in values else f"as on {fast}"
-    return f"A run that would separate it: {slow} again, with only {setting} {target}."

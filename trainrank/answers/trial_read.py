@@ -20,10 +20,12 @@ from trainrank.answers.gpus import GpuSummary
 from trainrank.answers.neighbours import add_neighbours
 from trainrank.answers.quality import UnknownName
 from trainrank.answers.reader import Tables
+from trainrank.answers.trial_hosts import CheckedHost, check_machines, fault_notes, files_by_host
 from trainrank.catalog.entries import load_catalog
 from trainrank.database import Connection
 from trainrank.errors import UserError
 from trainrank.home import Home
+from trainrank.host import Host
 from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.options import Options
@@ -31,8 +33,7 @@ from trainrank.rows import field_names, grouped
 from trainrank.schemas.marts import INHOUSE_RUNS
 from trainrank.settings import ModelSettings
 from trainrank.sources.declaration import Item, registered_sources
-from trainrank.sources.hosts.environment import is_environment_file, read_environment_files
-from trainrank.sources.logs.files import is_training_log
+from trainrank.sources.hosts.files import is_evidence_file
 from trainrank.sources.prices.currency import main_currency
 from trainrank.sources.prices.source import PRICES
 from trainrank.sources.prices.stated import Prices
@@ -73,30 +74,26 @@ class _Status:
 
 
 def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
-    if paths and options == Options() and all(map(_is_environment, paths)):
-        return _machines(paths)
+    if paths and options == Options() and all(map(is_evidence_file, paths)):
+        return check_machines(home, paths)
     options = with_model_found(home, options, keep=False)
     return check_filings(home, list(prepare_filings(home, entries_of(paths), options)))
 
 
-def _is_environment(path: Path) -> bool:
-    return is_environment_file(path) and not is_training_log(path)
-
-
 def entries_of(paths: list[Path]) -> list[Entry]:
-    """One entry per path. Environment files among them go with each of the others."""
+    """One entry per path. Files that describe a machine go with each of the others."""
     if not paths:
         raise UserError("Name a file or a folder.")
     for path in (path for path in paths if not path.exists()):
         raise UserError(f"There is no file or folder {path}.")
-    environments = [path for path in paths if _is_environment(path)]
+    environments = dict.fromkeys(filter(is_evidence_file, paths))
     others = [p for p in paths if p not in environments and not p.name.endswith(OPTIONS_SUFFIX)]
-    if not others:
-        others, environments = environments[:1] or paths, environments[1:]
+    if environments and not others:
+        return [Entry(first.absolute(), rest) for first, *rest in files_by_host([*environments])]
     # "." and ".." are no names.
-    named = dict.fromkeys(p.resolve() if p.name in ("", "..") else p.absolute() for p in others)
+    named = (p.resolve() if p.name in ("", "..") else p.absolute() for p in others or paths)
     companions = Companions()
-    return [Entry(path, environments or companions.of(path)) for path in named]
+    return [Entry(path, [*environments] or companions.of(path)) for path in dict.fromkeys(named)]
 
 
 def check_filings(home: Home, filings: list[Filing]) -> Checked:
@@ -129,6 +126,7 @@ def check_store(
     build.make(
         "unknown_names",
         "purchases",
+        "stg_hosts",
         *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
     )
     data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
@@ -141,14 +139,16 @@ def check_store(
     problems = [*problems, *data.rows(Rejection, "checked_incomplete")]
     tables = [table for contents in entries for table in _tables(contents)]
     gpus = [gpu for table in tables for gpu in table.gpus]
-    others: Sequence[object] = gpus or prices or purchases
+    hosts = data.table(CheckedHost, "stg_hosts")
+    others: Sequence[object] = gpus or prices or purchases or hosts
     notes = [*map(_price_note, priced), *(note for contents in entries for note in contents.notes)]
     cautions = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts) + cautions
+    cautions += fault_notes(home, [Host.from_json(text) for text in data.column("checked_hosts")])
     apart = ["The prices are not listed among the runs; check their files alone for that."]
     return Checked(
         summary=_summary(
             {"run": len(runs), "logged GPU": len(gpus)}
-            | {"price": len(prices), "purchase price": len(purchases)},
+            | {"price": len(prices), "purchase price": len(purchases), "host": len(hosts)},
             problems,
             doubts,
         ),
@@ -185,20 +185,6 @@ def _cheapest(prices: list[CheckedPrice]) -> list[CheckedPrice]:
         )
         for _, own in sorted(alike.items())
     ]
-
-
-def _machines(paths: list[Path]) -> Checked:
-    machines = read_environment_files(paths)
-    names = list(dict.fromkeys(name for fields in machines for name in fields))
-    advice = [f"Give it with its runs: trainrank add runs.csv {paths[0]}"]
-    return Checked(
-        summary="This describes a machine.",
-        warnings=advice,
-        brief_warnings=advice,
-        columns=names,
-        cells=lambda: ([fields.get(name) for name in names] for fields in machines),
-        machines=machines,
-    )
 
 
 def _summary(counts: dict[str, int], problems: list[Rejection], doubts: list[Rejection]) -> str:

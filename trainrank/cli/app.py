@@ -11,6 +11,11 @@ from trainrank.garbage import collecting_rarely
 
 @collecting_rarely()
 def main() -> None:
+    if sys.argv[1:2] == ["record"]:
+        # The job is not to wait for the other commands to load.
+        from trainrank import recorder
+
+        recorder.main(sys.argv[2:], "trainrank record")
     # Here, so that they too load with little collecting.
     from trainrank.cli.command_line import app
     from trainrank.cli.render.output import tell

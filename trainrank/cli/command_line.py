@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trainrank.cli.commands import files, forecasts, operations, questions, upgrade
+from trainrank.cli.commands import files, forecasts, hosts, operations, questions, upgrade
 from trainrank.cli.commands.options import HomeOption
 from trainrank.home import HOME_VARIABLE
 
@@ -21,6 +21,7 @@ app.add_typer(files.app)
 app.add_typer(forecasts.app)
 app.add_typer(upgrade.app)
 app.add_typer(questions.app)
+app.add_typer(hosts.app)
 
 
 def _print_version(asked: bool) -> None:

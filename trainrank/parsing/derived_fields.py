@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from trainrank.catalog.spellings import is_same_accelerator, names_its_form
-from trainrank.parsing.fields import FIELDS, Environment
+from trainrank.host import Environment
+from trainrank.parsing.fields import FIELDS
 from trainrank.parsing.words import split_count
 from trainrank.schemas.columns import NUMBER, WHOLE
 from trainrank.validation import LARGEST_EXACT_WHOLE

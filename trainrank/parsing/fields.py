@@ -9,9 +9,6 @@ from trainrank.parsing.quantities import Units
 from trainrank.schemas.columns import FLAG, MOMENT, NUMBER, TEXT, WHOLE, Kind, kind_of
 from trainrank.schemas.inhouse import STATED_RUNS
 
-# The fields that an environment file states, as text, by name.
-Environment = dict[str, str]
-
 _GPU = "(?:gpu|accelerator|device|chip|tpu)"
 _COUNT_OF = "(?:#|n|no|num|nr|number|total)(?:of)?"
 _TRAINING = "(?:(?:total|train|training|wall|wallclock|elapsed|run)){0,2}"

@@ -52,8 +52,7 @@ select
     job_id,
     hosts,
     name_key(workload) as workload_key,
-    -- What all spellings of a chip share, as h100 in "NVIDIA H100 80GB HBM3".
-    nullif(regexp_extract(lower(accelerator), '[a-z]+\d{2,}'), '') as chip,
+    chip_of(accelerator) as chip,
     accelerator_count,
     epoch(started_at) as start_s,
     epoch(started_at) + 60 * minutes as end_s,

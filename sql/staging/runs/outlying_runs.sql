@@ -6,6 +6,7 @@ with speeds as (
         workload,
         accelerator,
         accelerator_count,
+        is_recorded,
         case
             when tokens_per_second is not null then 'tokens'
             when samples_per_second is not null then 'samples'
@@ -63,6 +64,8 @@ apart as (
             and grouped.measure = usual.measure
     where
         grouped.band != usual.band
+        -- A recorded job is not misread, and is often recorded because it is slow.
+        and (is_faster or not grouped.is_recorded)
         -- Far from the others' counts, poor scaling can explain some of a gap.
         and factor > 5 * case
             when is_faster then greatest(usual.least_count / grouped.accelerator_count / 8, 1)

@@ -16,7 +16,7 @@ select
     runs.benchmark,
     runs.accelerator,
     names.variants,
-    runs.accelerator_count,
+    nullif(runs.accelerator_count, 0) as accelerator_count,
     runs.node_count,
     coalesce(runs.tensor_parallel, 1)::double * coalesce(runs.pipeline_parallel, 1)
     * coalesce(runs.context_parallel, 1) * coalesce(runs.data_parallel, 1) as layout_count,
@@ -28,10 +28,11 @@ select
     runs.excess_mfu,
     runs.average_power_w,
     if(runs.energy_scope = 'accelerators', null, runs.energy_kj)
-    * 1000 / (runs.minutes * 60 * runs.accelerator_count) as watts_by_energy,
+    * 1000 / (runs.minutes * 60 * nullif(runs.accelerator_count, 0)) as watts_by_energy,
     coalesce(runs.tdp_w, names.tdp_w) as tdp_w,
     runs.step_time_s,
-    runs.global_batch_size
+    runs.global_batch_size,
+    runs.host_settings is not null as is_recorded
 from stg_inhouse_runs as runs
 left join names on runs.accelerator = names.accelerator
 where runs.status = 'success'

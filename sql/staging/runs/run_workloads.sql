@@ -1,6 +1,7 @@
 -- One row per in-house run: the workload in which it is compared.
 -- It joins an MLPerf benchmark only if declared to be one; a mere namesake gets `_inhouse`.
 -- The most measured dataset and sequence length bear the plain name, and others a suffix.
+-- So does a run without accelerators, which is compared with its like only.
 with public_names as (
     select
         name as benchmark,
@@ -27,12 +28,16 @@ named as (
         runs.run_key,
         runs.dataset,
         runs.sequence_length,
-        runs.workload as stated_workload,
         case
+            when runs.accelerator_count = 0 then null
             when runs.minutes is null and runs.status = 'success' then null
             when coalesce(runs.is_benchmark, benchmarks.declared_by_name) then benchmarks.benchmark
         end as benchmark,
-        runs.workload || if(benchmarks.key is null, '', '_inhouse') as own_name
+        runs.workload || case
+            when runs.accelerator_count = 0 then if(ends_with(runs.workload, '_cpu'), '', '_cpu')
+            else if(benchmarks.key is null, '', '_inhouse')
+        end as own_name,
+        benchmarks.key is not null and runs.accelerator_count is distinct from 0 as is_public_name
     from distinct_runs as runs
     left join benchmarks on name_key(runs.workload) = benchmarks.key
 ),
@@ -59,7 +64,7 @@ usual as (
 select
     named.run_key,
     named.benchmark,
-    named.benchmark is null and named.own_name != named.stated_workload as is_namesake,
+    named.benchmark is null and named.is_public_name as is_namesake,
     coalesce(named.benchmark, concat_ws(
         '_',
         named.own_name,

@@ -1,5 +1,14 @@
 -- One row per in-house run, with the id of its result: a hash of the settings in id_fields.sql.
-with resolved as (
+with recorded as (
+    select
+        run_key,
+        stable_hash(list_sort(list(distinct settings_key))) as host_settings
+    from hosts_of_runs
+    where settings_key is not null
+    group by run_key
+),
+
+resolved as (
     select
         runs.* replace (
             names.workload as workload,
@@ -10,9 +19,11 @@ with resolved as (
         ),
         names.benchmark,
         runs.workload as stated_workload,
-        runs.accelerator as stated_accelerator
+        runs.accelerator as stated_accelerator,
+        recorded.host_settings
     from distinct_runs as runs
     inner join run_workloads as names on runs.run_key = names.run_key
+    left join recorded on runs.run_key = recorded.run_key
     left join accelerator_spellings as matched
         on
             runs.accelerator = matched.spelling

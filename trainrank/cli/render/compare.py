@@ -1,10 +1,11 @@
 """Prints a comparison, or the largest gaps."""
 
 from trainrank.answers.compare import Comparison, LargestGaps, Peer, StackGap
+from trainrank.answers.suspects import Suspect
 from trainrank.cli.render.output import Cells, write_cells, write_notes
-from trainrank.text import change, configuration, figure, interval
+from trainrank.text import change, configuration, figure, interval, joined, printable
 
-_MOST_ROWS = 10
+_MOST_ROWS, _MOST_ONE_SIDED = 10, 5
 _TITLES = {
     "underperformer": "Results that trail their median peer on like hardware",
     "software_gain": "Gains on a submitter's same hardware, from one round to its next",
@@ -21,11 +22,17 @@ def draw_comparison(answer: Comparison | LargestGaps) -> None:
         f"{title}{', mostly' * (len(side.results) > 1)}"
         for title, side in zip(("First", "Second"), answer.sides, strict=True)
     )
+    suspects = {suspect.setting: suspect for suspect in row.suspects}
+    one_sided = [d for d in row.differences if "unknown" in (d.value, d.reference_value)]
+    unlisted = one_sided if len(one_sided) > _MOST_ONE_SIDED else []
     differences = (
         {"What differs": d.setting, first: d.value, second: d.reference_value}
+        | {"Evidence": _evidence(suspects.get(d.setting))}
         for d in row.differences
+        if d not in unlisted
     )
-    write_cells(differences, text={"What differs", first, second}, clip=[second, first])
+    text = {"What differs", first, second, "Evidence"}
+    write_cells(differences, text=text, clip=[second, first])
     shares = (
         {
             "Part": share.name,
@@ -38,7 +45,19 @@ def draw_comparison(answer: Comparison | LargestGaps) -> None:
         if share.effect is not None
     )
     write_cells(shares, text={"Part", "Verdict"}, clip=["Part"])
-    return write_notes(*answer.findings, *answer.notices)
+    known_once = f"Known on one side only: {joined(*(d.setting for d in unlisted))}."
+    write_notes(*[known_once] * bool(unlisted), *answer.findings, *answer.notices)
+    for suspect in row.suspects:
+        if suspect.verdict == "confirmed" and suspect.command:
+            # Not folded, so that it can be copied.
+            print(printable(f"To change {suspect.setting}: {suspect.command}"))
+    return None
+
+
+def _evidence(suspect: Suspect | None) -> str:
+    if suspect is None or suspect.verdict == "open":
+        return "diagnose warns" if suspect and suspect.finding else ""
+    return f"{suspect.verdict} by runs"
 
 
 def _draw_gaps(answer: LargestGaps) -> None:

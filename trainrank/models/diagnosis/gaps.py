@@ -9,7 +9,7 @@ from statistics import fmean, variance
 from trainrank.rows import grouped
 from trainrank.text import as_text
 
-Hardware = tuple[str, str, int]
+Hardware = tuple[str, str | None, int]
 
 SETTINGS = (
     *("framework", "framework_version", "container_version", "cuda_version"),
@@ -23,7 +23,7 @@ SETTINGS = (
 )
 UNRECORDED = "anything unrecorded"
 # No team would change provider for a smaller gap.
-_NEGLIGIBLE = 0.02
+NEGLIGIBLE = 0.02
 # Two sides are called equal only if the whole interval lies within this.
 _EQUIVALENCE_MARGIN = 0.1
 
@@ -35,7 +35,7 @@ class Result:
     result_id: str
     source: str
     workload: str
-    accelerator: str
+    accelerator: str | None
     accelerator_count: int
     round: str | None
     submitter: str | None
@@ -193,6 +193,6 @@ def _margin(pairs: list[tuple[_Side, _Side]], gaps: list[float]) -> float | None
 
 
 def _verdict(mean: float, margin: float) -> str:
-    if abs(mean) > max(margin, _NEGLIGIBLE):
+    if abs(mean) > max(margin, NEGLIGIBLE):
         return "slower" if mean > 0 else "faster"
     return "equal" if abs(mean) + margin <= _EQUIVALENCE_MARGIN else "unclear"

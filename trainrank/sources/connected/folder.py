@@ -14,6 +14,7 @@ from trainrank.parsing.entry import Entry
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.privacy import people_in, scrub_document
 from trainrank.sources.connected.query import Pulled, Query
+from trainrank.sources.hosts.records import record_folders
 from trainrank.sources.runs.inventory import take_inventory
 from trainrank.sources.runs.producers import Produced, read_produced
 from trainrank.sources.runs.tracker_folders import run_folders
@@ -74,11 +75,12 @@ def _entry(where: Path) -> Entry:
 
 
 def _units(entry: Entry) -> dict[str, list[str]]:
-    """The files of each thing that is read as a whole: a run folder, or else a single file."""
+    """The files of each thing that is read as a whole: a run's folder, or else one file."""
     folders, units = run_folders(entry), defaultdict(list)
+    recorded = {part: run for run, parts in record_folders(entry.files).items() for part in parts}
     for path in entry.files:
         above = (name for parent in PurePosixPath(path).parents if (name := str(parent)) in folders)
-        units[next(above, path)].append(path)
+        units[recorded.get(path.rpartition("/")[0]) or next(above, path)].append(path)
     return units
 
 

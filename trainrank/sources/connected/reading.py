@@ -42,13 +42,16 @@ def read_part(item: Item) -> PartRead:
     for thing in things:
         contents.rejections += [replace(r, path=part.file_of(r.path)) for r in thing.rejections]
         contents.notes += thing.notes
-    tables = dict.fromkeys(("pulled_runs", "pulled_jobs", "pulled_gpus"), pd.DataFrame())
+    tables = dict.fromkeys(
+        ("pulled_runs", "pulled_jobs", "pulled_gpus", "pulled_hosts"), pd.DataFrame()
+    )
     if part.kind == "slurm":
         tables["pulled_jobs"] = _rows(part, things, "started_at", "ended_at")
     elif part.kind == "prometheus":
         tables["pulled_gpus"] = _rows(part, things, "started_at")
     else:
         tables["pulled_runs"] = _runs(part, things, contents)
+        tables["pulled_hosts"] = _hosts(part, things)
     return PartRead(Batch(item.stamp, tables, contents.rejections), contents)
 
 
@@ -56,6 +59,15 @@ def _rows(part: Part, things: list[Pulled], *moments: str) -> pd.DataFrame:
     rows = pd.DataFrame([row for thing in things for row in thing.rows])
     parsed = {n: pd.to_datetime(rows[n], format="ISO8601") for n in moments if n in rows}
     return rows.assign(**parsed, file=part.file_of(""), connection=part.kept.name)
+
+
+def _hosts(part: Part, things: list[Pulled]) -> pd.DataFrame:
+    return pd.DataFrame(
+        host | {"file": part.file_of(host["file"]), "run_files": [part.file_of(run["path"])]}
+        for thing in things
+        for run in thing.rows
+        for host in run.get("hosts", ())
+    )
 
 
 def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataFrame:

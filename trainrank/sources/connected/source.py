@@ -27,8 +27,9 @@ def read_batch(item: Item) -> "Batch":
 
 def _tables() -> "Sequence[DataFrameSchema]":
     from trainrank.schemas.connected import PULLED_JOBS, PULLED_RUNS
+    from trainrank.schemas.hosts import PULLED_HOSTS
 
-    return [PULLED_RUNS, PULLED_JOBS]
+    return [PULLED_RUNS, PULLED_JOBS, PULLED_HOSTS]
 
 
 CONNECTED = Source("connected", _find, read_batch, stored_tables=_tables, noun="connection")

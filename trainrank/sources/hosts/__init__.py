@@ -1,1 +1,1 @@
-"""Descriptions of the machines that a team runs on."""
+"""Reads what tools say of a machine: pasted output, and the folders of `trainrank record`."""

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from trainrank.catalog.spellings import is_same_accelerator
-from trainrank.decoding import decode, preview
+from trainrank.decoding import decode
 from trainrank.errors import BadFileError, UserError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.parsing.fields import Environment
+from trainrank.host import Environment
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions
 
+COLLECT_ENV, NVIDIA_SMI = "torch.utils.collect_env output", "nvidia-smi -q output"
 # How much of a file `environment_kind` needs.
 HEAD_BYTES = 2**16
 _VERSION = r"(\d+(?:\.\d+)+)"
@@ -44,15 +45,8 @@ _NVIDIA_SMI = {
 
 def environment_kind(head: str) -> str | None:
     if re.search(r"^PyTorch version: .*\nIs debug build", head.replace("\r", ""), re.M):
-        return "torch.utils.collect_env output"
-    return "nvidia-smi -q output" if "=NVSMI LOG=" in head else None
-
-
-def is_environment_file(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return environment_kind(preview(file.read(HEAD_BYTES))) is not None
+        return COLLECT_ENV
+    return NVIDIA_SMI if "=NVSMI LOG=" in head else None
 
 
 def read_environment_files(paths: list[Path]) -> list[Environment]:

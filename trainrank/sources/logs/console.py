@@ -40,10 +40,10 @@ def framework_of(path: Path) -> Framework | None:
         ):
             for framework in FRAMEWORKS.values():
                 if any(True for _ in events_in(block, framework.steps)):
-                    return None if _is_table(head) else framework
+                    return None if is_table_of_runs(preview(head)) else framework
                 if not started and any(True for _ in events_in(block, framework.starts)):
                     started = framework
-    return None if started and _is_table(head) else started
+    return None if started and is_table_of_runs(preview(head)) else started
 
 
 def read_console(path: Path, framework: Framework) -> tuple[list[LoggedRun], str]:
@@ -92,9 +92,9 @@ def _hashed(file: BinaryIO, digest: "hashlib._Hash") -> Iterator[bytes]:
         yield block
 
 
-def _is_table(head: bytes) -> bool:
+def is_table_of_runs(head: str) -> bool:
     """Whether the file starts as a table of runs, which may quote a log's line in a cell."""
-    for line in preview(head).splitlines()[:_HEADER_LINES]:
+    for line in head.splitlines()[:_HEADER_LINES]:
         cells = re.split(r'[,;\t|"]', line[:2000])
         fields = {heading.field.name for cell in cells if (heading := recognise(cell))}
         if len(fields) >= _HEADINGS_OF_A_TABLE and fields & _OF_RUNS and "DLLL {" not in line:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow
 
 from trainrank.errors import BadFileError
-from trainrank.parsing.fields import Environment
+from trainrank.host import Environment
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import Sheet, sheet_of_records
 from trainrank.sources.runs.contents import EntryContents, RunTable

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pyarrow
 
 from trainrank.parsing.folder import Rejection
+from trainrank.rows import Values
 from trainrank.sources.runs.sheet_runs import ColumnUse
 from trainrank.sources.telemetry.summary import Telemetry
 from trainrank.text import storable
@@ -43,6 +44,8 @@ class EntryContents:
     # A table per sheet. A frame for each would cost more than reading a small file does.
     runs: list[pyarrow.Table] = field(default_factory=list)
     logs: dict[str, Telemetry] = field(default_factory=dict)
+    # Rows of stated_hosts.
+    hosts: list[Values] = field(default_factory=list)
     rejections: list[Rejection] = field(default_factory=list)
     sources: dict[str, FileState] = field(default_factory=dict)
     parts: list[RunTable] = field(default_factory=list)
@@ -60,7 +63,7 @@ class EntryContents:
 
     @property
     def row_count(self) -> int:
-        return self.run_count + self.gpu_count
+        return self.run_count + self.gpu_count + len(self.hosts)
 
     def include(self, other: "EntryContents") -> None:
         """Adds what was read from one of the entry's files, but for its rejections."""

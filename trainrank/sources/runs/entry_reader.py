@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from trainrank.errors import UserError
 from trainrank.files import hash_json
 from trainrank.parsing.entry import Entry
+from trainrank.parsing.fields import SPEEDS, field_named
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Sheet
+from trainrank.sources.hosts.rows import host_row
 from trainrank.sources.runs.batching import BYTES_PER_ROW, in_batches, is_full
 from trainrank.sources.runs.collector import RunCollector, StartedSheet
 from trainrank.sources.runs.contents import EntryContents, FileState
@@ -18,6 +21,8 @@ from trainrank.sources.runs.producers import Produced, read_produced
 from trainrank.sources.runs.run_record import RunRecord
 from trainrank.sources.runs.table_file import TableFile
 from trainrank.text import counted, storable
+
+_OF_A_RUN = {"workload", *SPEEDS}
 
 
 def read_entry(entry: Entry, options: Options | None = None) -> EntryContents:
@@ -78,8 +83,10 @@ class StartedEntry:
 
     def _start_tables(self, inventory: Inventory) -> None:
         weight = 0
-        for path in inventory.tables:
-            file = TableFile(self._entry, path, self._options, inventory.environments_for(path))
+        for path in (*inventory.tables, *inventory.recorded_telemetry):
+            labels = inventory.recorded_telemetry.get(path)
+            options = Options(labels) if labels else self._options
+            file = TableFile(self._entry, path, options, inventory.environments_for(path))
             self._files.append(file)
             weight += file.weight
             # So that a large folder never has more than a batch of parsed files.
@@ -116,13 +123,19 @@ class StartedEntry:
             with self._entry.guarding(sheet.paths[0]):
                 self._runs.finish(sheet)
         refused = {rejection.path for rejection in self._entry.rejections}
+        read = {path for sheet in self._records if sheet.part.run_count for path in sheet.paths}
+        records = (record for found in self._produced for record in found.records)
+        self.contents.hosts += [row for r in records if r.path in read for row in r.hosts]
         for found in (found for found in self._produced if found.path in refused):
             self.contents.note(found.path, found.figures)
 
     def _finish_the_rest(self, inventory: Inventory) -> None:
         self.contents.needed |= dict.fromkeys(inventory.environment_files)
-        if not (inventory.tables or inventory.produced):
+        if is_bare := not (inventory.tables or inventory.produced):
             self._without_runs(inventory)
+        # Runs that are refused are to be added again, and their hosts with them.
+        if self.contents.row_count or (is_bare and not self._states_a_run):
+            self._add_hosts(inventory, [self._entry.path.name] * is_bare)
         if inventory.unread:
             count, example = counted(len(inventory.unread), "file"), storable(inventory.unread[0])
             self.contents.notes.append(f"Not opened: {count} of other kinds, such as {example}.")
@@ -135,16 +148,24 @@ class StartedEntry:
             if not entry.rejections:
                 entry.reject(name, "has no table, log or run folder in it")
             return
-        first = next(iter(kinds))
-        self.contents.sources[entry.name] = FileState(kinds[first])
-        sheet, environments = Sheet([], [], [None]), inventory.environments_for(first)
-        if not self._runs.finish(self._runs.start_sheet(sheet, kinds[first], [name], environments)):
-            entry.rejections[-1] = Rejection(
-                name,
-                None,
-                "describes a machine, not a run. Give it with its runs, as in"
-                f" trainrank add runs.csv {name}, or put both in one folder",
-            )
+        if self._states_a_run:
+            first = next(iter(kinds))
+            self.contents.sources[entry.name] = FileState(kinds[first])
+            sheet, environments = Sheet([], [], [None]), inventory.environments_for(first)
+            self._runs.finish(self._runs.start_sheet(sheet, kinds[first], [name], environments))
+
+    def _add_hosts(self, inventory: Inventory, own_runs: list[str]) -> None:
+        described = list(inventory.hosts())
+        name = self._options.values.get("host") if len(described) == 1 else None
+        self.contents.hosts += [
+            host_row(replace(host, name=name or host.name), [*files, *own_runs])
+            for host, files in described
+        ]
+
+    @property
+    def _states_a_run(self) -> bool:
+        """Whether --set gives a run of the machine that an entry describes."""
+        return any(field_named(name)[0].name in _OF_A_RUN for name in self._options.constants)
 
     @property
     def _runs(self) -> RunCollector:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from trainrank.progress import say, warn
-from trainrank.text import counted
+from trainrank.text import counted, listed
 
 if TYPE_CHECKING:
     from trainrank.sources.runs.contents import EntryContents
@@ -59,7 +59,8 @@ def say_absent(names: list[str]) -> None:
 
 
 def _say_entry(contents: "EntryContents") -> None:
-    outcome = f"Read inbox/{contents.entry}: {_found(contents.run_count, contents.gpu_count)}"
+    found = _found(contents.run_count, contents.gpu_count, len(contents.hosts))
+    outcome = f"Read inbox/{contents.entry}: {found}"
     if contents.rejections:
         count, first = counted(len(contents.rejections), "problem"), contents.rejections[0]
         warn(f"{outcome}, {count}. The first: {first}")
@@ -69,7 +70,8 @@ def _say_entry(contents: "EntryContents") -> None:
         say(note)
 
 
-def _found(run_count: int, gpu_count: int) -> str:
-    found = [counted(run_count, "run")] if run_count or not gpu_count else []
+def _found(run_count: int, gpu_count: int, host_count: int = 0) -> str:
+    found = [counted(run_count, "run")] if run_count or not (gpu_count or host_count) else []
+    found += [counted(host_count, "host")] if host_count else []
     found += [f"telemetry of {counted(gpu_count, 'GPU')}"] if gpu_count else []
-    return " and ".join(found)
+    return listed(found)

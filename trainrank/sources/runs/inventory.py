@@ -1,15 +1,19 @@
-"""Sorts an entry's files by what they hold: tables, logs, run folders, environments."""
+"""Sorts an entry's files by what they hold: tables, logs, run folders, records, hosts."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from trainrank.decoding import decode, preview
-from trainrank.files import MAX_DOCUMENT_BYTES
+from trainrank.host import Environment, Host
 from trainrank.parsing.entry import Entry
-from trainrank.parsing.fields import Environment
-from trainrank.sources.hosts import environment
+from trainrank.rows import grouped
+from trainrank.sources.hosts import environment, evidence
+from trainrank.sources.hosts.files import evidence_kind
+from trainrank.sources.hosts.records import FORMAT as RECORD
+from trainrank.sources.hosts.records import Launch, read_launches, record_folders, telemetry_of
 from trainrank.sources.logs.files import is_training_log, log_format
 from trainrank.sources.mlperf.round_reader import find_power_logs
 from trainrank.sources.runs.mlperf_logs import LOG, side_files, submission_root
@@ -33,15 +37,27 @@ class Inventory:
     # MLPerf-style logs; and the format of each console log and event file, by its path.
     logs: list[str] = field(default_factory=list)
     training_logs: dict[str, str] = field(default_factory=dict)
-    # Each environment file's kind, by its path.
+    # The launches in each folder of `trainrank record`, and the run and host of their telemetry.
+    records: dict[str, list[Launch]] = field(default_factory=dict)
+    recorded_telemetry: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The kind of each file that describes a machine, by its path, and what they all say.
     environment_files: dict[str, str] = field(default_factory=dict)
+    host_evidence: list[evidence.Evidence] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     _by_folder: dict[str, list[Environment]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def produced(self) -> dict[str, str]:
         """The format of each log and run folder, by its path."""
-        return self.run_folders | dict.fromkeys(self.logs, LOG) | self.training_logs
+        logs = dict.fromkeys(self.logs, LOG) | self.training_logs
+        return self.run_folders | logs | dict.fromkeys(self.records, RECORD)
+
+    def hosts(self) -> Iterator[tuple[Host, list[str]]]:
+        """Each host that files describe, and the tables, logs and run folders nearest to those."""
+        hosts = grouped(evidence.hosts_of(self.host_evidence), lambda h: self._owner(h.file))
+        paths = (path for path in (*self.tables, *self.produced) if path not in self.records)
+        near = grouped(paths, lambda p: next((f for f in _self_and_above(p) if f in hosts), None))
+        return ((host, near.get(folder, [])) for folder, own in hosts.items() for host in own)
 
     def environments_for(self, path: str) -> list[Environment]:
         """The environments of the nearest folder at or above `path` that has any."""
@@ -54,24 +70,43 @@ class Inventory:
 
     def add_environment(self, path: str, kind: str, text: str) -> None:
         self.environment_files[path] = kind
+        self.host_evidence += evidence.read_evidence(text, path)
+        # Only these fill in fields, from which the ids of results are made.
+        if kind in (environment.COLLECT_ENV, environment.NVIDIA_SMI):
+            self._by_folder[self._owner(path)].append(environment.read_environment(text))
+
+    def add_record(self, entry: Entry, path: str, parts: list[str]) -> None:
+        self.records[path] = read_launches(entry, path, parts)
+        for launch in self.records[path]:
+            for process in launch.processes:
+                if file := telemetry_of(entry, process):
+                    labels = {"run_id": launch.name, "host": process.summary.host}
+                    self.recorded_telemetry[file] = labels
+
+    def _owner(self, path: str) -> str:
+        """The folder whose runs a file describes."""
         owner = next((f for f in _self_and_above(path) if f in self.run_folders), None)
-        folder = owner or str(PurePosixPath(path).parent)
-        self._by_folder[folder].append(environment.read_environment(text))
+        return owner or str(PurePosixPath(path).parent)
 
 
 def take_inventory(entry: Entry) -> Inventory:
     inventory = Inventory(run_folders(entry), find_power_logs(entry))
     claimed = {path for logs in inventory.power_logs.values() for path in logs}
+    for path, parts in (records := record_folders(entry.files)).items():
+        with entry.guarding(path):
+            inventory.add_record(entry, path, parts)
+    processes = {part for parts in records.values() for part in parts}
+    claimed |= {path for path in entry.files if path.rpartition("/")[0] in processes}
     rest = []
     for path in entry.files:
         if path not in claimed:
-            with entry.rejecting(path):
+            with entry.guarding(path):
                 rest += [] if _classify(entry, path, inventory) else [path]
     claimed |= {file for log in inventory.logs for file in side_files(entry, log)}
     closed = {*inventory.run_folders, *filter(None, map(submission_root, inventory.logs))}
     for path in rest:
         if path in entry.companions:
-            entry.reject(path, "not the output of collect_env or of nvidia-smi -q")
+            entry.reject(path, "not the output of collect_env, nvidia-smi -q or a like tool")
         elif path not in claimed and closed.isdisjoint(_self_and_above(path)):
             with entry.rejecting(path):
                 _sort(entry, path, inventory)
@@ -97,12 +132,13 @@ def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
     if is_log and inventory.run_folders.keys().isdisjoint(_self_and_above(path)):
         inventory.logs.append(path)
         return True
-    kind = environment.environment_kind(head)
+    kind = evidence_kind(entry.locate(path), head)
     if kind and path not in entry.companions and is_training_log(entry.locate(path)):
-        inventory.add_own_environment(path, head)
+        if environment.environment_kind(head):
+            inventory.add_own_environment(path, head)
         return False
     if kind:
-        inventory.add_environment(path, kind, decode(entry.read(path, MAX_DOCUMENT_BYTES)))
+        inventory.add_environment(path, kind, decode(entry.read(path, evidence.MAX_BYTES)))
     return kind is not None
 
 

@@ -28,6 +28,8 @@ from trainrank.sources.runs.batching import in_batches
 from trainrank.sources.runs.sheet_runs import ParsedSheet
 from trainrank.validation import Problem, screen, to_frame
 
+_NONE_COUNTED = 'accelerator_count is "0"; expected 1 or more, unless the accelerator is CPU'
+
 
 @dataclass(frozen=True)
 class SheetRuns:
@@ -178,10 +180,15 @@ class _Joined:
             problems += [
                 Problem(row, name, f"{name} is missing", True) for row in rows.index[lacks]
             ]
+        is_miscounted = _counts_none(rows)
+        problems += [
+            Problem(row, "accelerator_count", _NONE_COUNTED, True)
+            for row in rows.index[is_miscounted]
+        ]
         for problem in problems:
             number, row = self._place(problem.row)
             self.problems[number].append(replace(problem, row=row))
-        self.rows = rows[~np.logical_or.reduce(list(lacking.values()))]
+        self.rows = rows[~np.logical_or.reduce([*lacking.values(), is_miscounted])]
 
     def _column_number(self, problem: Problem) -> int:
         """Orders a row's problems as its own sheet has the columns, and not as the frame has."""
@@ -223,6 +230,13 @@ def _refusal_of_constants(sheet: ParsedSheet, problems: list[Problem]) -> BadFil
 def _lacks(rows: pd.DataFrame, names: list[str]) -> "np.ndarray[Any, Any]":
     is_known = rows[rows.columns.intersection(names)].notna().any(axis=1)
     return ((rows.status == "success") & ~is_known).to_numpy(dtype=bool)
+
+
+def _counts_none(rows: pd.DataFrame) -> "np.ndarray[Any, Any]":
+    """The rows that count no accelerator, and yet do not say that they ran on the CPU."""
+    named = rows.reindex(columns=["accelerator", "accelerator_count"])
+    is_cpu = named.accelerator.astype("string").str.upper().eq("CPU").fillna(False)
+    return (named.accelerator_count.eq(0).fillna(False) & ~is_cpu).to_numpy(dtype=bool)
 
 
 def _one_per_row(problems: list[Problem]) -> list[tuple[int | None, str]]:

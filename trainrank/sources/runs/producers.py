@@ -1,4 +1,4 @@
-"""Reads an entry's logs and run folders into records, each with the reader of its producer."""
+"""Reads an entry's logs, run folders and records, each with the reader of its producer."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,10 +7,14 @@ from functools import partial
 from trainrank.files import hash_file
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.sheet import flatten
+from trainrank.sources.hosts import records as recordings
+from trainrank.sources.hosts.evidence import read_log
+from trainrank.sources.hosts.rows import host_row
 from trainrank.sources.logs import tensorboard
 from trainrank.sources.logs.cells import STEP_TIME, file_fields, notes_on, steady_figures
 from trainrank.sources.logs.console import FRAMEWORKS, read_console
 from trainrank.sources.logs.history import LoggedRun
+from trainrank.sources.runs import recorded
 from trainrank.sources.runs import tracker_folders as trackers
 from trainrank.sources.runs.contents import FileState
 from trainrank.sources.runs.inventory import Inventory
@@ -44,6 +48,7 @@ def read_produced(
     share_settings((record.path, record.cells) for log in logs for record in log.records)
     yield from logs
     yield from _each(entry, inventory, inventory.training_logs, _training_log)
+    yield from _each(entry, inventory, inventory.records, _record)
 
 
 def _each(
@@ -75,18 +80,32 @@ def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
     runs, sha256 = _logged_runs(entry, path, kind)
     entry.count_as_read(sha256)
     records, notes = [], [f"It holds {len(runs):,} runs with different settings."] * (len(runs) > 1)
-    figures = []
+    figures, host = [], read_log(entry.locate(path), path) if kind in FRAMEWORKS else None
     for place, run in enumerate(runs):
         fields = file_fields(run, path, place)
         # Records of one format share a sheet, in which a stated rate displaces a step's time.
         title = f"{kind} without a token rate" if STEP_TIME in fields else kind
         line = run.line if runs[1:] else None
-        records.append(RunRecord(path, title, flatten(fields), line, True, near))
+        hosts = [host_row(host, [path])] if host and not place else []
+        records.append(RunRecord(path, title, flatten(fields), line, True, near, hosts))
         where = f"From line {line:,}: " if line else ""
         notes += [where + note for note in notes_on(run, fields, path)]
         figures += [where + steady_figures(fields)] if run.steady else []
     state = FileState(kind, entry.files[path].st_size, sha256=sha256)
     return Produced(path, state, records, {path: None}, notes, figures)
+
+
+def _record(entry: Entry, inventory: Inventory, path: str) -> Produced:
+    runs, notes, files = [], [], []
+    for launch in inventory.records[path]:
+        nodes, steady = recordings.read_nodes(entry, launch), recorded.steady_run(entry, launch)
+        fields = recorded.recorded_fields(launch, nodes, steady)
+        hosts = [host_row(node.host, [path]) for node in nodes]
+        runs.append(RunRecord(path, recordings.FORMAT, flatten(fields), None, True, [], hosts))
+        notes += recorded.notes_on(launch, steady)
+        files += [f"{one.path}/{name}" for one in launch.processes for name in recordings.FILES]
+    needed = dict.fromkeys(file for file in files if file in entry.files)
+    return Produced(path, FileState(recordings.FORMAT), runs, needed, list(dict.fromkeys(notes)))
 
 
 def _logged_runs(entry: Entry, path: str, kind: str) -> tuple[list[LoggedRun], str]:

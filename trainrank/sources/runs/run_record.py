@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from trainrank.rows import Values
+
 
 @dataclass(frozen=True)
 class RunRecord:
@@ -15,3 +17,5 @@ class RunRecord:
     names_fields: bool = False
     # The fields that environment files nearby state.
     environments: list[dict[str, str]] = field(default_factory=list)
+    # The hosts that its record or its log describes, as rows of stated_hosts.
+    hosts: list[Values] = field(default_factory=list)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 import pyarrow
 import pyarrow.compute as pc
 
+from trainrank.host import Environment
 from trainrank.parsing.column_matching import match_columns, tidy
 from trainrank.parsing.column_values import Column, parse_columns
-from trainrank.parsing.fields import Environment
 from trainrank.parsing.options import Options
 from trainrank.parsing.privacy import scrub_sheet
 from trainrank.parsing.sheet import EXACT, Sheet

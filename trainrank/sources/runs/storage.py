@@ -20,6 +20,7 @@ TABLES = (
     "inhouse_sources",
     "stated_runs",
     "telemetry_gpus",
+    "stated_hosts",
     "inhouse_rejections",
 )
 IN_INBOX = "inbox"
@@ -66,6 +67,14 @@ _LOSING_ROWS = f"""
         except all select entry, file, {{values}} from arriving_{{table}}
     )
 """
+_DELETE_HOSTS = f"""
+    delete from stated_hosts
+    where [entry, file] in (select unnest($places::varchar[][])) or rowid in (
+        select place
+        from (select rowid as place, entry, unnest(run_files) as file from stated_hosts)
+        where {_IS_FRESH}
+    )
+"""
 _STORED_STATE = ("format", "size_bytes", "ends_cleanly", "sha256")
 
 
@@ -95,6 +104,7 @@ def replace_entries(
             store.execute(f"delete from {table} where {_OF_ENTRIES}", {"entries": names})
         store.execute(f"delete from inhouse_sources where {_IS_FRESH}")
         _insert_sources(store, arrivals)
+        _replace_hosts(store, entries)
         _insert(store, "inhouse_rejections", [row for a in arrivals for row in _rejections(a)])
         _insert(store, "inhouse_entries", list(map(_entry_row, arrivals)))
     return warnings + [f"{file} {reason}." for a in arrivals for file, reason in a.kept.items()]
@@ -131,6 +141,13 @@ def _replace_rows(store: Connection, arrivals: list[Arrival]) -> list[str]:
     return warnings
 
 
+def _replace_hosts(store: Connection, entries: Sequence["EntryContents"]) -> None:
+    """A host goes when its file is read again, or the runs that it describes are."""
+    rows = [row | {"entry": contents.entry} for contents in entries for row in contents.hosts]
+    store.execute(_DELETE_HOSTS, {"places": [[row["entry"], row["file"]] for row in rows]})
+    _insert(store, "stated_hosts", rows)
+
+
 def _losing_rows(store: Connection, kind: Kind, versions: list[NewVersion]) -> list[NewVersion]:
     """Those that may lack a stored row. Most do not, as when an upgrade reads the inbox again."""
     if len(versions) == 1:
@@ -143,6 +160,7 @@ def mark_absent(store: Connection, entries: list[str]) -> None:
     """Notes that entries have left the inbox. Their runs stay; one without any is forgotten."""
     with transaction(store):
         held = {row["entry"] for row in records_of(store, _STORED_FILES, entries=entries)}
+        held |= {name for (name,) in store.execute("select entry from stated_hosts").fetchall()}
         _delete(store, [entry for entry in entries if entry not in held])
         for statement in (
             "update inhouse_entries set is_in_inbox = false, stamp = '' where",

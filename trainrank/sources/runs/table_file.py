@@ -2,8 +2,8 @@
 
 from trainrank.errors import BadFileError
 from trainrank.files import hash_file
+from trainrank.host import Environment
 from trainrank.parsing.entry import Entry
-from trainrank.parsing.fields import Environment
 from trainrank.parsing.folder import Folder
 from trainrank.parsing.headings import heading_test
 from trainrank.parsing.options import Options

@@ -21,15 +21,11 @@ _LOOKS = {
     "a web page; save its table as CSV or xlsx": r"(?i)\A\s*<(?:!doctype html|html)",
     "XML; save it as CSV or xlsx": r"\A\s*<\?xml",
     "a program or a job script": r"\A#!/|^#SBATCH |^(?:import \w+|from [\w.]+ import .+)$",
-    "the output of nccl-tests, which measures a network and not a run": r"algbw +busbw|# nThread",
     f"the console log of a training job, but not of {_FRAMEWORKS}; {_AS_TABLE}": (
         r"(?i)(?:iter(?:ation)?|step)[:= ]+\d.{0,400}loss|train_step_timing|\{'loss': "
     ),
     "the output of nvidia-smi; log with --query-gpu and --format=csv, or give nvidia-smi -q": (
-        r"^\| NVIDIA-SMI |GPU0\s+GPU1.{0,400}CPU Affinity"
-    ),
-    "a description of a host, as lspci, lscpu or numactl prints it": (
-        r"^\s+LnkCap:|^Architecture: +\w+$|^available: \d+ nodes|^BOOT_IMAGE="
+        r"^\| NVIDIA-SMI "
     ),
     "a list of Slurm jobs without a header": r"\A\d+[_\d]*\|.{0,200}\|(?:COMPLETED|FAILED|RUNNING)",
     "a model's config.json, which describes a model and not a run": (

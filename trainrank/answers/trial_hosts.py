@@ -1,0 +1,77 @@
+"""Tells `check` and `add` what the hosts in the checked files are, and what is wrong with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from trainrank.answers.check import Checked
+from trainrank.answers.diagnose import judge
+from trainrank.decoding import decode
+from trainrank.errors import BadFileError, UserError
+from trainrank.home import Home
+from trainrank.host import Host
+from trainrank.host_settings import all_settings
+from trainrank.models.hosts.verdict import WARN
+from trainrank.sources.hosts import evidence
+from trainrank.sources.hosts.environment import COLLECT_ENV, NVIDIA_SMI, read_environment_files
+
+_MOST_FAULTS = 5
+
+
+@dataclass(frozen=True)
+class CheckedHost:
+    """A host that the checked files describe."""
+
+    host: str
+    file: str
+    accelerator: str | None
+
+
+def fault_notes(home: Home, hosts: Sequence[Host]) -> list[str]:
+    faults = [finding for finding in judge(home, hosts) if finding.status == WARN]
+    notes = [f"{finding.host}: {finding.found}" for finding in faults[:_MOST_FAULTS]]
+    more = f"{len(faults) - _MOST_FAULTS:,} more faults and " * (len(faults) > _MOST_FAULTS)
+    return notes + [f"For {more}what to change: trainrank diagnose FILE..."] * bool(faults)
+
+
+def evidence_in(paths: list[Path]) -> list[evidence.Evidence]:
+    found = []
+    for path in paths:
+        if path.stat().st_size > evidence.MAX_BYTES:
+            raise UserError(f"{path} is larger than the limit of 64 MB.")
+        try:
+            found += evidence.read_evidence(decode(path.read_bytes()), str(path))
+        except BadFileError as error:
+            raise UserError(f"{path}, line {error.line}: {error}.") from error
+    return found
+
+
+def files_by_host(paths: list[Path]) -> list[list[Path]]:
+    """The files of each host. Hosts that share a file go together."""
+    groups = [[Path(one.host.file) for one in own] for own in evidence.by_host(evidence_in(paths))]
+    owners = {path: group[0] for group in groups for path in group}
+    together: dict[Path, list[Path]] = {}
+    for path in paths:
+        together.setdefault(owners.get(path, path), []).append(path)
+    return list(together.values())
+
+
+def check_machines(home: Home, paths: list[Path]) -> Checked:
+    """The fields that the files would fill in for runs; if they fill in none, the settings."""
+    found = evidence_in(paths)
+    hosts = evidence.hosts_of(found)
+    filling = (one.host.file for one in found if {COLLECT_ENV, NVIDIA_SMI} & set(one.kinds))
+    machines = read_environment_files(list(map(Path, dict.fromkeys(filling)))) or [
+        {"host": host.name} | all_settings(host) for host in hosts
+    ]
+    names = list(dict.fromkeys(name for fields in machines for name in fields))
+    advice = f"Give it with its runs, or alone: trainrank add runs.csv {paths[0]}"
+    notes = [*fault_notes(home, hosts), advice]
+    return Checked(
+        summary="This describes a machine.",
+        warnings=notes,
+        brief_warnings=notes,
+        columns=names,
+        cells=lambda: ([fields.get(name) for name in names] for fields in machines),
+        machines=machines,
+    )

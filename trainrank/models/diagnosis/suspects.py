@@ -1,0 +1,162 @@
+"""Tells which of the settings that differ a gap goes with, from the runs that vary them.
+
+Each setting, and each pair, is tried as the whole explanation of the runs' times. Those that fit
+much worse than the best are ruled out. With few runs and few causes, that tells what a regression
+on all settings at once cannot.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import expm1, sqrt
+
+import numpy as np
+
+from trainrank.arrays import Floats
+
+CONFIRMED, OPEN, CLEARED = VERDICTS = ("confirmed", "open", "cleared")
+# A setting that makes less than this share of the gap explains nothing.
+_LEAST_SHARE = 0.2
+# Of a pair's, this much is needed in all.
+_WHOLE_SHARE = 0.5
+# Two or three runs can agree by luck, so no job counts as steadier than this.
+_LEAST_NOISE = 0.005
+_MOST_PAIRED = 24
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Runs that differ in nothing that is known but the suspects."""
+
+    where: Hashable
+    # The settings in which they are like neither side, with their values.
+    settings: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run, as a test of the suspects."""
+
+    stratum: Stratum
+    log_time: float
+    # The suspects that it has as the slow side does.
+    slow_in: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """How much longer runs take with a setting, as a fraction, with its 95% interval."""
+
+    effect: float
+    effect_low: float
+    effect_high: float
+    run_count: int
+
+
+@dataclass(frozen=True)
+class Weighing:
+    verdicts: Mapping[str, str]
+    effects: Mapping[str, Effect]
+
+
+@dataclass(frozen=True)
+class _Fit:
+    names: tuple[str, ...]
+    slopes: list[float]
+    variances: list[float]
+    squares: float
+
+
+def weigh_suspects(suspects: Sequence[str], trials: Sequence[Trial], gap: float) -> Weighing:
+    """`gap` is the slow side's log time less the fast side's. `suspects` are likeliest first."""
+    undecided = Weighing(dict.fromkeys(suspects, OPEN), {})
+    strata = {key: n for n, key in enumerate(dict.fromkeys(trial.stratum for trial in trials))}
+    # Runs beyond one in each stratum: the degrees of freedom.
+    if (free := len(trials) - len(strata)) < 2 or gap <= 0:
+        return undecided
+    groups = np.array([strata[trial.stratum] for trial in trials])
+    times = _centred(np.array([trial.log_time for trial in trials]), groups)
+    columns = {
+        name: _centred(np.array([name in trial.slow_in for trial in trials], float), groups)
+        for name in suspects
+    }
+    untested = [n for n in suspects if not columns[n].any()]
+    singles = _fits([(name,) for name in suspects], columns, times, gap)
+    pairs = _fits(list(combinations(suspects[:_MOST_PAIRED], 2)), columns, times, gap)
+    if not (singles or pairs):
+        return undecided
+    standing = _standing(singles, pairs if free > 2 or not singles else [], free)
+    verdicts = {
+        name: OPEN if name in untested or any(name in fit.names for fit in standing) else CLEARED
+        for name in suspects
+    }
+    effects = _effects(standing[0], free, int((np.bincount(groups)[groups] > 1).sum()))
+    sure = {n: e for n, e in effects.items() if all(n in fit.names for fit in standing)}
+    return Weighing(verdicts | dict.fromkeys(sure, CONFIRMED), sure)
+
+
+def _centred(values: Floats, groups: "np.ndarray[tuple[int], np.dtype[np.int64]]") -> Floats:
+    means: Floats = (np.bincount(groups, values) / np.bincount(groups))[groups]
+    return values - means
+
+
+def _fits(
+    sets: list[tuple[str, ...]], columns: Mapping[str, Floats], times: Floats, gap: float
+) -> list[_Fit]:
+    """The explanations in which each setting makes a real part of the gap, the best first."""
+    fits = []
+    for names in sets:
+        design = np.column_stack([columns[name] for name in names])
+        slopes, _, rank, _ = np.linalg.lstsq(design, times, rcond=1e-9)
+        is_large = slopes.min() >= _LEAST_SHARE * gap and slopes.sum() >= _WHOLE_SHARE * gap
+        if rank == len(names) and is_large:
+            squares = float(((times - design @ slopes) ** 2).sum())
+            variances = np.linalg.inv(design.T @ design).diagonal()
+            fits.append(_Fit(names, slopes.tolist(), variances.tolist(), squares))
+    return sorted(fits, key=lambda fit: fit.squares)
+
+
+def _standing(singles: list[_Fit], pairs: list[_Fit], free: int) -> list[_Fit]:
+    """Those that an F test at 5% cannot tell from the best. A pair must beat every single one."""
+    is_two = pairs and (not singles or singles[0].squares > _limit(pairs[0], free))
+    fits = pairs if is_two else singles
+    return [fit for fit in fits if fit.squares <= _limit(fits[0], free)]
+
+
+def _limit(best: _Fit, free: int) -> float:
+    return best.squares + _margin(best, free) ** 2
+
+
+def _margin(fit: _Fit, free: int) -> float:
+    """Student's factor, times the noise that the fit leaves."""
+    # Imported late, so that listing the published gaps need not wait for SciPy.
+    from scipy.special import stdtrit
+
+    degrees = free - len(fit.names)
+    if degrees < 1:
+        return float("inf")
+    return float(stdtrit(degrees, 0.975)) * max(sqrt(fit.squares / degrees), _LEAST_NOISE)
+
+
+def _effects(fit: _Fit, free: int, run_count: int) -> dict[str, Effect]:
+    """Those of the fit's effects whose interval lies above zero."""
+    margins = _margin(fit, free) * np.sqrt(fit.variances)
+    return {
+        name: Effect(expm1(slope), expm1(slope - margin), expm1(slope + margin), run_count)
+        for name, slope, margin in zip(fit.names, fit.slopes, margins, strict=True)
+        if slope > margin
+    }
+
+
+def fewest_runs(suspects: Sequence[str]) -> list[list[str]]:
+    """The settings to change in each run, so that every suspect is in its own set of runs.
+
+    Which runs turn fast then spells the cause in binary, and none at all spells "none of these".
+    The likeliest suspects get the sets with the fewest runs.
+    """
+    count = len(suspects).bit_length()
+    codes = sorted(range(1, 2**count), key=lambda code: (code.bit_count(), code))
+    return [
+        [name for name, code in zip(suspects, codes, strict=False) if code >> run & 1]
+        for run in range(count)
+    ]

@@ -1,0 +1,1 @@
+"""Judges hosts: what in their settings, links and tests is known to slow a job."""

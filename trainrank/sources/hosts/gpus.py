@@ -1,0 +1,124 @@
+"""Reads what nvidia-smi -q, nvidia-smi topo -m and amd-smi static say of a host's GPUs."""
+
+import re
+
+from trainrank.host import BARE_METAL, UNNAMED, Gpu, Host, Link, Placement
+from trainrank.sources.hosts.linux import cpu_list
+
+_GPU = re.compile(r"^ *GPU ((?:[\da-f]{4,8}:)[\da-f]{2}:[\da-f]{2}\.\d) *$", re.M | re.I)
+_BRAKE, _HEAT, _HARDWARE = "the power brake", "heat", "a hardware slowdown"
+_REASONS = {
+    "HW Power Brake Slowdown": _BRAKE,
+    "HW Thermal Slowdown": _HEAT,
+    "SW Thermal Slowdown": _HEAT,
+}
+_BUSY_PERCENT = 50
+_PATH = re.compile(r"X|NV\d{1,3}|PIX|PXB|PHB|NODE|SYS|SOC|C2C")
+
+
+def read_query(text: str) -> Host:
+    """Goes by the order of the lines, since pasting often loses their indentation."""
+    head, *parts = _GPU.split(text)
+    # nvidia-smi may have been run in a loop; the last report counts.
+    sections = dict(zip(parts[::2], map(_entries, parts[1::2]), strict=True))
+    modes = {_value(s, "Virtualization Mode") for s in sections.values()} - {None, "N/A"}
+    driver = _value(_entries(head), "Driver Version")
+    return Host(
+        has_accelerators=bool(sections) or None,
+        gpus=list(map(_gpu, sections.values())),
+        links=[link for address, s in sections.items() if (link := _link(address, s))],
+        hypervisor=(UNNAMED if modes & {"Pass-Through", "VGPU"} else BARE_METAL) if modes else None,
+        versions={"driver_version": driver} if driver else {},
+    )
+
+
+Entries = list[tuple[str, str]]
+
+
+def _entries(text: str) -> Entries:
+    pairs = (" ".join(line.split()).partition(" :") for line in text.splitlines())
+    return [(name, value.strip()) for name, _, value in pairs]
+
+
+def _value(entries: Entries, *names: str, after: str = "") -> str | None:
+    """The first value of one of these names, below the heading `after` if one is given."""
+    start = next((n for n, (name, _) in enumerate(entries) if name == after), None) if after else 0
+    below = [] if start is None else entries[start:]
+    return next((value for name, value in below if name in names and value), None)
+
+
+def _number(entries: Entries, *names: str, after: str = "") -> float | None:
+    found = re.match(r"\d{1,9}(?:\.\d+)?", _value(entries, *names, after=after) or "")
+    return float(found[0]) if found else None
+
+
+def _is_busy(entries: Entries) -> bool:
+    return (_number(entries, "Gpu", "GPU", after="Utilization") or 0) >= _BUSY_PERCENT
+
+
+def _gpu(entries: Entries) -> Gpu:
+    return Gpu(
+        _value(entries, "Product Name") or "",
+        _slowdowns(entries),
+        _number(entries, "Current Power Limit", "Power Limit"),
+        _number(entries, "Default Power Limit"),
+    )
+
+
+def _slowdowns(entries: Entries) -> list[str] | None:
+    states = {name: _value(entries, name) for name in (*_REASONS, "HW Slowdown")}
+    if not {"Active", "Not Active"} & set(states.values()):
+        return None
+    active = {reason for name, reason in _REASONS.items() if states[name] == "Active"}
+    if states["HW Slowdown"] == "Active" and not active:
+        active.add(_HARDWARE)
+    clock, most = (_number(entries, "SM", after=title) or 0 for title in ("Clocks", "Max Clocks"))
+    is_set = _value(entries, "Applications Clocks Setting") == "Active"
+    if is_set and _is_busy(entries) and 0 < clock < 0.7 * most:
+        active.add("a low clock setting")
+    return sorted(active)
+
+
+def _link(address: str, entries: Entries) -> Link | None:
+    width, max_width, generation, max_generation = (
+        int(_number(entries, name, after=title) or 0)
+        for title in ("Link Width", "PCIe Generation")
+        for name in ("Current", "Max")
+    )
+    if not (width and max_width):
+        return None
+    return Link(
+        "GPU",
+        address.lower()[-12:],
+        width,
+        max_width,
+        generation or None,
+        max_generation or None,
+        _is_busy(entries),
+    )
+
+
+def read_topology(text: str) -> Host:
+    """Goes by words and not by tabs, which pasting turns into spaces."""
+    rows = {}
+    for name, *cells in filter(None, map(str.split, text.splitlines())):
+        if re.fullmatch(r"GPU\d+", name) and "X" in cells:
+            rows[name] = cells
+    # A row's X stands in its own column, so the last one tells how many GPUs there are.
+    count = max((cells.index("X") + 1 for cells in rows.values()), default=0)
+    return Host(
+        has_accelerators=bool(rows) or None,
+        topology=[_placement(cells, count) for cells in rows.values()],
+    )
+
+
+def _placement(cells: list[str], gpu_count: int) -> Placement:
+    paths = [cell for cell in cells if _PATH.fullmatch(cell)]
+    affinity = next(iter(cells[len(paths) :]), "")
+    to_gpus = [path for path in paths[:gpu_count] if path != "X"]
+    return Placement(to_gpus, paths[gpu_count:], cpu_list(affinity))
+
+
+def read_amd(text: str) -> Host:
+    names = re.findall(r'\bmarket_name"?: "?([^"\n]+)', text, re.I)
+    return Host(has_accelerators=True, gpus=[Gpu(name.strip()) for name in names])
