@@ -7,7 +7,9 @@ UV := $(shell command -v uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test quick lint bundle dictionary promises constraints benchmarks
+TORCH := .venv/torch
+
+.PHONY: run test quick lint torch bundle dictionary promises constraints benchmarks
 
 run: .venv/.run
 	@$(BIN)/trainrank run $(ARGS)
@@ -25,6 +27,9 @@ lint: .venv/.dev
 	$(BIN)/sqlfluff lint sql
 	$(BIN)/lint-imports
 
+# PyTorch is no dependency, so it has an environment of its own. Tests of real jobs skip without it.
+torch: $(TORCH)/.done
+
 # make bundle SOURCE=folder/of/rounds
 bundle: .venv/.run
 	$(BIN)/python -m trainrank.sources.mlperf.build_bundle "$(SOURCE)"
@@ -36,7 +41,7 @@ promises: .venv/.dev
 	$(BIN)/python -m tests.releases.names
 
 # make benchmarks SOURCE=folder/of/rounds
-benchmarks: .venv/.dev
+benchmarks: .venv/.dev torch
 	@$(INSTALL) mlperf-logging
 	$(BIN)/python -m benchmarks.reading "$(SOURCE)"
 	$(BIN)/python -m benchmarks.quiet_night
@@ -46,6 +51,7 @@ benchmarks: .venv/.dev
 	$(BIN)/python -m benchmarks.trackers
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.small_files
+	$(BIN)/python -m benchmarks.record $(TORCH)/bin/python
 
 constraints: .venv/.dev
 	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
@@ -62,6 +68,11 @@ $(BIN)/uv: | $(BIN)/python
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python $(UV)
 	@echo "Installing trainrank into .venv." >&2
 	@$(INSTALL) -e .
+	@touch $@
+
+$(TORCH)/.done: | $(BIN)/python
+	$(PYTHON) -m venv $(TORCH)
+	$(TORCH)/bin/pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0
 	@touch $@
 
 .venv/.dev: .venv/.run

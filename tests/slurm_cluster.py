@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.processes import background, wait_until
 
-_CLIENTS = ("sacct", "sbatch", "scancel", "scontrol")
+_CLIENTS = ("sacct", "sbatch", "scancel", "scontrol", "srun")
 _DAEMONS = ("mariadbd", "munged", "slurmdbd", "slurmctld", "slurmd")
 # slurmdbd listens on every address, hence a network with loopback alone. There, Slurm resolves
 # no address unless the machine has one besides 127.0.0.1.

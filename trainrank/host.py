@@ -128,7 +128,7 @@ class Host:
 
     @property
     def accelerator(self) -> str | None:
-        names = [gpu.name for gpu in self.gpus] or [test.accelerator for test in self.tests]
+        names = [*(gpu.name for gpu in self.gpus), *(test.accelerator for test in self.tests)]
         return next(filter(None, names), None)
 
     @property

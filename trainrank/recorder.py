@@ -124,13 +124,18 @@ def launch_name(command: list[str]) -> str:
 def new_folder(run: Path) -> Path:
     """This process's own folder in the run's. No earlier record is written over."""
     rank = os.environ.get("RANK") or os.environ.get("SLURM_PROCID")
-    name = _file_name(os.uname().nodename + (f"-rank{rank}" if rank else ""))
+    name = _file_name(host_name() + (f"-rank{rank}" if rank else ""))
     run.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         with contextlib.suppress(FileExistsError):
             (folder := run / (name if number == 1 else f"{name}-{number}")).mkdir()
             break
     return folder
+
+
+def host_name() -> str:
+    # A container may have a name of its own.
+    return os.environ.get("SLURMD_NODENAME") or os.uname().nodename
 
 
 def _file_name(text: str) -> str:
@@ -350,7 +355,7 @@ def record(command: list[str], folder: Path, values: list[str]) -> int:
     """Runs the job, and returns its exit status: negative if a signal ended it."""
     words, secrets = without_secrets(command)
     secrets += [value for name, value in os.environ.items() if SECRET_NAME.search(name)]
-    summary: dict[str, Any] = {"format": 1, "host": os.uname().nodename, "command": words}
+    summary: dict[str, Any] = {"format": 1, "host": host_name(), "command": words}
     summary.update(set=values, variables=allowed(dict(os.environ)), started_at=time.time())
     ends, copied = _start_copier(folder / OUTPUT, secrets)
     start = time.monotonic()

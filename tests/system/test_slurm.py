@@ -1,12 +1,15 @@
 """The Slurm connection against the real Slurm. Skips where that is not installed."""
 
 import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.inhouse import read
 from tests.processes import wait_until
 from tests.slurm_cluster import can_run, slurm_cluster
+from trainrank import recorder
 from trainrank.parsing.hosts import expand_hosts
 from trainrank.sources.connected.query import Query
 from trainrank.sources.connected.sacct_job import FORMAT
@@ -76,3 +79,14 @@ def test_a_misspelt_cluster_is_remarked_on(slurm):
 def test_hosts_are_expanded_as_slurm_does(slurm):
     for text in ("node[01-04,07],gpu-a[1-2]-[1-2]", "n[9-11] m[098-100],x", "r[1,3]n[08-10,5]"):
         assert expand_hosts(text) == slurm("scontrol", "show", "hostnames", text).split()
+
+
+def test_the_tasks_of_srun_make_one_recorded_run(slurm, tmp_path):
+    record = [sys.executable, recorder.__file__, "--to", str(tmp_path / "records"), "--"]
+    assert slurm("srun", "--nodes=2", "--ntasks=4", *record, "echo", "1").split() == ["1"] * 4
+    (run,), problems = read(tmp_path / "records")
+    assert (run["run_id"], run["hosts"], problems) == (
+        f"slurm-{run['job_id']}.0",
+        "gpu01,gpu02",
+        [],
+    )

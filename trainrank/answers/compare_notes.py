@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from trainrank.answers.suspects import Inquiry, NextRun, Suspect
+from trainrank.host_settings import NOT_SET
 from trainrank.models.diagnosis.gaps import NEGLIGIBLE, Gap, Share
+from trainrank.models.diagnosis.run_settings import THE_PLACE
 from trainrank.models.diagnosis.suspects import CLEARED, CONFIRMED, OPEN
 from trainrank.text import change, counted, interval, listed
 
@@ -70,7 +72,8 @@ def summary(row: MeasuredGap) -> Iterator[str]:
     longer = f"{size} as long as" if "×" in size else f"{size} {more} time than"
     yield f"{row.subject} takes {longer} {row.reference}"
     if row.gap_low is None:
-        yield f"({runs}). Their noise is unknown, so that may be chance."
+        is_borne_out = any(suspect.verdict == CONFIRMED for suspect in row.suspects)
+        yield f"({runs})." + " Their noise is unknown, so that may be chance." * (not is_borne_out)
     else:
         yield f"(95% interval {interval(row.gap_low, row.gap_high)}; {runs})."
         yield _VERDICTS[row.verdict]
@@ -101,11 +104,13 @@ def is_worth_explaining(found: Gap, *, is_own: bool) -> bool:
 def causes(row: MeasuredGap, inquiry: Inquiry, throttling: Throttling) -> Iterator[str]:
     yield from (throttled := list(_throttled(row, throttling)))
     slow = row.subject if row.gap > 0 else row.reference
-    if confirmed := inquiry.named(CONFIRMED):
-        yield from map(_confirmation, confirmed)
+    yield from map(_confirmation, confirmed := inquiry.named(CONFIRMED))
+    if confirmed and not inquiry.next_runs:
         return
     if suspects := inquiry.named(OPEN):
-        yield from _suspicion(suspects)
+        yield from _suspicion(
+            suspects, is_tried=THE_PLACE not in inquiry.rivals and bool(inquiry.rivals)
+        )
     elif not throttled:
         yield _none_left(inquiry)
     for fault in inquiry.other_faults[:_MOST_NAMED]:
@@ -125,14 +130,16 @@ def _confirmation(suspect: Suspect) -> str:
     )
 
 
-def _suspicion(suspects: list[Suspect]) -> Iterator[str]:
+def _suspicion(suspects: list[Suspect], *, is_tried: bool) -> Iterator[str]:
     first, names = suspects[0], [suspect.setting for suspect in suspects]
-    if len(names) == 1:
+    if len(names) == 1 and is_tried:
+        yield f"Your runs point to {names[0]}, unless the one slow run was a fluke."
+    elif len(names) == 1:
         yield f"The gap goes with {names[0]}, unless something unrecorded differs too."
     else:
         yield f"These change together, so their parts cannot be told apart: {listed(names)}."
     if first.finding:
-        yield f"The first suspect is {first.setting}, of which diagnose warns: {first.finding}"
+        yield f"Of {first.setting}, diagnose warns: {first.finding}"
 
 
 def _none_left(inquiry: Inquiry) -> str:
@@ -144,15 +151,19 @@ def _none_left(inquiry: Inquiry) -> str:
 
 
 def _proposal(runs: list[NextRun]) -> Iterator[str]:
-    changes = [
-        listed([f"{name} set to {value}" for name, value in run.changes.items()]) for run in runs
-    ]
     if len(runs) == 1:
-        yield f"A run that would separate it: {runs[0].like} again, with only {changes[0]}."
+        yield f"A run that would separate it: {runs[0].like} again, {_changes(runs[0])}."
     elif runs:
         yield f"{len(runs)} runs would tell. Make each as {runs[0].like}, then compare again:"
-        for number, own in enumerate(changes, 1):
-            yield f"{number}. With only {own}." if own else f"{number}. Unchanged, against chance."
+        yield from (f"{number}. {_changes(run)}" for number, run in enumerate(runs, 1))
+
+
+def _changes(run: NextRun) -> str:
+    changes = [
+        f"{one.setting} {'left out' if one.value == NOT_SET else f'set to {one.value}'}"
+        for one in run.changes
+    ]
+    return f"with only {listed(changes)}" if changes else "unchanged, to rule out a fluke"
 
 
 def _throttled(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:

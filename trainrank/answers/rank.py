@@ -155,6 +155,8 @@ def rank(
         return list_workloads(data, top)
     found = find_workload(data, workload)
     filters = Filters(**options | {"division": division or "closed"})
+    if by == "balanced" and found.workload.endswith("_cpu") and _has_no_balance(data, found):
+        by = "time"
     rows, front = _select(data, found.workload, by, filters, Filters(provider=provider))
     if not rows:
         kind = "closed-division result" if found.is_benchmark and not division else "result"
@@ -174,6 +176,11 @@ def rank(
         has_every_result=all,
         varying=[name for name in _SETTINGS if len({getattr(row, name) for row in rows}) > 1],
     )
+
+
+def _has_no_balance(data: Reader, found: Workload) -> bool:
+    """Balance counts accelerators, and CPU runs have none."""
+    return not data.column("scored_results", workload=found.workload, objective="balanced")
 
 
 def _select(

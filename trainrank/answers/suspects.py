@@ -1,14 +1,16 @@
 """Orders what differs between two sides by the evidence against it, and proposes the next runs."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import log1p
 
 from trainrank.answers.own_runs import Fault, OwnRuns
 from trainrank.models.diagnosis.gaps import Share
 from trainrank.models.diagnosis.likelihood import OF_THE_MACHINE, likelihood_order
 from trainrank.models.diagnosis.run_settings import CHANCE, THE_PLACE, Contrast, trials_of
 from trainrank.models.diagnosis.suspects import (
+    CLEARED,
     CONFIRMED,
     OPEN,
     VERDICTS,
@@ -17,6 +19,9 @@ from trainrank.models.diagnosis.suspects import (
     fewest_runs,
     weigh_suspects,
 )
+
+# With this share of the gap confirmed, no more runs are proposed.
+_EXPLAINED = 0.75
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,17 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class Change:
+    setting: str
+    value: str
+
+
+@dataclass(frozen=True)
 class NextRun:
     """A run to make: as the slow side, but with these values. With none, it is a repeat."""
 
     like: str
-    changes: dict[str, str]
+    changes: list[Change]
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,8 @@ class Inquiry:
     other_faults: list[Fault] = field(default_factory=list)
     # Why other runs on the hardware told nothing: how many of them have each further setting.
     unlike: Mapping[str, int] = field(default_factory=dict)
-    may_be_chance: bool = False
+    # Those of THE_PLACE and CHANCE that the runs have not ruled out.
+    rivals: Sequence[str] = ()
 
     def named(self, verdict: str) -> list[Suspect]:
         return [suspect for suspect in self.suspects if suspect.verdict == verdict]
@@ -92,9 +104,9 @@ def inquire(
         suspects,
         other_faults=list({fault.check: fault for fault in other}.values()),
         unlike=Counter(name for trial in alone for name, _ in trial.stratum.settings),
-        may_be_chance=weighed.verdicts.get(CHANCE) == OPEN,
+        rivals=[name for name in rivals if weighed.verdicts[name] != CLEARED],
     )
-    return replace(found, next_runs=_next_runs(slow, found))
+    return replace(found, next_runs=_next_runs(slow, found, gap))
 
 
 def _by_setting(faults: list[Fault]) -> dict[str, Fault]:
@@ -132,12 +144,14 @@ def _suspect(name: str, both: Contrast, fault: Fault | None, weighed: Weighing) 
     )
 
 
-def _next_runs(slow: str, found: Inquiry) -> list[NextRun]:
+def _next_runs(slow: str, found: Inquiry, gap: float) -> list[NextRun]:
     """What belongs to the machine is tried last, when all that a run can change is cleared."""
-    if found.named(CONFIRMED):
+    if sum(log1p(suspect.effect or 0) for suspect in found.suspects) > _EXPLAINED * gap:
         return []
     values = {suspect.setting: suspect.fast_value for suspect in found.named(OPEN)}
     names = [name for name in values if name not in OF_THE_MACHINE] or list(values)
-    runs = [NextRun(slow, {name: values[name] for name in own}) for own in fewest_runs(names)]
+    runs = [NextRun(slow, [Change(n, values[n]) for n in own]) for own in fewest_runs(names)]
     # With one suspect, a fast run may only show that the slow one was a fluke.
-    return runs + [NextRun(slow, {})] * (len(names) == 1 and found.may_be_chance)
+    if len(names) == 1 and CHANCE in found.rivals:
+        return [*runs * (THE_PLACE in found.rivals), NextRun(slow, [])]
+    return runs

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trainrank.answers.check import Checked
 from trainrank.answers.diagnose import judge
+from trainrank.answers.reader import Tables
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError, UserError
 from trainrank.home import Home
@@ -27,7 +28,17 @@ class CheckedHost:
     accelerator: str | None
 
 
-def fault_notes(home: Home, hosts: Sequence[Host]) -> list[str]:
+@dataclass(frozen=True)
+class _Described:
+    evidence: str
+
+
+def fault_notes(home: Home, data: Tables) -> list[str]:
+    rows = data.table(_Described, "described_hosts")
+    return _notes(home, [Host.from_json(row.evidence) for row in rows])
+
+
+def _notes(home: Home, hosts: Sequence[Host]) -> list[str]:
     faults = [finding for finding in judge(home, hosts) if finding.status == WARN]
     notes = [f"{finding.host}: {finding.found}" for finding in faults[:_MOST_FAULTS]]
     more = f"{len(faults) - _MOST_FAULTS:,} more faults and " * (len(faults) > _MOST_FAULTS)
@@ -66,7 +77,7 @@ def check_machines(home: Home, paths: list[Path]) -> Checked:
     ]
     names = list(dict.fromkeys(name for fields in machines for name in fields))
     advice = f"Give it with its runs, or alone: trainrank add runs.csv {paths[0]}"
-    notes = [*fault_notes(home, hosts), advice]
+    notes = [*_notes(home, hosts), advice]
     return Checked(
         summary="This describes a machine.",
         warnings=notes,

@@ -25,7 +25,6 @@ from trainrank.catalog.entries import load_catalog
 from trainrank.database import Connection
 from trainrank.errors import UserError
 from trainrank.home import Home
-from trainrank.host import Host
 from trainrank.parsing.entry import OPTIONS_SUFFIX, Entry
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.options import Options
@@ -126,7 +125,7 @@ def check_store(
     build.make(
         "unknown_names",
         "purchases",
-        "stg_hosts",
+        "described_hosts",
         *(t for q in _QUERIES for t in tables_read_by(read_sql(f"queries/{q}"))),
     )
     data, columns = Tables(store), ", ".join(INHOUSE_RUNS.columns)
@@ -143,7 +142,7 @@ def check_store(
     others: Sequence[object] = gpus or prices or purchases or hosts
     notes = [*map(_price_note, priced), *(note for contents in entries for note in contents.notes)]
     cautions = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts) + cautions
-    cautions += fault_notes(home, [Host.from_json(text) for text in data.column("checked_hosts")])
+    cautions += fault_notes(home, data)
     apart = ["The prices are not listed among the runs; check their files alone for that."]
     return Checked(
         summary=_summary(

@@ -37,7 +37,7 @@ named as (
             when runs.accelerator_count = 0 then if(ends_with(runs.workload, '_cpu'), '', '_cpu')
             else if(benchmarks.key is null, '', '_inhouse')
         end as own_name,
-        benchmarks.key is not null and runs.accelerator_count is distinct from 0 as is_public_name
+        benchmarks.key is not null and coalesce(runs.accelerator_count, 1) > 0 as is_public_name
     from distinct_runs as runs
     left join benchmarks on name_key(runs.workload) = benchmarks.key
 ),

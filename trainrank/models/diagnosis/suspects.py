@@ -22,6 +22,8 @@ _WHOLE_SHARE = 0.5
 # Two or three runs can agree by luck, so no job counts as steadier than this.
 _LEAST_NOISE = 0.005
 _MOST_PAIRED = 24
+# Among so many explanations, one would often pass a test at 5% by luck.
+_STRICT, _USUAL = 0.99, 0.95
 
 
 @dataclass(frozen=True)
@@ -117,17 +119,17 @@ def _fits(
 
 
 def _standing(singles: list[_Fit], pairs: list[_Fit], free: int) -> list[_Fit]:
-    """Those that an F test at 5% cannot tell from the best. A pair must beat every single one."""
-    is_two = pairs and (not singles or singles[0].squares > _limit(pairs[0], free))
-    fits = pairs if is_two else singles
-    return [fit for fit in fits if fit.squares <= _limit(fits[0], free)]
+    """Those that an F test cannot tell from the best. A pair must beat every single one."""
+
+    def limit(best: _Fit, level: float) -> float:
+        return best.squares + _margin(best, free, level) ** 2
+
+    is_two = pairs and (not singles or singles[0].squares > limit(pairs[0], _USUAL))
+    fits, level = ([*pairs, *singles], _STRICT) if is_two else (singles, _USUAL)
+    return [fit for fit in fits if fit.squares <= limit(fits[0], level)]
 
 
-def _limit(best: _Fit, free: int) -> float:
-    return best.squares + _margin(best, free) ** 2
-
-
-def _margin(fit: _Fit, free: int) -> float:
+def _margin(fit: _Fit, free: int, level: float) -> float:
     """Student's factor, times the noise that the fit leaves."""
     # Imported late, so that listing the published gaps need not wait for SciPy.
     from scipy.special import stdtrit
@@ -135,16 +137,17 @@ def _margin(fit: _Fit, free: int) -> float:
     degrees = free - len(fit.names)
     if degrees < 1:
         return float("inf")
-    return float(stdtrit(degrees, 0.975)) * max(sqrt(fit.squares / degrees), _LEAST_NOISE)
+    return float(stdtrit(degrees, (1 + level) / 2)) * max(sqrt(fit.squares / degrees), _LEAST_NOISE)
 
 
 def _effects(fit: _Fit, free: int, run_count: int) -> dict[str, Effect]:
-    """Those of the fit's effects whose interval lies above zero."""
-    margins = _margin(fit, free) * np.sqrt(fit.variances)
+    """Those of the fit's effects that are surely above zero."""
+    margins = _margin(fit, free, _USUAL) * np.sqrt(fit.variances)
+    strictly = _margin(fit, free, _STRICT) / _margin(fit, free, _USUAL)
     return {
         name: Effect(expm1(slope), expm1(slope - margin), expm1(slope + margin), run_count)
         for name, slope, margin in zip(fit.names, fit.slopes, margins, strict=True)
-        if slope > margin
+        if slope > strictly * margin
     }
 
 

@@ -12,7 +12,9 @@ from trainrank.validation import typed_rows
 
 def chips_of(hosts: Sequence[Host], accelerators: pd.DataFrame) -> dict[str, Chip]:
     """Of a name with several variants, the one with the slowest link, so as to raise no alarm."""
-    listed = accelerators.assign(accelerator=accelerators.name)
+    # DuckDB hands lists over as arrays.
+    aliases = accelerators.aliases.map(list, na_action="ignore")
+    listed = accelerators.assign(accelerator=accelerators.name, aliases=aliases)
     index = AcceleratorIndex(typed_rows(Listed, listed))
     by_name = dict(zip(listed.name, typed_rows(Chip, listed), strict=True))
     names = {test.accelerator for host in hosts for test in host.tests if test.accelerator}

@@ -41,24 +41,24 @@ def _read_collect_env(text: str) -> Host:
 
 # Each kind's sign and reader. Where two know the same thing, the earlier one counts.
 _KINDS: dict[str, tuple[str, Callable[[str], Host]]] = {
-    NVIDIA_SMI: (r"=NVSMI LOG=|^ *GPU [\dA-F]{8}:[\dA-F:.]{7}$", gpus.read_query),
-    "amd-smi static output": (r'^ *MARKET_NAME: |"market_name": ', gpus.read_amd),
-    COLLECT_ENV: (r"^ *PyTorch version: .*\n\s*Is debug build", _read_collect_env),
-    "nvidia-smi topo -m output": (r"^ *GPU0[ \t]+X(?:\s|$)", gpus.read_topology),
-    "lspci output": (rf"{pci.DEVICE.pattern}|^[ \t]*ACSCtl:", pci.read_lspci),
+    NVIDIA_SMI: (r"=NVSMI LOG=|^GPU [\dA-F]{8}:[\dA-F:.]{7}$", gpus.read_query),
+    "amd-smi static output": (r'^MARKET_NAME: |"market_name": ', gpus.read_amd),
+    COLLECT_ENV: (r"^PyTorch version: .*\n\s*Is debug build", _read_collect_env),
+    "nvidia-smi topo -m output": (r"^GPU0[ \t]+X(?:\s|$)", gpus.read_topology),
+    "lspci output": (rf"{pci.DEVICE.pattern}|^ACSCtl:", pci.read_lspci),
     "lscpu output": (
-        r"^ *(?:CPU op-mode\(s\)|On-line CPU\(s\) list|Socket\(s\)):",
+        r"^(?:CPU op-mode\(s\)|On-line CPU\(s\) list|Socket\(s\)):",
         linux.read_lscpu,
     ),
-    "numactl -H output": (r"^ *available: \d+ nodes", linux.read_numactl),
+    "numactl -H output": (r"^available: \d+ nodes", linux.read_numactl),
     "Linux's settings": (
         r"^/(?:proc|sys)/\S+:|^kernel\.numa_balancing = |^\S{0,99}scaling_governor:",
         linux.read_files,
     ),
     "a kernel's command line": (linux.COMMAND_LINE, linux.read_command_line),
     "df output": (linux.SHARED_MEMORY, linux.read_shared_memory),
-    "ibstat output": (r"^[ \t]*Physical state: \w+", linux.read_ibstat),
-    _TESTS: (r"^ *# nThread|^ *#.* algbw +busbw", nccl.read_tests),
+    "ibstat output": (r"^Physical state: \w+", linux.read_ibstat),
+    _TESTS: (r"^# nThread|^#.* algbw +busbw", nccl.read_tests),
     DEBUG_LINES: (r"NCCL INFO ", nccl.read_debug_lines),
 }
 
@@ -120,12 +120,14 @@ def merged(hosts: Iterable[Host]) -> Host:
 
 
 def _by_host(text: str) -> dict[str, str]:
-    """The text without colours and blank lines; by host, if each line starts with one."""
-    lines = [line.rstrip() for line in _COLOUR.sub("", text).replace("\xa0", " ").splitlines()]
+    """The text without colours, indents and blank lines; by host, if lines start with one."""
+    lines = [line.strip() for line in _COLOUR.sub("", text).replace("\xa0", " ").splitlines()]
     lines = list(filter(None, lines))
     matches = list(filter(None, map(_PREFIX.fullmatch, lines)))
     by_host = grouped(matches, lambda match: match[1])
-    texts = {name: "\n".join(match[2] or "" for match in own) for name, own in by_host.items()}
+    texts = {
+        name: "\n".join((match[2] or "").strip() for match in own) for name, own in by_host.items()
+    }
     if len(matches) >= 0.9 * len(lines) and any(map(_kinds, texts.values())):
         return texts
     return {"": "\n".join(lines)}

@@ -1,7 +1,6 @@
 """Reads the hosts that `diagnose` is given: records, folders, files, or this host itself."""
 
 import os
-import socket
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -33,7 +32,7 @@ def this_host() -> Host:
         files = [folder / name for name in records.DESCRIPTIONS if (folder / name).exists()]
         found = [one.host for file in files for one in _evidence(file, "")]
     cpus = [sorted(os.sched_getaffinity(0))] if sys.platform == "linux" else []
-    own = Host(socket.gethostname(), "this host", variables=recorder.allowed(dict(os.environ)))
+    own = Host(recorder.host_name(), "this host", variables=recorder.allowed(dict(os.environ)))
     host = evidence.merged([own, *found])
     # A shell that is not confined says nothing of how a job would be bound.
     return replace(host, worker_cpus=cpus) if cpus and len(cpus[0]) != host.cpu_count else host

@@ -5,7 +5,7 @@ import re
 from trainrank.host import BARE_METAL, UNNAMED, Gpu, Host, Link, Placement
 from trainrank.sources.hosts.linux import cpu_list
 
-_GPU = re.compile(r"^ *GPU ((?:[\da-f]{4,8}:)[\da-f]{2}:[\da-f]{2}\.\d) *$", re.M | re.I)
+_GPU = re.compile(r"^GPU ((?:[\da-f]{4,8}:)[\da-f]{2}:[\da-f]{2}\.\d) *$", re.M | re.I)
 _BRAKE, _HEAT, _HARDWARE = "the power brake", "heat", "a hardware slowdown"
 _REASONS = {
     "HW Power Brake Slowdown": _BRAKE,

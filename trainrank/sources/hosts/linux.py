@@ -9,7 +9,7 @@ COMMAND_LINE = (
     r"^((?:/proc/cmdline:|(?:.{0,60}[ :])?(?:BOOT_IMAGE=|root=(?:UUID|PARTUUID|LABEL)=|root=/dev/)"
     r"|(?:[\w.=,/:-]{1,100} ){0,40}(?:intel_|amd_)?iommu=).*)"
 )
-SHARED_MEMORY = r"^ *(?:shm|tmpfs|none) +(\d{1,15}(?:\.\d)?)([KMGT])? .*% /dev/shm$"
+SHARED_MEMORY = r"^(?:shm|tmpfs|none) +(\d{1,15}(?:\.\d)?)([KMGT])? .*% /dev/shm$"
 _MOST_CPUS = 8192
 # Docker's mark comes last, since an image that is converted from Docker's may still have it.
 _CONTAINERS = {
@@ -46,28 +46,28 @@ def _whole(pattern: str, text: str) -> int | None:
 
 def read_lscpu(text: str) -> Host:
     def count(name: str) -> int | None:
-        return _whole(rf"^ *{re.escape(name)}:\s+(\d{{1,5}})$", text)
+        return _whole(rf"^{re.escape(name)}:\s+(\d{{1,5}})$", text)
 
-    flags = (_first(r"^ *Flags:(.*\bfpu\b.*)", text) or "").split()
-    nodes = dict(re.findall(r"^ *NUMA node(\d+) CPU\(s\):[ \t]+(\S+)", text, re.M))
+    flags = (_first(r"^Flags:(.*\bfpu\b.*)", text) or "").split()
+    nodes = dict(re.findall(r"^NUMA node(\d+) CPU\(s\):[ \t]+(\S+)", text, re.M))
     # Only x86 has that flag, and a pasted line may be cut before it.
-    is_whole = "lahf_lm" in flags or (flags and re.search(r"^ *L1d", text, re.M))
+    is_whole = "lahf_lm" in flags or (flags and re.search(r"^L1d", text, re.M))
     by_flag = UNNAMED if "hypervisor" in flags else BARE_METAL if is_whole else None
     return Host(
-        processor=_first(r"^ *Model name:[ \t]+(\w.*)", text),
+        processor=_first(r"^Model name:[ \t]+(\w.*)", text),
         sockets=count("Socket(s)"),
         cores_per_socket=count("Core(s) per socket"),
         threads_per_core=count("Thread(s) per core"),
         cpu_count=count("CPU(s)"),
         numa_cpus=list(map(cpu_list, nodes.values())),
-        hypervisor=_first(r"^ *Hypervisor vendor:[ \t]+(.+)", text) or by_flag,
+        hypervisor=_first(r"^Hypervisor vendor:[ \t]+(.+)", text) or by_flag,
     )
 
 
 def read_numactl(text: str) -> Host:
     # A node without CPUs is a GPU's memory, or an extension.
-    nodes = dict(re.findall(r"^ *node (\d+) cpus: (\d[\d ]*)$", text, re.M))
-    sizes = dict(re.findall(r"^ *node (\d+) size: (\d{1,9}) MB", text, re.M))
+    nodes = dict(re.findall(r"^node (\d+) cpus: (\d[\d ]*)$", text, re.M))
+    sizes = dict(re.findall(r"^node (\d+) size: (\d{1,9}) MB", text, re.M))
     return Host(
         numa_cpus=[cpu_list(",".join(cpus.split())) for cpus in nodes.values()],
         memory_gb=sum(int(sizes.get(node, 0)) for node in nodes) / 1024 or None,

@@ -12,11 +12,11 @@ ALL_REDUCE = "all_reduce"
 # NCCL sets up its network as a job starts.
 _STARTS_WITHIN_BYTES = 64 * 2**20
 _TELLING = re.compile(rb"Using network|via NET/|set by environment|nNodes|NCCL version")
-_START = re.compile(r"^ *(?:# Collective test starting: (\w+?)(?:_perf)?\n)?(?: *)# nThread", re.M)
+_START = re.compile(r"^(?:# Collective test starting: (\w+?)(?:_perf)?\n)?# nThread", re.M)
 _RANK = re.compile(r"# +Rank +(\d+) .{0,40}? on +(\S+) device +\d+ \[\S+\] (.+)")
 # Size, count, type, perhaps the operation and the root, then time, algbw and busbw.
 _ROW = re.compile(
-    r"^ *(\d{1,15}) +\d+ +[a-z]\w+ +(?:[a-z]+ +)?(?:(-?\d+) +)?"
+    r"^(\d{1,15}) +\d+ +[a-z]\w+ +(?:[a-z]+ +)?(?:(-?\d+) +)?"
     r"\d[\d.e+]* +(\d{1,6}\.\d+) +(\d{1,6}\.\d+) +\S",
     re.M,
 )

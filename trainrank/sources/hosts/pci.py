@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from trainrank.host import BARE_METAL, UNNAMED, Acs, Host, Link
 
-DEVICE = re.compile(r"^ *((?:[\da-f]{4,5}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]) ([A-Z\d].*: .*)$", re.M)
+DEVICE = re.compile(r"^((?:[\da-f]{4,5}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]) ([A-Z\d].*: .*)$", re.M)
 _GPU = re.compile(
     r"3D controller|Processing accelerators"
     r"|(?:VGA compatible|Display) controller[^:]*: (?:NVIDIA|Advanced Micro)"

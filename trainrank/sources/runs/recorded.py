@@ -84,7 +84,7 @@ def _outcome(launch: Launch, *, has_speed: bool) -> Setup:
         "status": "success" if has_speed else status,
         "started_at": datetime.fromtimestamp(start, UTC).isoformat(timespec="milliseconds"),
         "minutes": None if None in statuses else seconds / 60,
-        "exit_status": next(filter(None, statuses), None),
+        "exit_status": None if has_speed else next(filter(None, statuses), None),
         "job_id": launch.first.variables.get("SLURM_JOB_ID"),
         "hosts": ",".join(sorted(launch.by_node)) if is_whole else None,
         "node_count": node_count(launch),
