@@ -75,6 +75,7 @@ class Collective:
     bus_bandwidth: dict[int, float]
     failure: str | None = None
     file_name: str = ""
+    stops_early: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,9 @@ class Host:
 
     has_accelerators: bool | None = None
     gpus: list[Gpu] = field(default_factory=list)
+    # How many the driver counts, and how many of those it cannot reach.
+    attached_gpus: int | None = None
+    lost_gpus: int | None = None
     links: list[Link] = field(default_factory=list)
     acs: Acs | None = None
     topology: list[Placement] = field(default_factory=list)
@@ -163,11 +167,12 @@ class Host:
         stated = filter(None, (self.hypervisor, other.hypervisor))
         hypervisor = min(stated, key=lambda n: (n == BARE_METAL, n == UNNAMED), default=None)
         return replace(
-            replace(self, **filled),
+            both := replace(self, **filled),
             links=self.links + [link for link in other.links if link.address not in addresses],
             tests=self.tests + other.tests,
             versions=other.versions | self.versions,
             hypervisor=hypervisor,
+            has_accelerators=bool(self.gpus or other.gpus) or both.has_accelerators,
         )
 
     @staticmethod

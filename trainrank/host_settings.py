@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping
 from trainrank.host import Host
 from trainrank.text import as_text
 
-NOT_SET, REDIRECTS = "not set", "redirects"
+# Values of an option that is left out, of one that takes no value, and of ACS.
+NOT_SET, FLAG, REDIRECTS = "not set", "set", "redirects"
 # These tell one process from another, and say nothing of how the job is set up.
 _OF_LAUNCHER = re.compile(r"(?:LOCAL_|GROUP_)?(?:RANK|WORLD_SIZE)|SLURM_.*|ENROOT_PID|.*_VERSION")
 # Names of options and columns that label a run or hold its outcome.
 _LABEL = re.compile(
     r"(?:^|[\W_])(?:notes?|comments?|description|tags?|ids?|uuid|names?|seed|date|url|port|hosts?"
-    r"|(?:out|output|log|logging|save|tensorboard|artifact|exp)(?:[ _-]?(?:dir|file|path|uri))?"
+    r"|(?:out|output|log|logging|save|tensorboard|artifact|exp|cache)"
+    r"(?:[ _-]?(?:dir|file|path|uri))?"
     r"|loss|accuracy|perplexity|ppl|minutes|seconds|runtime|time|timestamp|logged.step"
     r"|peak.*|.*VISIBLE_DEVICES)$|^(?:--)?(?:metrics|tags|wandb)[./_-]",
     re.I,

@@ -57,13 +57,27 @@ MARKS = """
     sys/kernel/iommu_groups dev/nvidia[0-9]* dev/kfd dev/dxg dev/accel* dev/neuron* dev/vfio/[0-9]*
 """
 ALLOWED = re.compile(
-    r"(?:NCCL|RCCL|TORCH_NCCL|NVTE|FI|UCX|OMP|HSA)_\w+|MKL_NUM_THREADS|XLA_FLAGS"
-    r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|CUDA_(?:LAUNCH_BLOCKING|DEVICE_MAX_CONNECTIONS|VERSION)"
-    r"|PYTORCH_(?:CUDA_|HIP_)?ALLOC_CONF|CUDNN_VERSION|NVIDIA_PYTORCH_VERSION|ENROOT_PID"
-    r"|(?:LOCAL_|GROUP_)?(?:RANK|WORLD_SIZE)"
+    r"(?:NCCL|RCCL|OFI_NCCL|TORCH_NCCL|GLOO|NVTE|FI|UCX|OMP|KMP|MKL|HSA|XLA|CUBLAS|CUDNN)_\w+"
+    r"|TORCH(?:DYNAMO|INDUCTOR|_COMPILE|_CUDNN|_DISTRIBUTED|_ALLOW)_\w+|OPENBLAS_NUM_THREADS"
+    r"|PYTORCH_\w*(?:ALLOC_CONF|MEMORY_CACHING)|NVIDIA_(?:TF32_OVERRIDE|PYTORCH_VERSION)"
+    r"|CUDA_(?:LAUNCH_BLOCKING|DEVICE_MAX_CONNECTIONS|MODULE_LOADING|VERSION)"
+    r"|(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES|(?:LOCAL_|GROUP_)?(?:RANK|WORLD_SIZE)|ENROOT_PID"
     r"|SLURM_(?:JOB_ID|PROCID|NODEID|STEP_NUM_NODES|STEP_NUM_TASKS|JOB_NUM_NODES)"
 )
-SECRET_NAME = re.compile(r"token(?!s|iz)|key(?!s)|secret|pass|[_-]pwd|cred|auth|cookie|login", re.I)
+SECRET_NAME = re.compile(
+    r"token(?!s|iz)|key(?!s)|secret|pass|[_-]pwd|cred|auth|cookie|login|webhook|_pat$", re.I
+)
+# In the job's output, as after `set -x`: a secret behind its name, by its shape, or in an address.
+# Each starts with a plain word, which is far faster to search for than one pattern for all.
+_NAMES = b"TOKEN KEY SECRET PASSWORD token secret password api.key sig".split()
+_VALUE = rb"[^\s\"',;&]{6,}"
+PRINTED_SECRETS = [
+    *(re.compile(rb"(%s[\"']?(?:=|: )[\"']?)%s" % (n, _VALUE)) for n in _NAMES),
+    re.compile(rb"(-(?:token|key|secret|password) )" + _VALUE),
+    re.compile(rb"(Bearer )" + _VALUE),
+    re.compile(rb"(hf_)\w{30,}"),
+    re.compile(rb"(://[^\s/:@]{0,99}:)[^\s/@]{1,200}(?=@)"),
+]
 PLAIN = re.compile(r"[\w.,:+^=~/-]*")
 RANDOM = re.compile(r"(?=[^\W_]*\d)[^\W_]{16}|[^\W_]{24}")
 PASSED_ON = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU")
@@ -83,8 +97,10 @@ def without_secrets(command: list[str]) -> tuple[list[str], list[str]]:
                 kept.append(option := word)
                 continue
             is_secret = bool(SECRET_NAME.search(name) or SECRET_NAME.search(option))
-            secrets += [value.strip("'\"")] * is_secret
             is_kept = not is_secret and _is_harmless(value, name or option)
+            # Any other hidden word may be a plain one, which the output needs.
+            if is_secret or (not is_kept and re.search(r"\d", value)):
+                secrets.append(value.strip("'\";&|)"))
             kept.append(name + (value if is_kept else HIDDEN))
             option = option if is_secret else ""
         option = option if argument.split()[-1:] == [option] else ""
@@ -208,15 +224,22 @@ def look_at_job(pid: int) -> dict[str, Any]:
     ticks = {one: int(fields[one][11]) + int(fields[one][12]) for one in family}
     workers = sorted(one for one in family if 2 * ticks[one] >= max(ticks.values()))
     busiest = Path(f"/proc/{max(workers, key=lambda one: (ticks[one], one))}")
-    pairs = [text.partition("=") for text in _read(busiest / "environ").split("\0") if text]
     sites = set(re.findall(r" (/\S*?-packages)/", _read(busiest / "maps")))
     names = (path.name for site in sites for path in Path(site).glob("[jnt]*.dist-info"))
     wanted = r"(?:torch|jax|tensorflow|nvidia_(?:nccl|cudnn|cuda_runtime)\w*)-"
     return {
         "worker_cpus": [_cpus_of(worker) for worker in workers],
         "packages": sorted(name for name in names if re.match(wanted, name)),
-        **({"variables": allowed({name: value for name, _, value in pairs})} if pairs else {}),
+        "variables": allowed(_variables_of(busiest)),
     }
+
+
+def _variables_of(process: Path) -> dict[str, str]:
+    """Those that it was started with. Python itself adds LC_CTYPE to its own."""
+    with contextlib.suppress(OSError):
+        texts = os.fsdecode((process / "environ").read_bytes()).split("\0")
+        return dict(text.split("=", 1) for text in texts if "=" in text[1:] and text[0] != "=")
+    return {}
 
 
 def _cpus_of(pid: int) -> list[int]:
@@ -275,13 +298,19 @@ def _copy_output(streams: dict[int, int], file: Path, secrets: list[bytes]) -> N
             end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
             end = end if data and len(text) - end < 2**16 else len(text)
             text, rest[channel] = text[:end], text[end:]
-            for secret in secrets:
-                text = text.replace(secret, HIDDEN.encode())
             with contextlib.suppress(OSError):
-                room -= os.write(log, text) if room > 0 else 0
+                room -= os.write(log, _masked(text, secrets)) if room > 0 else 0
             if not data:
                 os.close(channel)
                 del streams[channel]
+
+
+def _masked(text: bytes, secrets: list[bytes]) -> bytes:
+    for secret in secrets:
+        text = text.replace(secret, HIDDEN.encode())
+    for pattern in PRINTED_SECRETS:
+        text = pattern.sub(rb"\1" + HIDDEN.encode(), text)
+    return text
 
 
 def _pass_on(channel: int, stream: int) -> bytes:
@@ -351,17 +380,30 @@ def _forward_signals(job: subprocess.Popen[bytes]) -> None:
             signal.signal(number, forward)
 
 
+def _wait(job: subprocess.Popen[bytes]) -> tuple[int, float]:
+    """The job's status and the time of its end."""
+    ends: list[tuple[int, float]] = []
+    waiter = threading.Thread(target=lambda: ends.append((job.wait(), time.monotonic())))
+    waiter.start()
+    # Python handles signals only in this thread, and one that another thread took wakes no wait.
+    while waiter.is_alive():
+        waiter.join(0.25)
+    return ends[0]
+
+
 def record(command: list[str], folder: Path, values: list[str]) -> int:
     """Runs the job, and returns its exit status: negative if a signal ended it."""
     words, secrets = without_secrets(command)
     secrets += [value for name, value in os.environ.items() if SECRET_NAME.search(name)]
     summary: dict[str, Any] = {"format": 1, "host": host_name(), "command": words}
+    values = [pair for pair in values if not SECRET_NAME.search(pair.partition("=")[0])]
     summary.update(set=values, variables=allowed(dict(os.environ)), started_at=time.time())
     ends, copied = _start_copier(folder / OUTPUT, secrets)
+    env = _variables_of(Path("/proc/self")) or None
     start = time.monotonic()
     # An MPI launcher hands its job open files.
     job = subprocess.Popen(
-        command, stdout=ends[0], stderr=ends[-1], close_fds=False, preexec_fn=_die_with_us
+        command, stdout=ends[0], stderr=ends[-1], env=env, close_fds=False, preexec_fn=_die_with_us
     )
     for end in ends:
         os.close(end)
@@ -373,8 +415,8 @@ def record(command: list[str], folder: Path, values: list[str]) -> int:
     describer = threading.Thread(target=describe_host, args=(folder,), daemon=True)
     for thread in (watcher, describer) if is_first else (watcher,):
         thread.start()
-    status = job.wait()
-    summary.update(seconds=time.monotonic() - start, exit_status=status)
+    status, end = _wait(job)
+    summary.update(seconds=end - start, exit_status=status)
     ended.set()
     if sampler:
         sampler.terminate()
@@ -431,9 +473,12 @@ def main(arguments: list[str] | None = None, program: str | None = None) -> NoRe
 
 def _folder_or_go_without(run: Path, command: list[str]) -> Path:
     try:
+        # A closed stream's number would be taken by the next file that is opened.
+        for stream in (0, 1, 2):
+            os.fstat(stream)
         return new_folder(run)
     except OSError as error:
-        _say(f"cannot write to {run} ({error.strerror}), so the job runs unrecorded")
+        _say(f"cannot record in {run} ({error.strerror}), so the job runs unrecorded")
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.execvp(command[0], command)
 

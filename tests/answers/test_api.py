@@ -25,7 +25,7 @@ from trainrank.answers.api import Data
 from trainrank.cli.command_line import app
 
 # These two run the pipeline, and this one opens a file; none of them answers.
-OPERATIONS = {"run", "serve", "report"}
+OPERATIONS = {"record", "run", "serve", "report"}
 
 
 @pytest.fixture(scope="module")

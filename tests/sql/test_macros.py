@@ -12,6 +12,7 @@ CASES = {
     "after_minutes(timestamp '2026-01-01', null::double)": None,
     "pace_key(null::double, 9, 2.5, timestamp '2026-01-01')": None,
     "pace_key(1.5, 9, 2.5, null::timestamp) = pace_key(1.5, 9, 2.6, null::timestamp)": False,
+    "chip_of('NVIDIA H100 80GB HBM3')": "h100",
     "pulled_key('a', 1, null) = pulled_key('a', 2, null)": False,
     "round_order('6.10') > round_order('6.9')": True,
     "round_name('training', '5.1')": "5.1",

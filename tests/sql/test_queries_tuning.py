@@ -101,10 +101,11 @@ def test_gpus_of_the_newest_run_come_first_but_a_fault_is_more_notable(published
 def test_a_run_is_as_throttled_as_its_worst_gpu(published):
     published.check("""
         given gpu_health
-            run_id  result_id  thermal_throttled_share  power_capped_share
-            a       r          0.4                      0
-            a       r          0                        0.2
-            b       -          0.2                      0.6
-            c       other      1                        1
+            run_id  result_id  thermal_throttled_share  power_capped_share  busy_clock_mhz
+            a       r          0.4                      0                   1000
+            a       r          0                        0.2                 1900
+            b       -          0.2                      0.6                 1400
+            c       other      1                        1                   1
         expect queries/throttling $ids=[r,b] thermal_throttling=0.3 power_capping=0.4
+        expect queries/throttling $ids=[r,b] gpu_clock_mhz=1200
     """)

@@ -5,7 +5,7 @@ from math import log1p
 
 from trainrank.answers import compare_notes
 from trainrank.answers.answer import TypedAnswer
-from trainrank.answers.compare_notes import Difference, MeasuredGap, Throttling
+from trainrank.answers.compare_notes import CLOCK, Difference, MeasuredGap, Throttling
 from trainrank.answers.own_runs import OwnRuns, read_own_runs
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.sides import Side, describe, find_side
@@ -25,7 +25,7 @@ from trainrank.rounds import round_number
 from trainrank.rows import field_names
 from trainrank.text import configuration, counted, listed
 
-_THROTTLED_SHARE = 0.05
+_THROTTLED_SHARE, _CLOCKS_APART = 0.05, 1.05
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ class Comparison(TypedAnswer[MeasuredGap]):
 class _Throttled:
     thermal_throttling: float | None
     power_capping: float | None
+    gpu_clock_mhz: float | None
 
 
 @question
@@ -235,7 +236,10 @@ def _differences(
 ) -> list[Difference]:
     """Throttling, the suspects in their order, the labels, and what only one side states."""
     rest = sorted(differing, key=lambda name: not differing[name].is_known)
-    rows = [Difference(n, *map(compare_notes.time_share, two)) for n, two in throttling.items()]
+    rows = [
+        Difference(name, compare_notes.reading(name, own), compare_notes.reading(name, other))
+        for name, (own, other) in throttling.items()
+    ]
     for name in dict.fromkeys([*(suspect.setting for suspect in inquiry.suspects), *rest]):
         both = differing[name]
         slow = f"{both.slow} ({both.remark})" if both.remark else both.slow
@@ -248,8 +252,12 @@ def _throttling(data: Reader, ours: list[Result], theirs: list[Result]) -> Throt
         vars(data.rows(_Throttled, "throttling", ids=[r.run_id or r.result_id for r in side])[0])
         for side in (ours, theirs)
     )
+    clocks = one.pop(CLOCK), other.pop(CLOCK)
     apart = (name for name in one if abs((one[name] or 0) - (other[name] or 0)) > _THROTTLED_SHARE)
-    return {name: (one[name], other[name]) for name in apart}
+    found = {name: (one[name], other[name]) for name in apart}
+    # A lowered clock sets no sign of throttling on some GPUs.
+    is_apart = all(clocks) and max(clocks) > _CLOCKS_APART * min(clocks)
+    return found | ({CLOCK: clocks} if is_apart else {})
 
 
 def _unlike(one: Side, other: Side) -> tuple[list[Result], list[Result]]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from trainrank.answers.suspects import Inquiry, NextRun, Suspect
-from trainrank.host_settings import NOT_SET
+from trainrank.host_settings import FLAG, NOT_SET
 from trainrank.models.diagnosis.gaps import NEGLIGIBLE, Gap, Share
 from trainrank.models.diagnosis.run_settings import THE_PLACE
 from trainrank.models.diagnosis.suspects import CLEARED, CONFIRMED, OPEN
 from trainrank.text import change, counted, interval, listed
 
-# By cause, the share of time on each side, where these differ.
+CLOCK = "gpu_clock_mhz"
+# By cause, the share of time on each side, and their clocks, where these differ.
 Throttling = dict[str, tuple[float | None, float | None]]
 
 _MOST_NAMED = 3
@@ -59,8 +60,10 @@ class MeasuredGap(Gap, _Sides):
     next_runs: list[NextRun] = field(default_factory=list)
 
 
-def time_share(share: float | None) -> str:
-    return "unknown" if share is None else f"{share:.0%} of the time"
+def reading(name: str, value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"{value:,.0f} MHz" if name == CLOCK else f"{value:.0%} of the time"
 
 
 def summary(row: MeasuredGap) -> Iterator[str]:
@@ -112,7 +115,7 @@ def causes(row: MeasuredGap, inquiry: Inquiry, throttling: Throttling) -> Iterat
             suspects, is_tried=THE_PLACE not in inquiry.rivals and bool(inquiry.rivals)
         )
     elif not throttled:
-        yield _none_left(inquiry)
+        yield _none_left(row, inquiry)
     for fault in inquiry.other_faults[:_MOST_NAMED]:
         yield f"On {slow}, trainrank diagnose also warns of {fault.check}: {fault.found}"
     if inquiry.unlike:
@@ -139,31 +142,32 @@ def _suspicion(suspects: list[Suspect], *, is_tried: bool) -> Iterator[str]:
     else:
         yield f"These change together, so their parts cannot be told apart: {listed(names)}."
     if first.finding:
-        yield f"Of {first.setting}, diagnose warns: {first.finding}"
+        yield f"The likeliest is {first.setting}, since diagnose warns of it: {first.finding}"
 
 
-def _none_left(inquiry: Inquiry) -> str:
+def _none_left(row: MeasuredGap, inquiry: Inquiry) -> str:
     cleared = "Your runs clear every setting that differs. " * bool(inquiry.named(CLEARED))
+    several = len({hardware.partition(" on ")[0] for hardware in row.hardware}) > 1
     return (
-        f"{cleared}No recorded setting accounts for it. Record both jobs with trainrank record, as"
-        " root if you can, and run nccl-tests on both."
+        f"{cleared}No recorded setting accounts for it."
+        + " Each workload may have its own cause; add --workload." * several
+        + " trainrank record sees most as root. Run nccl-tests on both, and time their storage."
     )
 
 
 def _proposal(runs: list[NextRun]) -> Iterator[str]:
     if len(runs) == 1:
-        yield f"A run that would separate it: {runs[0].like} again, {_changes(runs[0])}."
+        how = _changes(runs[0], "with only")
+        yield f"A run that would separate it: {runs[0].like} again, {how}."
     elif runs:
-        yield f"{len(runs)} runs would tell. Make each as {runs[0].like}, then compare again:"
-        yield from (f"{number}. {_changes(run)}" for number, run in enumerate(runs, 1))
+        yield f"{len(runs)} runs would find the cause. Repeat {runs[0].like}, then compare again:"
+        yield from (f"{n}. {_changes(run, 'with')}" for n, run in enumerate(runs, 1))
 
 
-def _changes(run: NextRun) -> str:
-    changes = [
-        f"{one.setting} {'left out' if one.value == NOT_SET else f'set to {one.value}'}"
-        for one in run.changes
-    ]
-    return f"with only {listed(changes)}" if changes else "unchanged, to rule out a fluke"
+def _changes(run: NextRun, opening: str) -> str:
+    words = {NOT_SET: "left out", FLAG: "added"}
+    changes = [f"{c.setting} {words.get(c.value) or f'set to {c.value}'}" for c in run.changes]
+    return f"{opening} {listed(changes)}" if changes else "unchanged, to rule out a fluke"
 
 
 def _throttled(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:
@@ -171,8 +175,10 @@ def _throttled(row: MeasuredGap, throttling: Throttling) -> Iterator[str]:
     slow = row.subject if row.gap > 0 else row.reference
     for cause, shares in throttling.items():
         own, other = shares if row.gap > 0 else shares[::-1]
-        if (own or 0) > (other or 0):
+        if cause == CLOCK and (own or 0) < (other or 0):
+            yield f"A GPU of {slow} ran at {reading(cause, own)}, against {reading(cause, other)}."
+        elif cause != CLOCK and (own or 0) > (other or 0):
             yield (
                 f"Throttling differs: a GPU of {slow} was {_THROTTLES[cause]}"
-                f" {time_share(own)}, against {time_share(other)}. See trainrank health."
+                f" {reading(cause, own)}, against {reading(cause, other)}. See trainrank health."
             )

@@ -65,7 +65,7 @@ apart as (
     where
         grouped.band != usual.band
         -- A recorded job is not misread, and is often recorded because it is slow.
-        and (is_faster or not grouped.is_recorded)
+        and (is_faster or grouped.is_recorded is not true)
         -- Far from the others' counts, poor scaling can explain some of a gap.
         and factor > 5 * case
             when is_faster then greatest(usual.least_count / grouped.accelerator_count / 8, 1)

@@ -36,7 +36,33 @@ def diagnose(tmp_path, home):
     return findings
 
 
+EFA = made.nccl_lines("AWS Libfabric").replace("c/0", "c/0/GDRDMA")
+INTERRUPTED = made.nccl_test(470).replace("-1 ", "-1node01:7:9 [0] NCCL INFO Launch mode\n")
+HUNG = made.nccl_test(470, size=2**28).replace("maxBytes ", "maxBytes 9").partition("# Out")[0]
 CASES = [
+    (
+        "lost_gpu",
+        "warn",
+        "1 GPU",
+        ["Unable to determine the device handle for GPU3: Unknown Error"],
+    ),
+    ("lost_gpu", "warn", "1 GPU", [made.smi_query().replace(made.H100, "GPU is lost", 1)]),
+    ("throttling", "unknown", "2 of 8", ["Attached GPUs : 8\n" + made.smi_query(2)]),
+    ("throttling", "warn", "brake", [made.smi_query(brake="Active") + made.smi_query()]),
+    ("pcie_link", "unknown", "", [made.smi_query(1, "NVIDIA GH200 480GB", width=1)]),
+    ("nvlink", "unknown", "part of a board", [made.topology(3, nics=("PIX",) * 3, cut=2)]),
+    ("nic_topology", "unknown", "", [made.topology(nics=("PIX", "SYS", "PIX", "SYS"))]),
+    ("nic_topology", "unknown", "", [made.topology(nics=("SYS",) * 4)]),
+    ("gpu_direct", "ok", "uses", [EFA]),
+    (
+        "nccl_transport",
+        "warn",
+        "TCP",
+        [EFA + "a:1:1 [0] NCCL INFO NET/OFI Selected provider is tcp"],
+    ),
+    ("nccl_bandwidth", "ok", "470", [INTERRUPTED]),
+    ("nccl_bandwidth", "unknown", "hang", [HUNG]),
+    ("nccl_bandwidth", "ok", "NVLink", [made.nccl_test(120, each=2)]),
     ("throttling", "warn", "power brake on 1 of 8 GPUs (GPU 7)", [made.smi_query(brake="Active")]),
     ("throttling", "warn", "heat", [made.smi_query(heat="Active")]),
     ("throttling", "ok", "8 GPUs", [made.smi_query()]),
@@ -45,8 +71,8 @@ CASES = [
     ("pcie_link", "warn", "x8 of x16", [made.smi_query(width=8)]),
     ("pcie_link", "warn", "x4 of x16", [made.lspci(width=4)]),
     ("pcie_link", "warn", "generation 3 of 5", [made.smi_query(generation=3, utilization=99)]),
-    ("pcie_link", "unknown", "Idle", [made.smi_query(generation=1)]),
-    ("pcie_link", "unknown", "Idle", [made.lspci()]),
+    ("pcie_link", "unknown", "idle", [made.smi_query(generation=1)]),
+    ("pcie_link", "unknown", "idle", [made.lspci()]),
     ("pcie_link", "ok", "generation 5", [made.lspci(speed=32)]),
     ("acs", "warn", "8 of 8", [made.lspci(switch="+"), made.lscpu()]),
     ("acs", "warn", "In a virtual machine", [made.lspci(switch="+")]),
@@ -128,6 +154,7 @@ def test_what_is_not_seen_is_unknown_and_the_worst_comes_first(diagnose):
         lambda text: "\n".join(line.strip() for line in text.splitlines()),
         lambda text: f"Here it is:\n```\nme@node:~$ the-tool\n{text}```\n",
         lambda text: "".join(f"    {line}\n" for line in text.splitlines()),
+        lambda text: "".join(f"[1,0]<stdout>:{line}\n" for line in text.splitlines()),
         lambda text: "".join(f"node01: {line}\n" for line in text.splitlines()),
     ],
 )
@@ -161,6 +188,15 @@ def test_the_odd_node_is_named(tmp_path, home, layout):
     (odd,) = (row for row in answer("diagnose", tmp_path / "fleet") if row["status"] == "warn")
     assert (odd["host"], odd["check"]) == ("node2", "odd_node")
     assert "driver_version is 535.1, against 550.2 on 3 of 4 hosts" in odd["found"]
+
+
+def test_reports_of_other_gpus_in_one_file_are_other_hosts(tmp_path, home):
+    text = made.smi_query(brake="Active") + made.smi_query(driver="535.1")
+    rows = answer("diagnose", write(tmp_path / "all", text))
+    assert {row["host"]: row["status"] for row in rows if row["check"] == "throttling"} == {
+        "all, report 1": "warn",
+        "all, report 2": "ok",
+    }
 
 
 def test_the_slow_node_among_tests_is_named(tmp_path, home):

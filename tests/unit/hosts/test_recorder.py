@@ -134,6 +134,21 @@ def test_no_secret_is_kept_even_if_the_job_prints_it(record, tmp_path):
     assert (summary["variables"], summary["command"][-1]) == ({"NCCL_ALGO": "Ring"}, "--lr=0.1")
 
 
+def test_secrets_that_a_script_traces_are_not_kept(record, tmp_path):
+    script = (
+        "export HF_TOKEN=secret-a; : --api-key secret-b https://me:secret-c@host; echo 9 tokens/s"
+    )
+    subprocess.run(record("sh", "-x", str(write(tmp_path / "launch.sh", script))), check=True)
+    log = kept(tmp_path, "output.log")
+    assert (b"secret-" in log, log.count(b"[hidden]"), b"9 tokens/s" in log) == (False, 3, True)
+
+
+def test_the_job_gets_the_variables_as_they_were_and_runs_without_an_output(record, tmp_path):
+    assert subprocess.check_output(record("/usr/bin/env"), env={"A": "=1"}) == b"A==1\n"
+    subprocess.run(["sh", "-c", '"$@" >&-', "sh", *record("touch", "ran")], check=True)
+    assert (tmp_path / "ran").exists()
+
+
 @given(
     st.from_regex(r"[a-z]{3}\d[A-Za-z0-9]{4,40}", fullmatch=True),
     st.sampled_from(

@@ -16,6 +16,17 @@ CPU_HOST = {"nvidia-smi-q.txt": "", "linux.txt": made.linux().replace("/dev/nvid
 RANKS = {"WORLD_SIZE": "16", "LOCAL_WORLD_SIZE": "8"}
 
 
+def gpu_log(*utilizations):
+    rows = (
+        f"2026/01/01 00:00:{second:02}.000, {gpu}, 50, 300 W, {utilization} %\n"
+        for second in range(0, 60, 5)
+        for gpu, utilization in enumerate(utilizations)
+    )
+    return "timestamp, index, temperature.gpu, power.draw [W], utilization.gpu [%]\n" + "".join(
+        rows
+    )
+
+
 def test_the_nodes_of_a_launch_make_one_run_and_a_relaunch_another(tmp_path):
     for start, status in ((made.START, 1), (made.START + 40, 0)):
         made.write_record(tmp_path / "job", 30, "n1", start=start, variables=RANKS)
@@ -39,6 +50,9 @@ def test_the_nodes_of_a_launch_make_one_run_and_a_relaunch_another(tmp_path):
         ({"variables": {"SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "2"}}, 16),
         ({"variables": {"SLURM_STEP_NUM_TASKS": "6", "SLURM_STEP_NUM_NODES": "2"}}, 6),
         ({"files": CPU_HOST}, 0),
+        ({"files": {"linux.txt": CPU_HOST["linux.txt"]}}, 8),
+        ({"files": {"gpus.csv": gpu_log(0, 0)}}, 0),
+        ({"files": {"gpus.csv": gpu_log(99, 0)}}, 1),
         ({"set": ["accelerator_count=3"]}, 3),
     ],
 )

@@ -113,7 +113,7 @@ def test_rows_that_are_no_runs_are_named_with_their_lines(tmp_path):
         "r.csv, line 5: has 6 cells; the header has 5.",
         "r.csv, line 6: a measure of speed is missing.",
         "r.csv, line 7: has a stray quote.",
-        "r.csv, line 8: accelerator_count is 0; expected 1 to 10,000,000.",
+        "r.csv, line 8: accelerator_count is 0; expected 1 or more, unless the accelerator is CPU.",
         "r.csv, line 9: sums up other rows; not a row of its own.",
         "r.csv, line 10: has 1 cell; the header has 5.",
     ]

@@ -200,5 +200,5 @@ def test_a_wrong_value_for_all_runs_is_named_once(tmp_path):
     file = write(tmp_path / "runs.csv", "model,gpu,minutes\nw,T4,1\nw,T4,OOM\n")
     assert read(file, ["accelerator_count=-1"]) == (
         [],
-        ["runs.csv: --set accelerator_count is -1; expected 1 to 10,000,000."],
+        ["runs.csv: --set accelerator_count is -1; expected 0 to 10,000,000."],
     )

@@ -103,4 +103,4 @@ def test_environments_that_disagree_leave_the_field_unknown(tmp_path):
     assert picked(run, {"accelerator_count": 4, "driver_version": None})
     write(tmp_path / "f/c.txt", collect_env("Tesla T4"))
     assert "accelerator is missing" in read(tmp_path / "f")[1][0]
-    assert "not a run" in read(tmp_path / "f/c.txt")[1][0]
+    assert read(tmp_path / "f/c.txt") == ([], [])

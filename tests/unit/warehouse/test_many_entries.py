@@ -39,6 +39,7 @@ NIGHTS = {
     "emptied": (export([1, 2]), ""),
     "growing": (export([1]), export([1, 2]).rstrip()),
     "new": (None, export([1, 2])),
+    "host": (collect_env(), collect_env(driver="535.1")),
     "log": (query_gpu_log([0.05]), query_gpu_log([0.05])),
 }
 

@@ -5,7 +5,7 @@ from trainrank.answers.suspects import Suspect
 from trainrank.cli.render.output import Cells, write_cells, write_notes
 from trainrank.text import change, configuration, figure, interval, joined, printable
 
-_MOST_ROWS, _MOST_ONE_SIDED = 10, 5
+_MOST_ROWS, _MOST_ONE_SIDED, _LONGEST_HEADING = 10, 5, 16
 _TITLES = {
     "underperformer": "Results that trail their median peer on like hardware",
     "software_gain": "Gains on a submitter's same hardware, from one round to its next",
@@ -18,8 +18,10 @@ def draw_comparison(answer: Comparison | LargestGaps) -> None:
     (row,) = answer.records
     peers = (peer for peer in answer.peers if peer.place <= _MOST_ROWS or peer.is_subject)
     write_cells(map(_peer_cells, peers), text={"Result", "By"}, clip=["By"])
+    names = {side.name for side in answer.sides}
+    has_short_names = len(names) == 2 and max(map(len, names)) <= _LONGEST_HEADING
     first, second = (
-        f"{title}{', mostly' * (len(side.results) > 1)}"
+        (side.name if has_short_names else title) + ", mostly" * (len(side.results) > 1)
         for title, side in zip(("First", "Second"), answer.sides, strict=True)
     )
     suspects = {suspect.setting: suspect for suspect in row.suspects}
@@ -32,7 +34,9 @@ def draw_comparison(answer: Comparison | LargestGaps) -> None:
         if d not in unlisted
     )
     text = {"What differs", first, second, "Evidence"}
-    write_cells(differences, text=text, clip=[second, first])
+    # A team's values may differ only in their ends, as paths do.
+    is_own = all(result.source == "inhouse" for side in answer.sides for result in side.results)
+    write_cells(differences, text=text, clip=[] if is_own else [second, first])
     shares = (
         {
             "Part": share.name,

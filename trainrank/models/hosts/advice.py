@@ -30,6 +30,12 @@ class Advice:
 
 
 ADVICE = {
+    "lost_gpu": Advice(
+        "Take the node out of service, and look for the driver's Xid errors.",
+        _OWN,
+        "sudo dmesg | grep Xid",
+        "nvidia-smi -q",
+    ),
     "throttling": Advice(
         "A power brake comes from the server: have its power supplies and feeds checked. For heat,"
         " check its cooling. Keep jobs off the node until then.",
@@ -41,8 +47,8 @@ ADVICE = {
     ),
     "nccl_transport": Advice(
         "If the nodes have InfiniBand, RoCE, EFA or Slingshot, give the job its devices and NCCL's"
-        " plugin for it. With NCCL_NET set to that network's name, NCCL fails and does not fall"
-        " back to sockets.",
+        " plugin for it. With NCCL_NET set to that network's name, NCCL stops with an error"
+        " where it would fall back to sockets.",
         "NVIDIA, NCCL user guide: Environment variables",
         "export NCCL_NET=IB NCCL_DEBUG=INFO",
         "NCCL_DEBUG=INFO, in the job's log",

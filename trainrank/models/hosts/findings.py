@@ -14,7 +14,7 @@ from trainrank.models.hosts.verdict import NOT_SEEN, STATUSES, UNKNOWN, WARN, Ve
 # Each bears the name of its check.
 _OF_ONE_HOST: tuple[Callable[[Host], Verdict], ...] = (
     *(gpu.throttling, gpu.power_limit, gpu.pcie_link, gpu.acs, gpu.nvlink, gpu.nic_topology),
-    *(gpu.gpu_direct, gpu.hypervisor, nccl_transport),
+    *(gpu.lost_gpu, gpu.gpu_direct, gpu.hypervisor, nccl_transport),
     *(linux.cpu_affinity, linux.numa_binding, linux.numa_balancing, linux.cpu_governor),
     *(linux.iommu, linux.shared_memory, linux.locked_memory, linux.nccl_variables),
 )

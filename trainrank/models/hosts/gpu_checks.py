@@ -10,6 +10,19 @@ from trainrank.text import counted, listed
 _MOST_IN_COMMAND = 64
 
 
+def lost_gpu(host: Host) -> Verdict:
+    if host.lost_gpus:
+        return Verdict(WARN, f"The driver cannot reach {counted(host.lost_gpus, 'GPU')}.")
+    if host.lost_gpus is None:
+        return NOT_SEEN
+    return _in_part(host) or Verdict(OK, f"The driver reaches {counted(len(host.gpus), 'GPU')}.")
+
+
+def _in_part(host: Host) -> Verdict | None:
+    shown = f"The output shows only {len(host.gpus)} of {host.attached_gpus} GPUs."
+    return Verdict(UNKNOWN, shown) if len(host.gpus) < (host.attached_gpus or 0) else None
+
+
 def throttling(host: Host) -> Verdict:
     reasons = [(why, n) for n, gpu in enumerate(host.gpus) for why in gpu.slowdowns or ()]
     if by_reason := grouped(reasons, lambda pair: pair[0]):
@@ -20,7 +33,9 @@ def throttling(host: Host) -> Verdict:
         return Verdict(WARN, f"The clock is cut by {listed(parts)}.")
     if not host.gpus or any(gpu.slowdowns is None for gpu in host.gpus):
         return NOT_SEEN
-    return Verdict(OK, f"No power brake or heat slows {counted(len(host.gpus), 'GPU')}.")
+    return _in_part(host) or Verdict(
+        OK, f"No power brake or heat slows {counted(len(host.gpus), 'GPU')}."
+    )
 
 
 def power_limit(host: Host) -> Verdict:
@@ -44,7 +59,7 @@ def pcie_link(host: Host) -> Verdict:
         return NOT_SEEN
     width = f"The GPUs have their full width, x{min(link.width for link in gpus)}"
     if any(_is_slowed(link) or not link.generation for link in gpus):
-        return Verdict(UNKNOWN, f"{width}. Idle GPUs lower their speed, so it shows under load.")
+        return Verdict(UNKNOWN, f"{width}. Their speed is low, as is normal when idle.")
     return Verdict(OK, f"{width}, at generation {min(link.generation or 0 for link in gpus)}.")
 
 
@@ -86,9 +101,14 @@ def nvlink(host: Host) -> Verdict:
     if not any(totals):
         is_module = any(word in (host.accelerator or "") for word in ("SXM", "HBM3", "B200"))
         return Verdict(WARN if is_module else OK, "No NVLink joins the GPUs; they use PCIe.")
-    usual = max(Counter(totals).items(), key=lambda pair: pair[::-1])[0] or max(totals)
-    if poor := [n for n, total in enumerate(totals) if total < usual]:
-        return Verdict(WARN, f"NVLinks are missing on {which_gpus(poor, len(totals))}.")
+    usual, count = Counter(totals).most_common(1)[0]
+    if poor := [n for n, total in enumerate(totals) if total < max(totals)]:
+        # A job may see only part of a board, or one card of a bridged pair.
+        is_lost = usual == max(totals) and count > max(len(totals) / 2, 2)
+        where = which_gpus(poor, len(totals))
+        if is_lost:
+            return Verdict(WARN, f"NVLinks are missing on {where}.")
+        return Verdict(UNKNOWN, f"There are fewer NVLinks on {where}, as on a part of a board.")
     paths = sorted({path for gpu in host.topology for path in gpu.to_gpus if "NV" in path})
     return Verdict(OK, f"All {len(totals)} GPUs have the same NVLinks: {listed(paths)}.")
 
@@ -97,9 +117,14 @@ def nic_topology(host: Host) -> Verdict:
     nearest = [gpu.nearest_nic for gpu in host.topology]
     if not any(nearest):
         return Verdict(UNKNOWN, "No RDMA network card is listed.") if nearest else NOT_SEEN
-    if far := [n for n, path in enumerate(nearest) if path == "SYS"]:
+    # SYS also stands for another root complex of the same socket, or for a topology that is hidden.
+    served = [gpu.cpus for gpu in host.topology if gpu.nearest_nic != "SYS"]
+    far = [n for n, gpu in enumerate(host.topology) if gpu.cpus not in served]
+    if far and served:
         where = which_gpus(far, len(nearest))
-        return Verdict(WARN, f"The nearest network card is on another socket for {where}.")
+        return Verdict(WARN, f"The nearest network card is on another NUMA node for {where}.")
+    if "SYS" in nearest:
+        return Verdict(UNKNOWN, "Not every GPU shows a network card under its PCIe root.")
     place = "under its PCIe switch" if set(nearest) <= {"PIX", "PXB"} else "on its NUMA node"
     return Verdict(OK, f"Each GPU has a network card {place}.")
 
@@ -122,4 +147,4 @@ def hypervisor(host: Host) -> Verdict:
         return Verdict(WARN, f"{found}, which shows every network card equally far from every GPU.")
     if paths & {"PIX", "PXB"}:
         return Verdict(OK, f"{found}, which shows its PCIe switches.")
-    return Verdict(UNKNOWN, f"{found}. Whether that costs anything does not show.")
+    return Verdict(UNKNOWN, f"{found}. Its PCI topology decides whether that matters.")

@@ -10,6 +10,7 @@ _LEAST_CPUS_PER_GPU = 2
 _SLOWING = {
     **dict.fromkeys(["NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE", "NCCL_IB_DISABLE"], ("1",)),
     **dict.fromkeys(["NCCL_P2P_LEVEL", "NCCL_NET_GDR_LEVEL"], ("0", "loc")),
+    "NCCL_MAX_NCHANNELS": ("1", "2"),
     "NCCL_NET": ("socket",),
     "CUDA_LAUNCH_BLOCKING": ("1",),
 }
@@ -73,7 +74,8 @@ def iommu(host: Host) -> Verdict:
         return Verdict(OK, f"The IOMMU is {'off' if host.iommu == 'off' else 'in pass-through'}.")
     if host.is_virtual or host.has_accelerators is False:
         return Verdict(OK, "The IOMMU translates, which is a fault only for GPUs on bare metal.")
-    return Verdict(WARN, "The IOMMU translates the devices' addresses.")
+    unsure = " In a virtual machine that is no fault." * (host.is_virtual is None)
+    return Verdict(WARN, f"The IOMMU translates the devices' addresses.{unsure}")
 
 
 def shared_memory(host: Host) -> Verdict:
@@ -92,7 +94,7 @@ def locked_memory(host: Host) -> Verdict:
     found = f"Locked memory is limited to {megabytes:,.3g} MB"
     if megabytes >= 1024:
         return Verdict(OK, f"Locked memory is limited to {megabytes / 1024:,.0f} GB.")
-    if host.port_gbit_s:
+    if host.port_gbit_s or any(gpu.to_nics for gpu in host.topology):
         return Verdict(WARN, f"{found}.")
     return Verdict(UNKNOWN, f"{found}. That matters only with RDMA, and none is seen.")
 

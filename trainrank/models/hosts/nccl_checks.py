@@ -10,7 +10,7 @@ from trainrank.text import counted, figure
 # Below this size, latency sets the pace.
 _LARGE_BYTES = 2**27
 # Healthy nodes reach 78% to 107% of NVLink's rate. PCIe is shared, and crosses sockets.
-_LEAST_OF_LINK, _LEAST_OF_PCIE = 0.5, 0.15
+_LEAST_OF_LINK, _LEAST_OF_MESH, _LEAST_OF_PCIE = 0.5, 0.3, 0.15
 # Half of one 100 Gbit/s port, the least that a fabric for training has.
 _LEAST_OF_ANY_FABRIC_GB_S = 6.25
 # Healthy nodes agree within 1%. A network is shared, and varies more.
@@ -33,14 +33,14 @@ class Chip:
 def nccl_transport(host: Host) -> Verdict:
     if host.transport is None:
         return NOT_SEEN
+    if host.transport == "FastSocket":
+        return Verdict(UNKNOWN, "NCCL uses FastSocket, which is TCP. Is there no faster network?")
     if host.transport != "Socket":
         return Verdict(OK, f"NCCL uses the network {host.transport}.")
     if host.spans_nodes is False:
         return Verdict(OK, "NCCL names sockets as its network, but the job has one node.")
-    where = (
-        "between nodes." if host.spans_nodes else "as its network, which on one node is no harm."
-    )
-    return Verdict(WARN, f"NCCL uses TCP sockets {where}")
+    where = " between nodes." if host.spans_nodes else ". That is harmless only on one node."
+    return Verdict(WARN, f"NCCL uses TCP sockets{where}")
 
 
 def shape(test: Collective) -> tuple[object, ...]:
@@ -95,7 +95,10 @@ def _judge(test: Collective, host: Host, chip: Chip | None, best: Best) -> Verdi
         return Verdict(WARN, f"{found}, {slower}.")
     if size < _LARGE_BYTES or test.name not in _RINGS or not test.rank_count:
         return Verdict(UNKNOWN, f"{found}. Only an all-reduce of 128 MiB or more shows the links.")
-    return _against_links(test, host, chip, rate, found)
+    verdict = _against_links(test, host, chip, rate, found)
+    if test.stops_early and verdict.status == OK:
+        return Verdict(UNKNOWN, f"{found}, and there its output stops. Did the test hang?")
+    return verdict
 
 
 def _against_links(
@@ -113,7 +116,7 @@ def _against_links(
             WARN,
             f"{found}, which is {figure(8 * rate)} Gbit/s: the pace of TCP, and not of a fabric.",
         )
-    elif is_across and not (limit and limit[1] == _LEAST_OF_LINK and rate >= limit[0] * limit[1]):
+    elif is_across and not (limit and limit[1] >= _LEAST_OF_MESH and rate >= limit[0] * limit[1]):
         return Verdict(UNKNOWN, f"{found}. The network's rate is not known; add ibstat's output.")
     if limit is None:
         return Verdict(UNKNOWN, f"{found}. The catalog has no links for {test.accelerator}.")
@@ -136,11 +139,13 @@ def _within_node(test: Collective, host: Host, chip: Chip) -> tuple[float, float
     )
     if not chip.link_gb_s or (is_card and not is_bridged):
         return (chip.host_link_gb_s / 2, _LEAST_OF_PCIE, "PCIe") if chip.host_link_gb_s else None
-    # Without a switch, a GPU's links are divided among seven others.
-    is_mesh = chip.vendor != "NVIDIA" or chip.architecture in ("Pascal", "Volta")
-    share = min((test.rank_count - 1) / 7, 1) if is_mesh else 1
-    name = "NVLink" if chip.vendor == "NVIDIA" else "the GPUs' links"
-    return chip.link_gb_s / 2 * share, _LEAST_OF_LINK, name
+    # Without a switch, a GPU's links are divided among the others on its board, of which the test
+    # may use only some. NVIDIA's boards of four have none.
+    is_nvidia, is_old = chip.vendor == "NVIDIA", chip.architecture in ("Pascal", "Volta")
+    used = min((test.rank_count - 1) / (3 if is_nvidia and not is_old else 7), 1)
+    if is_nvidia:
+        return chip.link_gb_s / 2, _LEAST_OF_LINK * used, "NVLink"
+    return chip.link_gb_s / 2, _LEAST_OF_MESH * used, "the GPUs' links"
 
 
 def _size(size: int) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from trainrank.host_settings import FLAG
 from trainrank.recorder import HIDDEN
 
 # These hand the job to a daemon, so the recorder sees only them.
@@ -50,5 +51,5 @@ def _options(words: list[str]) -> dict[str, str]:
             values[option := word] = []
         else:
             values.setdefault(option, []).append(word)
-    joined = {name: " ".join(own) or "set" for name, own in values.items()}
+    joined = {name: " ".join(own) or FLAG for name, own in values.items()}
     return {name: value for name, value in joined.items() if value.replace(HIDDEN, "").strip()}

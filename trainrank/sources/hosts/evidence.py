@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path, PurePosixPath
@@ -21,6 +21,8 @@ from trainrank.sources.hosts.environment import (
 MAX_BYTES, _MOST_AT_START_BYTES = 64 * 2**20, 2 * 2**20
 _TESTS, DEBUG_LINES = "nccl-tests output", "a log with NCCL's lines"
 _COLOUR = re.compile(r"\x1b?\[[0-9;]{1,12}m")
+# What mpirun --tag-output and kubectl logs --timestamps put before each line.
+_TAG = re.compile(r"^(?:\[[\w@.,-]{1,99}\]<std(?:out|err)>:|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
 # As pdsh and clush start each line.
 _PREFIX = re.compile(r"([A-Za-z\d][\w.-]{0,62}):(?: (.*))?")
 # Words of a file's name that tell its tool, and not its host.
@@ -41,7 +43,10 @@ def _read_collect_env(text: str) -> Host:
 
 # Each kind's sign and reader. Where two know the same thing, the earlier one counts.
 _KINDS: dict[str, tuple[str, Callable[[str], Host]]] = {
-    NVIDIA_SMI: (r"=NVSMI LOG=|^GPU [\dA-F]{8}:[\dA-F:.]{7}$", gpus.read_query),
+    NVIDIA_SMI: (
+        rf"=NVSMI LOG=|^GPU [\dA-F]{{8}}:[\dA-F:.]{{7}}$|^{gpus.NO_HANDLE}",
+        gpus.read_query,
+    ),
     "amd-smi static output": (r'^MARKET_NAME: |"market_name": ', gpus.read_amd),
     COLLECT_ENV: (r"^PyTorch version: .*\n\s*Is debug build", _read_collect_env),
     "nvidia-smi topo -m output": (r"^GPU0[ \t]+X(?:\s|$)", gpus.read_topology),
@@ -94,7 +99,7 @@ def _kinds(text: str) -> list[str]:
 
 def read_evidence(text: str, file: str) -> list[Evidence]:
     found = []
-    for name, own in _by_host(text).items():
+    for name, own in _by_report(_by_host(text), PurePosixPath(file).name):
         if kinds := _kinds(own):
             host = merged([Host(name, file), *(_KINDS[kind][1](own) for kind in kinds)])
             tests = [replace(test, file_name=PurePosixPath(file).name) for test in host.tests]
@@ -121,7 +126,8 @@ def merged(hosts: Iterable[Host]) -> Host:
 
 def _by_host(text: str) -> dict[str, str]:
     """The text without colours, indents and blank lines; by host, if lines start with one."""
-    lines = [line.strip() for line in _COLOUR.sub("", text).replace("\xa0", " ").splitlines()]
+    plain = _TAG.sub("", _COLOUR.sub("", text)).replace("\xa0", " ")
+    lines = [line.strip() for line in plain.splitlines()]
     lines = list(filter(None, lines))
     matches = list(filter(None, map(_PREFIX.fullmatch, lines)))
     by_host = grouped(matches, lambda match: match[1])
@@ -131,6 +137,14 @@ def _by_host(text: str) -> dict[str, str]:
     if len(matches) >= 0.9 * len(lines) and any(map(_kinds, texts.values())):
         return texts
     return {"": "\n".join(lines)}
+
+
+def _by_report(texts: dict[str, str], file: str) -> Iterator[tuple[str, str]]:
+    """A loop over ssh writes several hosts' output with nothing to name them."""
+    for name, text in texts.items():
+        parts = gpus.separate_reports(text)
+        for number, part in enumerate(parts, 1):
+            yield f"{name or file}, report {number}" if parts[1:] else name, part
 
 
 def by_host(found: list[Evidence]) -> list[list[Evidence]]:

@@ -3,6 +3,7 @@
 import re
 
 from trainrank.host import BARE_METAL, UNNAMED, Gpu, Host, Link, Placement
+from trainrank.rows import grouped
 from trainrank.sources.hosts.linux import cpu_list
 
 _GPU = re.compile(r"^GPU ((?:[\da-f]{4,8}:)[\da-f]{2}:[\da-f]{2}\.\d) *$", re.M | re.I)
@@ -13,18 +14,31 @@ _REASONS = {
     "SW Thermal Slowdown": _HEAT,
 }
 _BUSY_PERCENT = 50
+NO_HANDLE = "Unable to determine the device handle for "
+_LOST = ("GPU is lost", "Unknown Error", "GPU requires reset")
+# These reach their processor by NVLink-C2C, and PCIe carries none of their traffic.
+SUPERCHIP = re.compile(r"\bG[HB][23]00\b")
 _PATH = re.compile(r"X|NV\d{1,3}|PIX|PXB|PHB|NODE|SYS|SOC|C2C")
 
 
 def read_query(text: str) -> Host:
     """Goes by the order of the lines, since pasting often loses their indentation."""
     head, *parts = _GPU.split(text)
-    # nvidia-smi may have been run in a loop; the last report counts.
-    sections = dict(zip(parts[::2], map(_entries, parts[1::2]), strict=True))
+    # nvidia-smi may have been run in a loop. Of each GPU, the last of its worst reports counts.
+    reports = zip(parts[::2], map(_entries, parts[1::2]), strict=True)
+    sections = {
+        address: max(reversed([s for _, s in own]), key=lambda s: len(_slowdowns(s) or ()))
+        for address, own in grouped(reports, lambda report: report[0]).items()
+    }
+    lost = [address for address, s in sections.items() if _value(s, "Product Name") in _LOST]
+    sections = {address: s for address, s in sections.items() if address not in lost}
+    unreached = set(re.findall(rf"{NO_HANDLE}(.{{0,40}})", text))
     modes = {_value(s, "Virtualization Mode") for s in sections.values()} - {None, "N/A"}
     driver = _value(_entries(head), "Driver Version")
     return Host(
         has_accelerators=bool(sections) or None,
+        attached_gpus=int(_number(_entries(head), "Attached GPUs") or 0) or None,
+        lost_gpus=len(lost) or len(unreached) or (0 if sections else None),
         gpus=list(map(_gpu, sections.values())),
         links=[link for address, s in sections.items() if (link := _link(address, s))],
         hypervisor=(UNNAMED if modes & {"Pass-Through", "VGPU"} else BARE_METAL) if modes else None,
@@ -85,7 +99,7 @@ def _link(address: str, entries: Entries) -> Link | None:
         for title in ("Link Width", "PCIe Generation")
         for name in ("Current", "Max")
     )
-    if not (width and max_width):
+    if not (width and max_width) or SUPERCHIP.search(_value(entries, "Product Name") or ""):
         return None
     return Link(
         "GPU",
@@ -96,6 +110,21 @@ def _link(address: str, entries: Entries) -> Link | None:
         max_generation or None,
         _is_busy(entries),
     )
+
+
+def separate_reports(text: str) -> list[str]:
+    """The text, cut before each report that is of other GPUs than the one before."""
+    first, *later = re.split(r"^(?==+NVSMI LOG=)", text, flags=re.M)
+    parts, last = [[first]], None
+    for report in later:
+        identity = re.findall(
+            r"^(?:GPU UUID|Driver Version|Product Name) .*|^GPU \w{8}:.*", report, re.M
+        )
+        if last not in (None, identity):
+            parts.append([])
+        parts[-1].append(report)
+        last = identity
+    return ["".join(part) for part in parts]
 
 
 def read_topology(text: str) -> Host:

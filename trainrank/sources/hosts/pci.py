@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from trainrank.host import BARE_METAL, UNNAMED, Acs, Host, Link
+from trainrank.sources.hosts.gpus import SUPERCHIP
 
 DEVICE = re.compile(r"^((?:[\da-f]{4,5}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]) ([A-Z\d].*: .*)$", re.M)
 _GPU = re.compile(
@@ -53,7 +54,8 @@ def read_lspci(text: str) -> Host:
     buses = {gpu.bus for gpu in gpus}
     nics = [device for device in devices if _FAST_NIC.match(device.title)]
     switches = [d for d in devices if d.port == "Upstream" and d.leads_to(buses)]
-    kinds = {"GPU": gpus, "network card": nics, "switch": switches}
+    cards = [gpu for gpu in gpus if not SUPERCHIP.search(gpu.title)]
+    kinds = {"GPU": cards, "network card": nics, "switch": switches}
     titles = "\n".join(device.title for device in devices)
     physical = BARE_METAL if _PHYSICAL.search(titles) else None
     return Host(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,12 +18,15 @@ from trainrank.rows import grouped
 from trainrank.sources.hosts.command import Job, job_of
 from trainrank.sources.hosts.evidence import MAX_BYTES, merged, read_evidence, read_log
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FORMAT = "record of a job"
 DESCRIPTIONS = ("linux.txt", *recorder.TOOLS)
 FILES = (recorder.SUMMARY, recorder.OUTPUT, *DESCRIPTIONS)
 # Nodes start a little apart, and their clocks differ.
 _SAME_LAUNCH_S = 60
-_THROTTLED_SHARE = 0.05
+_THROTTLED_SHARE, _SAMPLES_PAST_START = 0.05, 6
 _PACKAGES = {
     "framework_version": r"(?:torch|jax|tensorflow)-(.+)\.dist-info",
     "cuda_version": r"nvidia_cuda_runtime\w*-(\d+\.\d+)",
@@ -214,7 +218,13 @@ def _with_telemetry(folder: Folder, host: Host, processes: list[Process]) -> Nod
             replace(gpu, slowdowns=gpu.slowdowns or more) if more else gpu
             for gpu, more in zip(gpus, during, strict=True)
         ]
-    return Node(replace(host, gpus=gpus), int((rows.idle_share < 0.9).sum()) or None)
+    return Node(replace(host, gpus=gpus), _busy_gpus(rows))
+
+
+def _busy_gpus(gpus: "pd.DataFrame") -> int | None:
+    """None worked only if each was seen idle throughout, and for longer than a job's start."""
+    is_unused = ((gpus.idle_share == 1) & (gpus.sample_count >= _SAMPLES_PAST_START)).fillna(False)
+    return 0 if is_unused.all() else int((gpus.idle_share < 0.9).sum()) or None
 
 
 def telemetry_of(folder: Folder, process: Process) -> str | None:

@@ -28,7 +28,7 @@ from trainrank.sources.runs.batching import in_batches
 from trainrank.sources.runs.sheet_runs import ParsedSheet
 from trainrank.validation import Problem, screen, to_frame
 
-_NONE_COUNTED = 'accelerator_count is "0"; expected 1 or more, unless the accelerator is CPU'
+_NONE_COUNTED = "accelerator_count is 0; expected 1 or more, unless the accelerator is CPU"
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def _record(entry: Entry, inventory: Inventory, path: str) -> Produced:
         fields = recorded.recorded_fields(launch, nodes, steady)
         hosts = [host_row(node.host, [path]) for node in nodes]
         runs.append(RunRecord(path, recordings.FORMAT, flatten(fields), None, True, [], hosts))
-        notes += recorded.notes_on(launch, steady)
+        notes += recorded.notes_on(launch, nodes, steady)
         files += [f"{one.path}/{name}" for one in launch.processes for name in recordings.FILES]
     needed = dict.fromkeys(file for file in files if file in entry.files)
     return Produced(path, FileState(recordings.FORMAT), runs, needed, list(dict.fromkeys(notes)))

@@ -44,15 +44,18 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) ->
         **_framework(launch.first),
         **_hardware(launch, nodes),
         **logged,
+        **({"accelerator": CPU, "accelerator_count": 0} if _why_cpu(launch, nodes) else {}),
         **_outcome(launch, has_speed=run is not None),
         **{name.lower().replace("-", "_"): value for name, _, value in stated},
     }
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def notes_on(launch: Launch, run: LoggedRun | None) -> list[str]:
+def notes_on(launch: Launch, nodes: list[Node], run: LoggedRun | None) -> list[str]:
     found, stated = len(launch.by_node), node_count(launch)
     notes = [] if run else ["Its output has no steps that a reader knows, so its wall time counts."]
+    if why := _why_cpu(launch, nodes):
+        notes.append(f"It is a CPU run, since {why}.")
     if launch.job.runs_elsewhere:
         notes.append(
             "Only the launcher was recorded. Put trainrank record inside it, with the job."
@@ -91,11 +94,19 @@ def _outcome(launch: Launch, *, has_speed: bool) -> Setup:
     }
 
 
+def _why_cpu(launch: Launch, nodes: list[Node]) -> str | None:
+    has_ended_well = all(process.summary.exit_status == 0 for process in launch.processes)
+    reasons = {
+        "its host shows no accelerator": all(n.host.has_accelerators is False for n in nodes),
+        "no GPU was visible to it": _visible(launch.first) == 0,
+        "no GPU worked while it ran": has_ended_well and all(n.busy_gpus == 0 for n in nodes),
+    }
+    holding = (why for why, holds in reasons.items() if holds)
+    return None if launch.job.runs_elsewhere else next(holding, None)
+
+
 def _hardware(launch: Launch, nodes: list[Node]) -> Setup:
     hosts, visible = [node.host for node in nodes], _visible(launch.first)
-    if visible == 0 or all(host.has_accelerators is False for host in hosts):
-        is_seen = not launch.job.runs_elsewhere
-        return {"accelerator": CPU, "accelerator_count": 0} if is_seen else {}
     names = {host.accelerator for host in hosts} - {None, ""}
     limits = {gpu.power_limit_w for host in hosts for gpu in host.gpus}
     is_capped = any(g.power_limit_w != g.default_power_limit_w for h in hosts for g in h.gpus)
