@@ -87,6 +87,8 @@ class Host:
     run_id: str | None = None
     # In seconds since 1970.
     recorded_at: float | None = None
+    # The provider or the system, if its record states one.
+    site: str | None = None
 
     has_accelerators: bool | None = None
     gpus: list[Gpu] = field(default_factory=list)

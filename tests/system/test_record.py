@@ -20,19 +20,20 @@ def test_confinement_to_one_core_is_the_first_suspect(home, publish, tmp_path):
     one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     job = [TORCH / "python", JOB, "--steps", "3"]
     for name, command in (("free", job), ("confined", [*one_core, *job])):
-        record = [*TRAINRANK, "record", "--to", tmp_path / "records", "--name", name, "--"]
+        record = [*TRAINRANK, "record", "--to", tmp_path / "records", "--name", name]
+        record += ["--set", "provider=here", "--"]
         assert "step 2 loss" in subprocess.check_output([*record, *command], text=True)
     assert ask("add", tmp_path / "records").exit_code == 0
     publish()
-    # Other tests share the cores, so which run is slower is left to the benchmark's machine.
+    # Other tests share the cores, so either run may be the slower.
     (row,) = answer("compare", "confined", "free")
     assert row["hardware"] == ["small_torch_job_cpu on processors only"]
     assert (row["differences"][0]["setting"], row["differences"][0]["value"]) == (
         "usable_cpus",
         "1",
     )
-    versions = {run["framework_version"] for run in answer("query", "from inhouse_runs")}
-    assert {version.partition("+")[0] for version in versions} == {"2.13.0"}
+    runs = answer("query", "from inhouse_runs")
+    assert {(r["framework_version"][:6], r["provider"]) for r in runs} == {("2.13.0", "here")}
 
 
 def test_the_ranks_of_torchrun_on_two_nodes_make_one_run(tmp_path):

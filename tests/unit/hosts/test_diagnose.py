@@ -199,6 +199,15 @@ def test_reports_of_other_gpus_in_one_file_are_other_hosts(tmp_path, home):
     }
 
 
+def test_a_runs_nodes_are_one_fleet_and_another_cloud_is_none_of_it(tmp_path, home):
+    for number, algorithm in enumerate(["Ring", "Ring", "Tree"]):
+        made.write_record(tmp_path / "all/job", 9, f"n{number}", variables={"NCCL_ALGO": algorithm})
+        made.cloud_record(tmp_path / f"all/{number}", made.SLOW_CLOUD, 9, "b", made.START + number)
+    made.cloud_record(tmp_path / "all/other", made.FAST_CLOUD, 9, "a")
+    rows = (row for row in answer("diagnose", tmp_path / "all") if row["check"] == "odd_node")
+    assert [row["host"] for row in rows if row["status"] == "warn"] == ["n2"]
+
+
 def test_the_slow_node_among_tests_is_named(tmp_path, home):
     files = [write(tmp_path / f"n{rate}.log", made.nccl_test(rate)) for rate in (481, 482, 400)]
     assert [r["host"] for r in answer("diagnose", *files) if r["status"] == "warn"] == ["n400.log"]

@@ -11,21 +11,23 @@ from trainrank.text import counted
 
 
 def odd_nodes(hosts: Sequence[Host]) -> list[Verdict]:
-    """A fleet is the nodes of one recorded run; or else the hosts with one kind of accelerator."""
+    """A fleet is the nodes of one recorded run; or else a site's hosts with one accelerator."""
+    sizes = Counter(_run_of(host) for host in hosts if host.run_id)
 
-    def run_of(host: Host) -> tuple[str, str | None]:
-        return host.file.rsplit("/", 2)[0], host.run_id
+    def fleet_of(place: int) -> tuple[bool, object]:
+        host = hosts[place]
+        is_one_run = sizes[_run_of(host)] > 1
+        return is_one_run, _run_of(host) if is_one_run else (host.site, host.accelerator)
 
-    sizes = Counter(run_of(host) for host in hosts if host.run_id)
-    fleets = grouped(
-        range(len(hosts)),
-        lambda n: run_of(hosts[n]) if sizes[run_of(hosts[n])] > 1 else hosts[n].accelerator,
-    )
     verdicts: dict[int, Verdict] = {}
-    for key, places in fleets.items():
-        fleet = [hosts[n] for n in places]
-        verdicts |= dict(zip(places, _judge(fleet, isinstance(key, tuple)), strict=True))
+    for (is_one_run, _), places in grouped(range(len(hosts)), fleet_of).items():
+        verdicts |= zip(places, _judge([hosts[n] for n in places], is_one_run), strict=True)
     return [verdicts[n] for n in range(len(hosts))]
+
+
+def _run_of(host: Host) -> tuple[str, str | None]:
+    """A recorded host's file is in its process's folder, within its run's."""
+    return host.file.rsplit("/", 2)[0], host.run_id
 
 
 def _judge(fleet: list[Host], is_one_run: bool) -> list[Verdict]:

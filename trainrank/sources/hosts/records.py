@@ -56,6 +56,12 @@ class Summary(BaseModel):
     worker_cpus: list[list[int]] = []
     packages: list[str] = []
 
+    @property
+    def stated(self) -> dict[str, str]:
+        """The fields that --set gave."""
+        pairs = (pair.partition("=") for pair in self.set)
+        return {name.lower().replace("-", "_"): value for name, _, value in pairs}
+
     def number(self, *names: str) -> int | None:
         """The first of these variables that is a whole number."""
         values = (self.variables.get(name, "") for name in names)
@@ -183,6 +189,7 @@ def _job_host(launch: Launch, name: str, processes: list[Process]) -> Host:
         f"{processes[0].path}/{recorder.SUMMARY}",
         launch.name,
         summary.started_at,
+        summary.stated.get("provider") or summary.stated.get("system"),
         container="Enroot" if "ENROOT_PID" in summary.variables else None,
         versions={field: version for field, version in stated.items() if version} | loaded,
         worker_cpus=[] if job.runs_elsewhere else workers,

@@ -37,7 +37,6 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) ->
     logged = measured_fields(run) if run else {}
     for name in (STEP_TIME, "run_name"):
         logged.pop(name, None)
-    stated = (pair.partition("=") for pair in launch.first.set)
     fields = {
         "workload": launch.job.name,
         **_agreed([_host_fields(node.host) for node in nodes]),
@@ -46,7 +45,7 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) ->
         **logged,
         **({"accelerator": CPU, "accelerator_count": 0} if _why_cpu(launch, nodes) else {}),
         **_outcome(launch, has_speed=run is not None),
-        **{name.lower().replace("-", "_"): value for name, _, value in stated},
+        **launch.first.stated,
     }
     return {name: value for name, value in fields.items() if value is not None}
 
