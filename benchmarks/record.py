@@ -27,7 +27,7 @@ def paired(job, recorder, count):
     return pairs
 
 
-def main(python, count="12"):
+def main(python, count="8"):
     with tempfile.TemporaryDirectory() as scratch:
         recorder = [*TRAINRANK, "record", "--to", scratch, "--"]
         job = [python, str(JOB), "--steps", STEPS]

@@ -415,8 +415,8 @@ def record(command: list[str], folder: Path, values: list[str]) -> int:
     describer = threading.Thread(target=describe_host, args=(folder,), daemon=True)
     for thread in (watcher, describer) if is_first else (watcher,):
         thread.start()
-    status, end = _wait(job)
-    summary.update(seconds=end - start, exit_status=status)
+    status, stop = _wait(job)
+    summary.update(seconds=stop - start, exit_status=status)
     ended.set()
     if sampler:
         sampler.terminate()
