@@ -9,13 +9,13 @@ from trainrank.models.diagnosis.run_settings import OwnRun, contrasts
 HARDWARE = ("w", "H100", 8)
 
 
-def investigate(random, costs, noise, count=7, rounds=1):
+def investigate(random, costs, noise, count=7, rounds=1, places=("provider",)):
     """The settings that are confirmed in the end, with their effects, and the runs that it took.
 
     `costs` has each cause's factor on the time. That of "provider" goes with no setting.
     """
     names = [f"s{number}" for number in range(count)]
-    slow, fast = (dict.fromkeys((*names, "provider"), v) for v in ("slow", "fast"))
+    slow, fast = (dict.fromkeys((*names, *places), v) for v in ("slow", "fast"))
 
     def run(side, settings):
         level = sum(log(factor) for name, factor in costs.items() if settings[name] == "slow")

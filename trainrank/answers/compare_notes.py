@@ -160,7 +160,8 @@ def _proposal(runs: list[NextRun]) -> Iterator[str]:
         how = _changes(runs[0], "with only")
         yield f"A run that would separate it: {runs[0].like} again, {how}."
     elif runs:
-        yield f"{len(runs)} runs would find the cause. Repeat {runs[0].like}, then compare again:"
+        aim = "tell these apart" if all(run.changes for run in runs) else "test it"
+        yield f"{len(runs)} runs would {aim}. Repeat {runs[0].like}, then compare again:"
         yield from (f"{n}. {_changes(run, 'with')}" for n, run in enumerate(runs, 1))
 
 

@@ -28,6 +28,11 @@ def test_each_of_seven_is_confirmed_if_it_is_the_cause():
         assert (list(confirmed), runs) == ([f"s{number}"], 4 if number == 6 else 3)
 
 
+def test_a_lone_suspect_on_one_machine_is_confirmed_by_a_change_and_a_repeat():
+    confirmed, runs = investigate(np.random.default_rng(0), {"s0": 1.5}, 0.01, 1, places=())
+    assert (list(confirmed), runs) == (["s0"], 2)
+
+
 def test_two_causes_are_both_found():
     confirmed, _ = investigate(np.random.default_rng(0), {"s0": 1.1, "s1": 1.2}, 0.002, rounds=3)
     effects = {name: suspect.effect for name, suspect in confirmed.items()}

@@ -106,7 +106,7 @@ def trials_of(
     usual = {name: _commonest(_values(sides, name))[0] for name in sorted(names - suspects.keys())}
     slow_in = [{name for name, c in suspects.items() if run.value(name) == c.slow} for run in runs]
     all_slow = [run for run, own in zip(runs, slow_in, strict=True) if len(own) == len(suspects)]
-    places = _at_slow_place(runs, slow_in)
+    places = _at_slow_place(runs)
     return [
         Trial(
             Stratum(
@@ -131,7 +131,7 @@ def _rest(
             yield name, run.value(name)
 
 
-def _at_slow_place(runs: Sequence[OwnRun], slow_in: list[set[str]]) -> list[bool | str]:
+def _at_slow_place(runs: Sequence[OwnRun]) -> list[bool | str]:
     """For each run whether it was made where the slow side was; or else a third site's name."""
     for name in PLACES:
         slow, fast = ({run.value(name) for run in runs if run.side == side} for side in (1, -1))
@@ -141,7 +141,4 @@ def _at_slow_place(runs: Sequence[OwnRun], slow_in: list[set[str]]) -> list[bool
             known = {*values} if name == "hosts" else slow | fast | {UNKNOWN}
             return [value not in fast if value in known else value for value in values]
     # Runs are proposed from the slow side, so any that is not the fast side's counts as made there.
-    return [
-        run.side == 1 or (run.side == 0 and bool(own))
-        for run, own in zip(runs, slow_in, strict=True)
-    ]
+    return [run.side != -1 for run in runs]
