@@ -13,7 +13,6 @@ from trainrank.errors import UserError
 from trainrank.host import Host
 from trainrank.parsing.entry import Entry
 from trainrank.sources.hosts import evidence, records
-from trainrank.sources.hosts.environment import HEAD_BYTES
 from trainrank.sources.hosts.evidence import DEBUG_LINES, Evidence
 from trainrank.text import counted, storable
 
@@ -94,10 +93,8 @@ def _shown(entry: Entry, path: str) -> str:
 
 
 def _evidence(path: Path, file: str) -> list[Evidence]:
-    with path.open("rb") as opened:
-        head = opened.read(HEAD_BYTES)
-        if path.stat().st_size <= evidence.MAX_BYTES:
-            return _of_text(head + opened.read(), file)
+    if path.stat().st_size <= evidence.MAX_BYTES:
+        return _of_text(path.read_bytes(), file)
     host = evidence.read_log(path, file)
     return [Evidence([DEBUG_LINES], replace(host, name=""))] if host else []
 

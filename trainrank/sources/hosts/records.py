@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -94,11 +95,11 @@ class Launch:
     def first(self) -> Summary:
         return self.processes[0].summary
 
-    @property
+    @cached_property
     def job(self) -> Job:
         return job_of(self.first.command)
 
-    @property
+    @cached_property
     def by_node(self) -> dict[str, list[Process]]:
         return grouped(self.processes, lambda process: process.summary.host)
 

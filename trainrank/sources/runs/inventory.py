@@ -1,7 +1,7 @@
 """Sorts an entry's files by what they hold: tables, logs, run folders, records, hosts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import BinaryIO
@@ -56,12 +56,12 @@ class Inventory:
         """Each host that files describe, and the tables, logs and run folders nearest to those."""
         hosts = grouped(evidence.hosts_of(self.host_evidence), lambda h: self._owner(h.file))
         paths = (path for path in (*self.tables, *self.produced) if path not in self.records)
-        near = grouped(paths, lambda p: next((f for f in _self_and_above(p) if f in hosts), None))
+        near = grouped(paths, lambda p: _nearest(p, hosts))
         return ((host, near.get(folder, [])) for folder, own in hosts.items() for host in own)
 
     def environments_for(self, path: str) -> list[Environment]:
         """The environments of the nearest folder at or above `path` that has any."""
-        nearest = next((f for f in _self_and_above(path) if f in self._by_folder), None)
+        nearest = _nearest(path, self._by_folder)
         return environment.by_accelerator(self._by_folder[nearest]) if nearest else []
 
     def add_own_environment(self, path: str, text: str) -> None:
@@ -85,8 +85,7 @@ class Inventory:
 
     def _owner(self, path: str) -> str:
         """The folder whose runs a file describes."""
-        owner = next((f for f in _self_and_above(path) if f in self.run_folders), None)
-        return owner or str(PurePosixPath(path).parent)
+        return _nearest(path, self.run_folders) or str(PurePosixPath(path).parent)
 
 
 def take_inventory(entry: Entry) -> Inventory:
@@ -159,6 +158,10 @@ def _sort(entry: Entry, path: str, inventory: Inventory) -> None:
         inventory.training_logs[path] = kind
     else:
         (inventory.tables if is_table or is_alone else inventory.unread).append(path)
+
+
+def _nearest(path: str, folders: Container[str]) -> str | None:
+    return next((folder for folder in _self_and_above(path) if folder in folders), None)
 
 
 def _self_and_above(path: str) -> list[str]:
