@@ -35,3 +35,21 @@ def table_of(*arguments):
 def kept_open(home):
     """A connection to hold while asking, since DuckDB takes longer to open than to answer."""
     return latest_publication(home).connect()
+
+
+def screen_of(*arguments):
+    """What a command prints for people, which must fit on a screen and say what to try next."""
+    printed = ask(*arguments).output
+    lines = printed.splitlines()
+    assert len(lines) <= 25, printed
+    assert max(map(len, lines)) <= 100, printed
+    assert sum(set(line) == {"─"} for line in lines) <= 1, printed
+    assert sum(line.startswith("- ") for line in lines) <= 3, printed
+    assert any(line.startswith("To ") and ":" in line for line in lines[1:]), printed
+    assert "…" not in printed, printed
+    return " ".join(printed.split())
+
+
+def details_of(*arguments):
+    """What a command prints with --details, without its line breaks."""
+    return text_of(*arguments, "--details")

@@ -1,5 +1,6 @@
 """What every question returns: a sentence, rows and notes."""
 
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, is_dataclass
@@ -16,22 +17,39 @@ if TYPE_CHECKING:
     import pyarrow
 
 _NOTEBOOK_ROWS = 20
+_MOST_MAIN_NOTES = 3
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """A command to try after an answer. `purpose` is as in "To see where more stop paying"."""
+
+    purpose: str
+    command: str
+
+
+def next_step(purpose: str, *words: object) -> NextStep:
+    """The step of running trainrank with these words, which are quoted for a shell."""
+    return NextStep(purpose, shlex.join(["trainrank", *map(str, words)]))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Answer(ABC):
-    """The base of all answers. The terminal prints `summary`, a table of `rows`, then `notes`."""
+    """The base of all answers: a summary, rows, notes, and what to try next."""
 
     summary: str
     columns: Sequence[str]
-    # What the rows show, what they assume, and how sure they are.
+    # How sure the answer is; then its main assumptions, and what else the rows show.
     findings: Sequence[str] = ()
+    # Methods, checks and lesser assumptions, which the terminal keeps for --details.
+    diagnostics: Sequence[str] = ()
     # What was guessed or left out. A command prints these beside CSV and JSON too.
     warnings: Sequence[str] = ()
     # Reasons not to act on it yet. They follow the summary, and stand beside CSV and JSON too.
     doubts: Sequence[str] = ()
     # What must be said wherever MLPerf's results are shown.
     notices: Sequence[str] = ()
+    next_steps: Sequence[NextStep] = ()
 
     @abstractmethod
     def values(self) -> Iterable[Sequence[object]]:
@@ -44,7 +62,13 @@ class Answer(ABC):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.doubts, *self.findings, *self.warnings, *self.notices]
+        return [*self.doubts, *self.findings, *self.warnings, *self.diagnostics, *self.notices]
+
+    @property
+    def main_notes(self) -> list[str]:
+        """The few notes that stand beside the summary where there is no room for all."""
+        ordered = [*self.doubts, *self.findings[:1], *self.warnings, *self.findings[1:]]
+        return list(dict.fromkeys(ordered))[:_MOST_MAIN_NOTES]
 
     def to_arrow(self) -> "pyarrow.Table":
         import pyarrow

@@ -7,6 +7,7 @@ import typer
 
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import (
+    DetailsOption,
     FilesArgument,
     FormatOption,
     HomeOption,
@@ -26,13 +27,14 @@ def check(
     files: FilesArgument,
     values: SetOption = None,
     columns: MapOption = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
     """Show how files of in-house runs read."""
     from trainrank.answers.check import check
 
-    _show(check(OpenHome.locate(home), files, set=values, map=columns), output)
+    _show(check(OpenHome.locate(home), files, set=values, map=columns), output, details)
 
 
 @app.command()
@@ -40,13 +42,14 @@ def add(
     files: FilesArgument,
     values: SetOption = None,
     columns: MapOption = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
     """Check files, and put them in the inbox for the next run."""
     from trainrank.answers.check import add
 
-    _show(add(OpenHome.locate(home), files, set=values, map=columns), output)
+    _show(add(OpenHome.locate(home), files, set=values, map=columns), output, details)
 
 
 @app.command()
@@ -88,6 +91,7 @@ def connect(
     secret: Annotated[
         str | None, typer.Option(help="The Secret block in Prefect that holds its credentials.")
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -106,15 +110,15 @@ def connect(
         secret=secret,
     )
     if isinstance(answer, Connections):
-        show(answer, output, draw_connections)
+        show(answer, output, draw_connections, details=details)
     else:
-        _show(answer, output)
+        _show(answer, output, details)
 
 
-def _show(answer: "Checked", output: Format) -> None:
+def _show(answer: "Checked", output: Format, details: bool) -> None:
     from trainrank.cli.render.check import draw_checked
 
     # A table has them in brief, as part of the report.
     warnings = () if output == Format.TABLE else answer.warnings
-    show(replace(answer, warnings=warnings), output, draw_checked)
+    show(replace(answer, warnings=warnings), output, draw_checked, details=details)
     raise typer.Exit(0 if answer.is_usable else 2)

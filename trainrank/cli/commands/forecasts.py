@@ -6,6 +6,7 @@ import typer
 
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import (
+    DetailsOption,
     FormatOption,
     HomeOption,
     ProviderOption,
@@ -46,6 +47,7 @@ def model(
     model: Annotated[str | None, typer.Argument(help=f"{_MODEL} None lists the names.")] = None,
     task: Task = None,
     sequence_length: Length = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -53,7 +55,7 @@ def model(
     from trainrank.answers.model import model as describe
     from trainrank.cli.render.model import draw_models
 
-    show(describe(OpenHome.locate(home), **keywords(context)), output, draw_models)
+    show(describe(OpenHome.locate(home), **keywords(context)), output, draw_models, details=details)
 
 
 @app.command()
@@ -83,6 +85,7 @@ def predict(
     attention: Attention = None,
     network_gbit_s: Network = None,
     tuned: Tuned = False,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -90,7 +93,12 @@ def predict(
     from trainrank.answers.predict import predict
     from trainrank.cli.render.plan import draw_predictions
 
-    show(predict(OpenHome.locate(home), **keywords(context)), output, draw_predictions)
+    show(
+        predict(OpenHome.locate(home), **keywords(context)),
+        output,
+        draw_predictions,
+        details=details,
+    )
 
 
 @app.command()
@@ -137,6 +145,7 @@ def plan(
     attention: Attention = None,
     network_gbit_s: Network = None,
     tuned: Tuned = False,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -144,7 +153,7 @@ def plan(
     from trainrank.answers.plan import plan
     from trainrank.cli.render.plan import draw_plan
 
-    show(plan(OpenHome.locate(home), **keywords(context)), output, draw_plan)
+    show(plan(OpenHome.locate(home), **keywords(context)), output, draw_plan, details=details)
 
 
 @app.command()
@@ -169,6 +178,7 @@ def cost(
     region: RegionOption = None,
     term: TermOption = None,
     save: Annotated[bool, typer.Option("--save", help="Let rank and plan count it.")] = False,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -176,4 +186,4 @@ def cost(
     from trainrank.answers.cost import cost
     from trainrank.cli.render.cost import draw_cost
 
-    show(cost(OpenHome.locate(home), **keywords(context)), output, draw_cost)
+    show(cost(OpenHome.locate(home), **keywords(context)), output, draw_cost, details=details)

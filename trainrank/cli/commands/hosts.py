@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trainrank.answers.open_home import OpenHome
-from trainrank.cli.commands.options import FormatOption, HomeOption
+from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
 from trainrank.cli.render.output import Format, show
 
 app = typer.Typer()
@@ -33,6 +33,7 @@ def diagnose(
         list[Path] | None,
         typer.Argument(help="Records, tools' output, or - for standard input. None: this host."),
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -40,4 +41,4 @@ def diagnose(
     from trainrank.answers.diagnose import diagnose
     from trainrank.cli.render.diagnose import draw_diagnosis
 
-    show(diagnose(OpenHome.locate(home), files or []), output, draw_diagnosis)
+    show(diagnose(OpenHome.locate(home), files or []), output, draw_diagnosis, details=details)

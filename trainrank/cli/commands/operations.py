@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from trainrank.answers.open_home import OpenHome
-from trainrank.cli.commands.options import FormatOption, HomeOption
+from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
 from trainrank.cli.render.output import Format, show, tell, write_data, write_notes
 from trainrank.home import Home
 from trainrank.text import listed
@@ -137,10 +137,12 @@ def report(
 
 
 @app.command()
-def status(output: FormatOption = Format.TABLE, home: HomeOption = None) -> None:
+def status(
+    details: DetailsOption = False, output: FormatOption = Format.TABLE, home: HomeOption = None
+) -> None:
     """Show freshness and failures; exit 1 if the last run failed, or latest is damaged."""
     from trainrank.answers.status import status
     from trainrank.cli.render.status import draw_status
 
-    show(answer := status(OpenHome.locate(home)), output, draw_status)
+    show(answer := status(OpenHome.locate(home)), output, draw_status, details=details)
     raise typer.Exit(1 if answer.has_failed else 0)

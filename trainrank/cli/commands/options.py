@@ -16,6 +16,9 @@ HomeOption = Annotated[
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print.")
 ]
+DetailsOption = Annotated[
+    bool, typer.Option("--details", help="Add the remaining rows and notes, and the evidence.")
+]
 WorkloadArgument = Annotated[str | None, typer.Argument(help="Leave out to list the workloads.")]
 ByOption = Annotated[Objective, typer.Option(case_sensitive=False, help="What to rank by.")]
 AcceleratorOption = Annotated[list[str] | None, typer.Option(help="Such as H100 or h100-sxm.")]
@@ -42,7 +45,8 @@ TermOption = Annotated[list[str] | None, typer.Option(help="on-demand, spot, res
 
 def keywords(context: typer.Context) -> dict[str, Any]:
     """The command's arguments and options, which its answer takes under the same names."""
-    return {name: value for name, value in context.params.items() if name not in ("output", "home")}
+    own = ("output", "details", "home")
+    return {name: value for name, value in context.params.items() if name not in own}
 
 
 def text_option(help_text: str, metavar: str = "TEXT") -> Any:

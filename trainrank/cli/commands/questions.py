@@ -9,6 +9,7 @@ from trainrank.answers.options import Objective
 from trainrank.cli.commands.options import (
     AcceleratorOption,
     ByOption,
+    DetailsOption,
     FormatOption,
     HomeOption,
     RoundsOption,
@@ -48,6 +49,7 @@ def rank(
     top: Annotated[
         int | None, typer.Option(min=1, help="Rows to show. Default: 20 in a table, else all.")
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -70,13 +72,14 @@ def rank(
         all=every_result,
         top=top or (_RANKING_ROWS if workload and output == Format.TABLE else None),
     )
-    show(answer, output, draw_ranking)
+    show(answer, output, draw_ranking, details=details)
 
 
 @app.command()
 def clusters(
     workload: WorkloadArgument = None,
     by: ByOption = Objective.BALANCED,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -85,7 +88,7 @@ def clusters(
     from trainrank.cli.render.clusters import draw_clusters
 
     answer = clusters(OpenHome.locate(home), workload, by=by)
-    show(answer, output, draw_clusters)
+    show(answer, output, draw_clusters, details=details)
 
 
 @app.command()
@@ -100,6 +103,7 @@ def scaling(
     base: Annotated[
         int | None, typer.Option("--from", min=1, help="Compare with this count, not the smallest.")
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -116,7 +120,7 @@ def scaling(
         setup=setup,
         from_=base,
     )
-    show(answer, output, draw_scaling)
+    show(answer, output, draw_scaling, details=details)
 
 
 @app.command()
@@ -131,9 +135,7 @@ def explain(
         typer.Option(help="Columns to fit now, between commas; a:b adds their interaction."),
     ] = None,
     source: Annotated[str | None, typer.Option(help="mlperf or inhouse.")] = None,
-    details: Annotated[
-        bool, typer.Option("--details", help="Name the outliers, and the results that weigh most.")
-    ] = False,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -141,7 +143,12 @@ def explain(
     from trainrank.answers.explain import explain
     from trainrank.cli.render.explain import draw_explanation
 
-    show(explain(OpenHome.locate(home), **keywords(context)), output, draw_explanation)
+    show(
+        explain(OpenHome.locate(home), **keywords(context), details=details),
+        output,
+        draw_explanation,
+        details=details,
+    )
 
 
 @app.command()
@@ -151,6 +158,7 @@ def compare(
     ] = None,
     second: Annotated[str | None, typer.Argument(help="Another. Default: its peers.")] = None,
     workload: WorkloadOption = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -159,7 +167,7 @@ def compare(
     from trainrank.cli.render.compare import draw_comparison
 
     answer = compare(OpenHome.locate(home), first, second, workload=workload)
-    show(answer, output, draw_comparison)
+    show(answer, output, draw_comparison, details=details)
 
 
 @app.command()
@@ -169,6 +177,7 @@ def health(
         str | None, typer.Option(help="Planned for each GPU, such as 700W. Default: as logged.")
     ] = None,
     limit: Annotated[float, typer.Option(min=1, max=150, help="In °C, to stay under.")] = 83,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -177,7 +186,7 @@ def health(
     from trainrank.cli.render.health import draw_health
 
     answer = health(OpenHome.locate(home), run, power=power, limit=limit)
-    show(answer, output, draw_health)
+    show(answer, output, draw_health, details=details)
 
 
 @app.command()
@@ -191,6 +200,7 @@ def power(
     overhead: Annotated[
         str | None, typer.Option(help="Host and network power per accelerator, such as 400W.")
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -208,7 +218,7 @@ def power(
         budget=budget,
         overhead=overhead,
     )
-    show(answer, output, draw_power)
+    show(answer, output, draw_power, details=details)
 
 
 @app.command()
@@ -218,6 +228,7 @@ def layouts(
     count: Annotated[list[str] | None, typer.Option(help="Such as 8, 4-16 or 64-.")] = None,
     setup: Annotated[list[str] | None, typer.Option(help="Part of a setup, such as bf16.")] = None,
     source: SourceOption = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -233,4 +244,4 @@ def layouts(
         setup=setup,
         source=source,
     )
-    show(answer, output, draw_layouts)
+    show(answer, output, draw_layouts, details=details)

@@ -8,6 +8,7 @@ from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.forecasts import Model
 from trainrank.cli.commands.options import (
     AcceleratorOption,
+    DetailsOption,
     FormatOption,
     HomeOption,
     ProviderOption,
@@ -61,6 +62,7 @@ def size(
     pue: Annotated[
         str | None, text_option("The facility's power over that of its machines.")
     ] = None,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -68,4 +70,4 @@ def size(
     from trainrank.answers.size import size
     from trainrank.cli.render.size import draw_sizes
 
-    show(size(OpenHome.locate(home), **keywords(context)), output, draw_sizes)
+    show(size(OpenHome.locate(home), **keywords(context)), output, draw_sizes, details=details)

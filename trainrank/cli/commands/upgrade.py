@@ -15,6 +15,7 @@ from trainrank.cli.commands.forecasts import (
     Workload,
 )
 from trainrank.cli.commands.options import (
+    DetailsOption,
     FormatOption,
     HomeOption,
     ProviderOption,
@@ -58,6 +59,7 @@ def upgrade(
     precision: Precision = None,
     global_batch_size: GlobalBatch = None,
     tuned: Tuned = False,
+    details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
@@ -65,4 +67,6 @@ def upgrade(
     from trainrank.answers.upgrade import upgrade
     from trainrank.cli.render.upgrade import draw_upgrades
 
-    show(upgrade(OpenHome.locate(home), **keywords(context)), output, draw_upgrades)
+    show(
+        upgrade(OpenHome.locate(home), **keywords(context)), output, draw_upgrades, details=details
+    )

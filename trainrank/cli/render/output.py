@@ -9,6 +9,8 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from trainrank.answers.answer import Answer, as_json
+from trainrank.cli.render.screen import in_brief, in_detail
+from trainrank.cli.render.table import Part
 from trainrank.text import printable, spreadsheet_text
 
 Tuples = Iterable[Sequence[Any]]
@@ -36,16 +38,23 @@ def paragraph(text: str) -> None:
     print(textwrap.fill(printable(text), WIDTH, break_on_hyphens=False))
 
 
-def show(answer: Shown, output: Format, draw: Callable[[Shown], None]) -> None:
-    """Prints an answer. As a table, that is its summary and then whatever `draw` prints."""
-    if output == Format.TABLE:
-        for text in (answer.summary, *answer.doubts):
-            paragraph(text)
-        draw(answer)
-    else:
+def show(
+    answer: Shown,
+    output: Format,
+    draw: Callable[[Shown], Sequence[Part]],
+    *,
+    details: bool = False,
+    every_row: bool = False,
+) -> None:
+    """Prints an answer: for people with the tables that `draw` makes of it, or as CSV or JSON."""
+    if output != Format.TABLE:
         write_data(answer, output)
-    for warning in (*answer.warnings, *(() if output == Format.TABLE else answer.doubts)):
-        tell(warning)
+        for warning in (*answer.warnings, *answer.doubts):
+            tell(warning)
+    elif details:
+        print(*in_detail(answer, draw(answer) or []), sep="\n")
+    else:
+        print(*in_brief(answer, draw(answer) or [], every_row=every_row), sep="\n")
 
 
 def write_data(answer: Answer, output: Format) -> None:
