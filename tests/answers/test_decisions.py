@@ -1,8 +1,5 @@
-"""predict, plan and compare on a small publication, in this process."""
+"""predict and plan on a small publication, in this process."""
 
-import itertools
-
-import numpy as np
 import pytest
 
 from tests.commands import answer, ask, text_of
@@ -79,19 +76,11 @@ def test_predict_and_plan(home, rounds, publish):
         assert max(map(len, ask(*command.split()).stdout.splitlines())) <= 80
 
 
-def test_own_measurements_outrank_the_curve_and_a_mix_of_settings_is_no_noise(home, publish):
+def test_own_measurements_outrank_the_curve(home, publish):
     cliff = [f"cliff,{n}xH100,,,256,{speed}" for n, speed in ((8, 80e3), (64, 630e3), (128, 300e3))]
-    mixed = [
-        f"mixed,8xH100,{cloud},{precision},,{rate * slow * wobble}"
-        for cloud, slow in (("a", 1), ("b", 1.2))
-        for precision, rate in (("bf16", 1000), ("fp8", 1500))
-        for wobble in (0.99, 1, 1.01)
-    ]
     write(
         home.inbox / "r.csv",
-        "\n".join(
-            ["model,gpu,cloud,precision,batch,tokens/s", "solo,8xH100,,,256,80000", *cliff, *mixed]
-        ),
+        "\n".join(["model,gpu,cloud,precision,batch,tokens/s", "solo,8xH100,,,256,80000", *cliff]),
     )
     publish()
     (row,) = answer("predict", "cliff", "--accelerator", "H100", "--count", 64)
@@ -100,51 +89,6 @@ def test_own_measurements_outrank_the_curve_and_a_mix_of_settings_is_no_noise(ho
     for warning in ("is expected to do it (44.4 h)", "A smooth curve misses"):
         assert warning in text_of(*plan, "45h")
     assert "implies a global batch" in text_of("plan", "solo", *plan[2:], "2d")
-    (row,) = answer("compare", "a", "b")
-    assert 0.17 < row["gap_low"] < 0.2 < row["gap_high"] < 0.23
-
-
-def providers():
-    """b differs from a in its hypervisor, which costs 20%, and c in nothing that matters."""
-    random, lines = np.random.default_rng(0), ["model,gpu,cloud,hypervisor,cuda,tokens/s"]
-    for cloud, count, cuda, _ in itertools.product("abc", (8, 16), ("12.4", "12.8"), range(3)):
-        speed = 1000 * count / (1.2 if cloud == "b" else 1) * np.exp(random.normal(0, 0.01))
-        lines.append(f"mine,{count}xH100,{cloud},{'Xen' if cloud == 'b' else 'KVM'},{cuda},{speed}")
-    return "\n".join(lines)
-
-
-def test_compare(home, rounds, publish):
-    write(home.inbox / "runs.csv", providers())
-    publish()
-    (row,) = answer("compare", "b", "A")
-    assert (row["verdict"], row["gap_low"] < 0.2 < row["gap_high"]) == ("slower", True)
-    assert row["differences"] == [
-        {"setting": "hypervisor", "value": "Xen", "reference_value": "KVM"}
-    ]
-    assert "b again, with only hypervisor set to KVM" in text_of("compare", "a", "b")
-    assert "They are equal" in text_of("compare", "a", "c")
-
-    (row,) = answer("compare", "laggard")
-    assert (row["place"], row["peer_count"], row["gap"]) == (3, 2, pytest.approx(0.98, abs=0.01))
-    assert "cannot be told apart: framework and framework_version" in text_of("compare", "laggard")
-    assert [
-        (g["kind"], g["system"], round(g["gap"], 2))
-        for g in answer("compare", "--workload", BENCHMARK)
-    ] == [
-        ("underperformer", "laggard", 1.0),
-        ("software_gain", "h2", -0.3),
-    ]
-    for command, message in {
-        "h2": "fits 2 results",
-        "h4": "has no peer",
-        "a a": "Both names",
-        "a laggard": "share no workload",
-        "acmee": "Did you mean Acme",
-    }.items():
-        with pytest.raises(UserError, match=message):
-            ask("compare", *command.split())
-    for names in ([], ["laggard"], ["b"], ["h4", "h16"]):
-        assert max(map(len, ask("compare", *names).stdout.splitlines())) <= 80
 
 
 def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
@@ -180,4 +124,3 @@ def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
         ("fast", "fast"),
     ]
     assert "Some ran elsewhere" in text_of("rank", "w", "--by", "cost", "--all")
-    assert "No recorded setting accounts for it" in text_of("compare", "slow", "fast")
