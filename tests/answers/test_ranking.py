@@ -1,10 +1,12 @@
 """rank, clusters and scaling on a small publication, in this process."""
 
+import shlex
+
 import pytest
 
-from tests.commands import answer, ask, table_of, text_of
+from tests.commands import answer, ask, details_of, screen_of, table_of
 from tests.inhouse import write
-from tests.rounds import Round
+from tests.rounds import Round, small_round
 from trainrank.errors import UserError
 
 BENCHMARK = "llama31_405b"
@@ -78,11 +80,10 @@ def test_cost_takes_whole_instances_and_the_most_exact_price(home, rounds, publi
         "h8-tuned": ("a", pytest.approx(8 * 3 * 98 / 60)),
         "h64": ("b", pytest.approx(4 * 32 * 25 / 60)),
     }
-    at_a = ask("rank", BENCHMARK, "--by", "cost", "--provider", "a")
-    assert ("41.6" in at_a.stdout, "no price: B200-SXM-180GB, MI300X" in at_a.stderr) == (
-        True,
-        True,
-    )
+    at_a = ("rank", BENCHMARK, "--by", "cost", "--provider", "a")
+    assert "is the cheapest, tied with 1 other: 39.2 USD to train at a" in screen_of(*at_a)
+    assert "41.6" in screen_of(*at_a)
+    assert "no price: B200-SXM-180GB and MI300X" in ask(*at_a, "--format", "csv").stderr
     # B200 beats the two smaller ones, but is not on offer at b.
     for options, unbeaten in (([], {"h64"}), (["--provider", "b"], {"h64", "h16", "h8-tuned"})):
         rows = answer("rank", BENCHMARK, "--by", "cost", *options)
@@ -99,20 +100,48 @@ def test_energy_is_for_equal_work_and_of_one_scope(home, publish):
     rows = answer("rank", "w", "--by", "energy", "--all")
     assert [row["score"] for row in rows] == pytest.approx([45 / 90 * 1e6, 60 / 100 * 1e6])
     assert "50 W" in table_of("rank", "w", "--by", "energy", "--all")[0]
+    shown = screen_of("rank", "w", "--by", "energy")
+    assert "1 × T4 with power cap 50 W uses the least energy: 139 kWh per billion tokens" in shown
+    assert "trainrank rank w --by energy --all" in shown
     assert [row["tokens_per_second"] for row in answer("scaling", "w", "--setup", "50 w")] == [90]
 
 
-def test_every_answer_fits_80_columns_and_keeps_text_as_text(home, rounds, publish):
+def test_every_answer_fits_a_screen_and_keeps_text_as_text(home, rounds, publish):
     runs = (f"solo,{'長' * 40}\x1b[31m,{n},{1e7 * n**0.7},{'[red]' * 20}\n" for n in (1, 2, 65536))
     write(home.inbox / "r.csv", "model,gpu,gpus,tokens/s,cloud\none,T4,1,5,\n" + "".join(runs))
     publish()
     for command in ("rank", "clusters", "scaling"):
         for workload in ([], [BENCHMARK], ["solo"], ["one"]):
+            screen_of(command, *workload)
             shown = ask(command, *workload).stdout
-            assert 20 < max(map(len, shown.splitlines())) <= 80
-            assert "\x1b" not in shown
-    assert "between 16 and 64" in text_of("scaling", BENCHMARK)
-    assert "one scale only" in ask("scaling", "one").stdout
-    assert "needs 10 distinct" in ask("clusters", "one").stdout
+            assert "\x1b" not in shown + details_of(command, *workload)
+            for line in shown.splitlines():
+                if line.startswith("To ") and "trainrank" in line:
+                    assert ask(*shlex.split(line.partition(": trainrank")[2])).exit_code == 0
+
+    ranking = screen_of("rank", BENCHMARK)
+    assert "8 × B200-SXM-180GB has the best balance of speed and size: 40.0 minutes" in ranking
+    assert "only if they are over 1.8× as fast" in ranking
+    assert "Count Minutes to train GPU-minutes Submitter Round" in ranking
+    assert "Results on" in details_of("rank", BENCHMARK)
+    assert "is the only result to rank: 5.00 tokens/s." in screen_of("rank", "one")
+    assert "1 MLPerf benchmark and 2 workloads of your own" in screen_of("rank")
+
+    curve = screen_of("scaling", BENCHMARK)
+    assert "scales well up to 16 accelerators: 1.92× as fast as 8, which is 96% of" in curve
+    assert "At 64 that falls to 50%, under the 70%" in curve
+    assert "scales poorly from the first step" in screen_of("scaling", BENCHMARK, "--from", 16)
+    assert "measured only on 1 accelerator" in screen_of("scaling", "one")
+    assert "needs 10 distinct" in screen_of("clusters", "one")
+    assert "3,333,333 minutes per billion tokens" in screen_of("clusters", "one")
     rebased = answer("scaling", BENCHMARK, "--from", 16)
     assert [row["speedup"] for row in rebased] == pytest.approx([1, None, 52 / 25])
+
+
+def test_clusters_name_the_variables_that_matter(source, publish):
+    small_round(source, results=12)
+    publish()
+    assert "most associated with accelerator count and node count (" in screen_of(
+        "clusters", BENCHMARK
+    )
+    assert "permutation importance, from 12 results" in details_of("clusters", BENCHMARK)

@@ -35,7 +35,13 @@ class Filters:
         return bool(self._given)
 
     def __str__(self) -> str:
-        return " ".join(f"--{name} {','.join(values)}" for name, values in self._given.items())
+        return " ".join(self.words)
+
+    @property
+    def words(self) -> list[str]:
+        """The options and their values, as a command line has them."""
+        options = ((f"--{name}", ",".join(values)) for name, values in self._given.items())
+        return [word for option in options for word in option]
 
 
 def _test(option: str, typed: str, rows: list[Any]) -> Callable[[Any], bool]:

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import TypedAnswer, next_step
 from trainrank.answers.quality import WorkloadWarning
 from trainrank.answers.reader import Reader
 from trainrank.catalog.models import listed_architectures
 from trainrank.errors import UserError, near_matches
-from trainrank.text import counted
+from trainrank.text import counted, first_few, listed
+
+_SHOWS = {
+    "rank": "its best hardware",
+    "clusters": "its groups of similar results",
+    "scaling": "how it scales",
+}
 
 
 @dataclass(frozen=True)
@@ -35,22 +41,48 @@ class Workload:
         sizes = {1e9: "billion", 1e6: "million"}
         return f"{sizes[self.job_size]} {self.unit}" if self.job_size else None
 
+    @property
+    def per_job(self) -> str:
+        """What a time, cost or energy is for: "per billion tokens", "to train" or "per run"."""
+        return f"per {self.job}" if self.job else "to train" if self.is_benchmark else "per run"
+
     def speed(self, job_minutes: float) -> float:
         """The value of its measure at which the job takes that long."""
         return self.job_size / 60 / job_minutes if self.job_size else job_minutes
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Workloads(TypedAnswer[Workload]):
-    """The answer of `rank`, `clusters` and `scaling` when no workload is named."""
+    """The answer of `rank`, `clusters` and `scaling` when no workload is named.
+
+    `total` counts the workloads before `top`.
+    """
+
+    total: int
 
 
-def list_workloads(data: Reader, top: int | None = None) -> Workloads:
+def list_workloads(data: Reader, command: str, top: int | None = None) -> Workloads:
     workloads = data.rows(Workload, "workloads")
     if not workloads:
         raise UserError("There is no workload yet: this publication has only telemetry.")
+    public = [row.workload for row in workloads if row.is_benchmark]
+    own = [row.workload for row in workloads if not row.is_benchmark]
+    kinds = [counted(len(public), "MLPerf benchmark")] * bool(public)
+    kinds += [f"{counted(len(own), 'workload')} of your own"] * bool(own)
     results = counted(sum(row.result_count for row in workloads), "result")
-    summary = f"This publication has {results} of {counted(len(workloads), 'workload')}."
-    return Workloads(summary=summary, records=workloads[:top])
+    headline = [name for name in data.column("headline_workload") if name in public]
+    examples = {"a benchmark": headline or public, "one of yours": own}
+    return Workloads(
+        summary=f"This home has {results}, of {listed(kinds)}. Name one to see {_SHOWS[command]}.",
+        records=workloads[:top],
+        findings=[f"Yours follow the benchmarks: {first_few(own, 3)}."] if own and public else [],
+        next_steps=[
+            next_step(f"To try {kind}", command, names[0])
+            for kind, names in examples.items()
+            if names
+        ],
+        total=len(workloads),
+    )
 
 
 def find_workload(data: Reader, typed: str) -> Workload:
@@ -68,9 +100,10 @@ def find_workload(data: Reader, typed: str) -> Workload:
     return found
 
 
-def workload_warnings(data: Reader, workload: str, *, with_vague_names: bool = False) -> list[str]:
+def workload_warnings(data: Reader, workload: str, *, without: str = "") -> list[str]:
+    """The workload's warnings, but for those of vague names and of the kind `without`."""
     found = data.table(WorkloadWarning, "warnings", workload=workload)
-    return [row.warning for row in found if with_vague_names or row.kind != "vague_accelerator"]
+    return [row.warning for row in found if row.kind not in ("vague_accelerator", without)]
 
 
 def _key(name: str) -> str:

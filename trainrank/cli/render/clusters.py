@@ -1,38 +1,63 @@
-"""Prints a workload's clusters, and which variables matter."""
+"""Draws a workload's groups of similar results, and which variables matter."""
 
-from trainrank.answers.clusters import Clusters, RankedCluster
-from trainrank.answers.workloads import Workloads
-from trainrank.cli.render.output import Cells, write_cells, write_notes
+from trainrank.answers.clusters import Clusters, Importance, RankedCluster
+from trainrank.answers.workloads import Workload, Workloads
 from trainrank.cli.render.rank import draw_workloads
-from trainrank.text import figure, if_known
+from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.text import figure, if_known, joined
+
+_SHARES = {"time": "Time", "efficiency": "GPU time"}
+_SCORES = {
+    "balanced": "Score, lower is better",
+    "time": "Minutes",
+    "efficiency": "GPU-minutes",
+    "cost": "Cost",
+    "energy": "Energy in kJ",
+}
 
 
-def draw_clusters(answer: Clusters | Workloads) -> None:
+def draw_clusters(answer: Clusters | Workloads) -> list[Part]:
     if isinstance(answer, Workloads):
         return draw_workloads(answer)
-    write_cells(map(_cells, answer.records), text={"Cluster"}, clip=["Cluster"])
-    shares: dict[str, Cells] = {}
-    for row in answer.importance:
-        cells = {"Family": row.family, "Time": "", "Efficiency": "", "Variables": row.variables}
-        share = f"{row.share:.0%} ({100 * row.share_low:.0f}–{100 * row.share_high:.0f})"
-        shares.setdefault(row.variables, cells)[row.outcome.title()] = share
-    title = "What goes with time and efficiency: shares of permutation importance (95% interval)"
-    write_cells(shares.values(), text={"Family", "Variables"}, clip=["Variables"], title=title)
-    legend = (
-        "Minutes are the medians of a cluster's results. Stable: its overlap with itself in"
-        " resamples; under 0.6 it is not to be relied on."
-    )
-    return write_notes(legend, *answer.findings)
+    return [
+        Table([_cells(row, answer.workload) for row in answer.records], text={"Group"}),
+        Table(
+            _share_rows(answer.importance),
+            text={"Kind", "Variables that change together"},
+            title="Each variable's share of the differences that can be explained (95% range)",
+        ),
+        Table(
+            [_stability_cells(row) for row in answer.records if row.stability is not None],
+            text={"Group", "Holds"},
+            title="Whether each group forms again when the results are resampled",
+        ),
+    ]
 
 
-def _cells(row: RankedCluster) -> Cells:
-    ends = f"{figure(row.score_low)}–{figure(row.score_high)}"
+def _cells(row: RankedCluster, workload: Workload) -> Cells:
+    ends = f" ({figure(row.score_low)}–{figure(row.score_high)})" if row.score_low else ""
     return {
-        "#": str(row.rank),
-        "Cluster": row.cluster,
-        "Results": str(row.result_count),
-        "Minutes": figure(row.median_job_minutes),
-        "Acc-min": figure(row.median_job_accelerator_minutes),
-        "Score (95%)": ends if row.score_low else f"about {figure(row.score)}",
-        "Stable": if_known(row.stability, ".2f"),
+        "Rank": str(row.rank),
+        "Group": row.cluster,
+        "Results": f"{row.result_count:,}",
+        f"Median minutes {workload.per_job}": figure(row.median_job_minutes),
+        "Median GPU-minutes": figure(row.median_job_accelerator_minutes),
+        f"{_SCORES[row.objective]} (95% range)": figure(row.score) + ends,
+    }
+
+
+def _share_rows(importance: list[Importance]) -> list[Cells]:
+    rows: dict[str, Cells] = {}
+    for row in importance:
+        cells = {"Variables that change together": joined(*row.variable_names), "Kind": row.family}
+        cells = rows.setdefault(row.variables, cells | dict.fromkeys(_SHARES.values(), ""))
+        cells[_SHARES[row.outcome]] = f"{row.share:.0%} ({row.share_low:.0%}–{row.share_high:.0%})"
+    return list(rows.values())
+
+
+def _stability_cells(row: RankedCluster) -> Cells:
+    return {
+        "Group": row.cluster,
+        "Overlap with itself": if_known(row.stability, ".0%"),
+        "Holds": "yes" if row.is_stable else "no",
     }

@@ -1,100 +1,94 @@
-"""Prints a ranking, or the list of workloads."""
+"""Draws a ranking, or the list of workloads."""
 
-from trainrank.answers.rank import RankedResult, Ranking
+from trainrank.answers.rank import Ranking
+from trainrank.answers.rank_rows import RankedResult
 from trainrank.answers.workloads import Workload, Workloads
-from trainrank.cli.render.output import Cells, tell, write_cells, write_notes
+from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.submitters import proper_name
 from trainrank.text import figure, if_known, joined
-from trainrank.units import KJ_PER_KWH
 
-SPEED_HEADINGS = {
-    "minutes": "Minutes",
-    "tokens_per_second": "Tokens/s",
-    "samples_per_second": "Samples/s",
-}
-_SETTING_STYLES = {
-    "power_cap_w": "{:g} W",
-    "clock_mhz": "{:g} MHz",
-    "global_batch_size": "batch {}",
-    "micro_batch_size": "micro {}",
-    "tensor_parallel": "tp {}",
-    "pipeline_parallel": "pp {}",
-    "framework_version": "v{}",
-    "cuda_version": "CUDA {}",
-}
+_TEXT = {"Rank", "Accelerator", "Submitter", "Priced at", "Settings"}
+_UNBEATEN = "Unbeaten on time and GPU time"
+_UNUSUAL = {"open": "open division", "preview": "preview", "research": "research"}
 
 
-def draw_workloads(answer: Workloads) -> None:
-    write_cells(
-        map(_workload_cells, answer.records), text={"Workload", "Trains", "Rounds"}, clip=["Trains"]
-    )
+def speed_heading(workload: Workload) -> str:
+    return f"{workload.unit.title()}/s" if workload.job else f"Minutes {workload.per_job}"
+
+
+def draw_workloads(answer: Workloads) -> list[Part]:
+    rows = [_workload_cells(row) for row in answer.records]
+    return [Table(rows, text={"Workload", "What it is", "MLPerf rounds"}, total=answer.total)]
 
 
 def _workload_cells(row: Workload) -> Cells:
+    own = f"Yours, compared by {speed_heading(row).lower()}"
     return {
         "Workload": row.workload,
-        "Trains": row.title or ("" if row.is_benchmark else f"(compared by {row.measure})"),
-        "Rounds": "–".join(dict.fromkeys([row.first_round or "own", row.last_round or "own"])),
-        "Results": str(row.result_count),
+        "What it is": row.title or ("" if row.is_benchmark else own),
+        "MLPerf rounds": "–".join(dict.fromkeys(filter(None, [row.first_round, row.last_round]))),
+        "Results": f"{row.result_count:,}",
     }
 
 
-def draw_ranking(answer: Ranking | Workloads) -> None:
+def draw_ranking(answer: Ranking | Workloads) -> list[Part]:
     if isinstance(answer, Workloads):
         return draw_workloads(answer)
-    rows = answer.records
-    write_cells(
-        (_cells(row, answer) for row in rows),
-        text={"#", "Accelerator", "Offered", "By", "At", "Settings"},
-        clip=["By", "Settings", "At", "Accelerator"],
-    )
-    has_noise = any(row.relative_error is not None for row in rows)
-    ties = (
-        "= Tied within run-to-run noise."
-        if has_noise
-        else "No run was repeated, so ties are unknown."
-    )
-    legend = (
-        f"{ties} * Nothing beats it on both time and accelerator time. Of: results on this"
-        f" accelerator and count{'' if answer.has_every_result else '; the best is shown'}."
-    )
-    write_notes(legend, *answer.findings, *answer.notices)
-    if len(rows) < answer.total:
-        tell(f"Showing {len(rows)} of {answer.total}; trainrank rank takes --top N for more.")
-    return None
+    return [
+        Table([_cells(row, answer) for row in answer.records], text=_TEXT, total=answer.total),
+        Table(
+            [_evidence_cells(row) for row in answer.records],
+            text={"Rank", "Result", "Availability", _UNBEATEN},
+            title="The result behind each row",
+        ),
+    ]
 
 
 def _cells(row: RankedResult, answer: Ranking) -> Cells:
-    place = f"{row.tied_rank}=" if row.tied_rank else str(row.rank)
-    values = ((name, getattr(row, name)) for name in answer.varying)
-    settings = (_SETTING_STYLES.get(name, "{}").format(v) for name, v in values if v is not None)
+    workload = answer.workload
+    settings = {"Settings": joined(*row.settings_in_words(answer.varying))}
     return {
-        "#": place + "*" * row.is_pareto,
+        "Rank": _place(row),
         "Accelerator": row.accelerator or "processors only",
         "Count": f"{row.accelerator_count:,}",
-        SPEED_HEADINGS[row.measure]: figure(row.speed),
-        "±sd": if_known(row.spread, ".1%"),
-        **_expense(row),
-        **(_origin(row) if answer.workload.is_benchmark else {"Settings": joined(*settings)}),
-        "At": row.priced_by or "",
-        "Of": str(row.result_count),
+        speed_heading(workload): figure(row.speed),
+        **_expense(row, workload),
+        "Priced at": row.priced_by or "",
+        **(_origin(row) if workload.is_benchmark else settings),
     }
+
+
+def _place(row: RankedResult) -> str:
+    return f"{row.tied_rank} (tied)" if row.tied_rank else str(row.rank)
 
 
 def _origin(row: RankedResult) -> Cells:
-    offered = (row.availability or "").replace("on_premise", "on-prem")
-    offered = "open" if row.division == "open" else offered[:9]
-    return {
-        "Round": row.round or "own",
-        "Offered": offered if row.is_verified else "unverified",
-        "By": "" if row.priced_by else row.submitter or row.provider or row.system or "",
-    }
+    if not row.is_verified:
+        return {"Submitter": joined("Yours", row.provider or row.system), "Round": ""}
+    remarks = (_UNUSUAL.get(word or "") for word in (row.division, row.availability))
+    return {"Submitter": joined(proper_name(row.submitter), *remarks), "Round": row.round or ""}
 
 
-def _expense(row: RankedResult) -> Cells:
+def _expense(row: RankedResult, workload: Workload) -> Cells:
+    per_job = f" {workload.per_job}" if workload.job else ""
     if row.objective == "cost":
-        return {"Cost": figure(row.score)}
+        currency = f" ({row.currency})" if row.currency else ""
+        return {f"Cost{per_job}{currency}": figure(row.score)}
     if row.objective == "energy":
-        return {"kWh": figure(row.score / KJ_PER_KWH)}
-    if row.measure != "minutes":
-        return {"Each": figure(row.speed / row.accelerator_count)}
-    return {"Acc-min": figure(row.accelerator_minutes)}
+        return {f"Energy{per_job} (kWh)": figure(row.energy_kwh)}
+    if workload.job:
+        return {f"{speed_heading(workload)} per GPU": figure(row.speed_per_accelerator)}
+    return {"GPU-minutes": figure(row.accelerator_minutes)}
+
+
+def _evidence_cells(row: RankedResult) -> Cells:
+    availability = (row.availability or "").replace("on_premise", "on premises")
+    return {
+        "Rank": _place(row),
+        "Result": row.result_id,
+        "Runs": f"{row.run_count:,}",
+        "Standard deviation": if_known(row.spread, ".1%"),
+        "Results on this hardware": f"{row.result_count:,}",
+        "Availability": availability if row.is_verified else "unverified",
+        _UNBEATEN: "yes" if row.is_pareto else "no",
+    }
