@@ -35,6 +35,11 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if size >= 100 else f"{value:#.3g}".rstrip(".")
 
 
+def rounded(estimate: float) -> float:
+    """An estimate without false precision: to three significant digits."""
+    return float(f"{estimate:.3g}")
+
+
 def money(amount: float | None, currency: str | None) -> str:
     return f"{figure(amount)} {currency or ''}".strip()
 
@@ -88,28 +93,29 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(minutes: float) -> str:
-    size, unit = _time_unit(minutes)
+    size, unit = time_unit(minutes)
     return f"{figure(minutes / size)} {unit}"
 
 
-def duration_range(low: float, high: float) -> str:
-    """A range of minutes as text, with both ends in the unit that suits its middle."""
-    size = _time_unit((low * high) ** 0.5)[0]
-    return f"{figure(low / size)}–{figure(high / size)}"
+def exact_duration(minutes: float) -> str:
+    """A duration that somebody typed, as in "30 days" or "90 minutes"."""
+    units = ((1440, "day"), (60, "hour"))
+    size, unit = next((one for one in units if minutes % one[0] == 0), (1, "minute"))
+    return f"{minutes / size:,g} {unit}{'s' * (minutes != size)}"
 
 
 def duration_within(minutes: float, low: float, high: float) -> str:
-    """A duration with its range in the same unit, as in "13.6 days (8.39–24.2)"."""
-    size = _time_unit(minutes)[0]
-    return f"{duration(minutes)} ({figure(low / size)}–{figure(high / size)})"
+    """A duration with its range in the same unit, as in "13.6 days (90% range: 8.39 to 24.2)"."""
+    size = time_unit(minutes)[0]
+    return f"{duration(minutes)} (90% range: {figure(low / size)} to {figure(high / size)})"
 
 
 def abbreviated(number: float) -> str:
     """A number with a suffix for its size, as in 1.5k, 300B or 2T."""
-    rounded = float(f"{number:.3g}")
-    power = sum(rounded >= 1000**n for n in range(1, 5))
-    return f"{rounded / 1000**power:g}{['', *'kMBT'][power]}"
+    power = sum(rounded(number) >= 1000**n for n in range(1, 5))
+    return f"{rounded(number) / 1000**power:g}{['', *'kMBT'][power]}"
 
 
-def _time_unit(minutes: float) -> tuple[int, str]:
-    return (1, "min") if minutes < 180 else (60, "h") if minutes < 4320 else (1440, "days")
+def time_unit(minutes: float) -> tuple[int, str]:
+    """The unit that suits a duration: its length in minutes, and its name."""
+    return (1, "minutes") if minutes < 180 else (60, "hours") if minutes < 4320 else (1440, "days")

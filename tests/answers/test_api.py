@@ -71,7 +71,7 @@ def test_each_command_is_a_method_with_its_options():
         if name not in OPERATIONS:
             signature = inspect.signature(getattr(Data, name))
             options = {o for p in command.params for o in p.opts if o[:2] == "--"}
-            wanted = set(map(as_keyword, options - {"--format", "--home"}))
+            wanted = set(map(as_keyword, options - {"--format", "--details", "--home"}))
             assert wanted <= signature.parameters.keys(), name
             assert signature.return_annotation is not signature.empty, name
 

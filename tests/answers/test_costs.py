@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, screen_of, text_of
 from tests.inhouse import FAULTS, write
 from tests.rounds import Round, small_round
 from trainrank.errors import UserError
@@ -36,12 +36,19 @@ def test_cost_without_a_price_list(home, source, publish):
         assert (buy["cost_per_accelerator_hour"], *found) == pytest.approx(expected, rel=1e-5)
         assert (buy["option"], buy["break_even_utilization"]) == ("buy", None)
 
-    text = text_of(*SERVER.split(), "--rental", 2.5, "--utilization", "55%", "--upkeep", 1000)
-    assert text.startswith("Buy: 8 × H100-SXM5-80GB cost 2.30")
-    assert "gave none: --resale, --cost-of-capital, --electricity and --colocation." in text
-    assert "soonest is the rent, at 2.3 (−8" in text
+    text = screen_of(*SERVER.split(), "--rental", 2.5, "--utilization", "55%", "--upkeep", 1000)
+    assert text.startswith(
+        "Buy: owning 8 × H100-SXM5-80GB for 4 years at 55% utilization costs 2.30"
+    )
+    assert "leaves out --resale, --cost-of-capital, --electricity and --colocation," in text
+    assert "would turn if the rent fell to 2.3 (−8" in text
     assert text_of(*SERVER.split(), "--rental", 1).startswith("Rent:")
-    assert "No rental has a price" in text_of(*SERVER.split())
+    assert "No rental has a price" in screen_of(*SERVER.split())
+    for typed, reading in {"0.5": "50%", "1": "1%"}.items():
+        loan = [*SERVER.split(), "--cost-of-capital", typed]
+        assert f"--cost-of-capital {typed} is read as {reading}." in screen_of(*loan)
+        assert f"is read as {reading}." in ask(*loan, "--format", "csv").stderr
+    assert "--cost-of-capital 8" not in text_of(*SERVER.split(), "--cost-of-capital", 8)
     for options, message in {
         "--utilization 120%": "--utilization",
         "--resale 400k": "--resale",

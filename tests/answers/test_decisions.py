@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of, screen_of, text_of
 from tests.inhouse import write
 from tests.rounds import Round
 from trainrank.errors import UserError
@@ -73,7 +73,7 @@ def test_predict_and_plan(home, rounds, publish):
         with pytest.raises(UserError, match=message):
             ask(*command.split())
     for command in ("plan mine --parameters 7B", "predict mine --accelerator T4 --count 99999"):
-        assert max(map(len, ask(*command.split()).stdout.splitlines())) <= 80
+        assert "(90% range: " in screen_of(*command.split())
 
 
 def test_own_measurements_outrank_the_curve(home, publish):
@@ -86,8 +86,8 @@ def test_own_measurements_outrank_the_curve(home, publish):
     (row,) = answer("predict", "cliff", "--accelerator", "H100", "--count", 64)
     assert row["tokens_per_second"] == pytest.approx(630e3)
     plan = ["plan", "cliff", "--tokens", "100B", "--accelerator", "H100", "--deadline"]
-    for warning in ("is expected to do it (44.4 h)", "A smooth curve misses"):
-        assert warning in text_of(*plan, "45h")
+    for warning in ("is expected to do it in 44.4 hours", "A smooth curve misses"):
+        assert warning in details_of(*plan, "45h")
     assert "implies a global batch" in text_of("plan", "solo", *plan[2:], "2d")
 
 
@@ -113,7 +113,7 @@ def test_a_plan_takes_speed_and_price_from_one_provider(home, publish):
     assert on_eight("--provider", "fast") == ("fast", "fast", 1)
     for doubt in ("the best of your runs at fast, slow and unpriced", "out of memory at unmet"):
         assert doubt in text_of(*plan, "--provider", "unmet")
-    assert "Spot instances can be taken away" in text_of(*plan, "--provider", "slow")
+    assert "Spot machines can be taken away" in text_of(*plan, "--provider", "slow")
     assert "Check --parameters" in text_of(*plan, "--parameters", "700B")
     with pytest.raises(UserError, match="in USD"):
         ask(*plan, "--budget", "€9")

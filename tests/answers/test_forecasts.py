@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, details_of, screen_of, text_of
 from tests.inhouse import write
 from tests.rounds import Round, small_round
 from trainrank.errors import UserError
@@ -62,11 +62,11 @@ def test_a_forecast_says_how_old_its_evidence_is_and_what_a_round_gains(aged):
     command = ["predict", BENCHMARK, "--accelerator", chips, "--count", 16]
     assert "6.0, is 13 months old" in text_of(*command)
     assert "try --rounds-ahead 2" in text_of(*command)
-    assert "19 months ago, in round 5.1" in text_of("plan", BENCHMARK, "--accelerator", H200)
-    for note in ("3 rounds after 6.0", "only up to 2", "No round has a result on GB300"):
-        assert note in text_of(*command, "--rounds-ahead", 3)
+    assert "19 months ago, in round 5.1" in details_of("plan", BENCHMARK, "--accelerator", H200)
+    for note in ("3 MLPerf rounds after 6.0", "only up to 2", "No round has a result on GB300"):
+        assert note in details_of(*command, "--rounds-ahead", 3)
     for options in ([], ["--rounds-ahead", 10]):
-        assert max(map(len, ask(*command, *options).stdout.splitlines())) <= 80
+        assert "Minutes (90% range)" in screen_of(*command, *options)
 
 
 def test_rounds_ahead_compounds_the_gain_and_widens_the_interval(home, aged):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, screen_of, text_of
 from tests.inhouse import write
 from tests.releases.names import unpack_released_home
 from tests.rounds import Round, small_round
@@ -33,7 +33,9 @@ def test_model_needs_no_publication(home, tmp_path):
     # 6 × the matrices without the input embedding, and 6 × layers × width × length for attention.
     assert row["flops_per_token"] == 6 * 7_504_658_432 + 6 * 32 * 4096 * 8192
     assert "of which 3.35B are active" in text_of("model", "qwen3-30b-a3b")
-    assert "typical shape" in ask("model", "30B-A3B").stderr
+    assert "typical shape" in screen_of("model", "30B-A3B")
+    assert "llama-3.3-70b is read as llama-3.1-70b" in screen_of("model", "llama-3.3-70b")
+    assert "is read as" not in screen_of("model", "Meta-Llama-3.1-8B")
     assert len(answer("model")) > 30
     config = write(tmp_path / "config.json", json.dumps({"model_type": "mamba"}))
     with pytest.raises(UserError, match="mamba"):
@@ -81,7 +83,7 @@ def test_a_teams_runs_name_their_model(home, publish, tmp_path):
     assert by_mfu["tokens_per_second"] == pytest.approx(
         0.4 * 8 * 989e12 / models[0]["flops_per_token"]
     )
-    assert "Its base_model is not used" in ask("rank", "odd").stderr
+    assert "Its base_model is not used" in text_of("rank", "odd")
     for workload in ("odd", "net"):
         assert "layout" not in answer("predict", workload, "--accelerator", H100, "--count", 16)[0]
         with pytest.raises(UserError, match="need a known model"):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import trainrank
-from tests.commands import answer, text_of
+from tests.commands import answer, details_of, screen_of, text_of
 from tests.inference import TESTED_ON_ONE_H200, InferenceRound, summary_log, vllm_result
 from tests.inhouse import write
 from trainrank import UserError
@@ -62,7 +62,7 @@ def test_a_benchmark_is_sized_from_its_best_results(data):
     sized = data.size("llama-2-70b", load=200)
     h200, b200 = sized.records
     assert "200 requests/s (50,000 output tokens/s)" in sized.summary
-    assert "the cheapest is 15 × H200-SXM5-141GB" in sized.summary
+    assert "the cheapest fleet is 15 × H200-SXM5-141GB" in sized.summary
     assert (h200.throughput_per_accelerator, h200.evidence_count) == (4000, 2)
     assert h200.accelerator_count_low < h200.accelerator_count < h200.accelerator_count_high
     assert (h200.spare_capacity, h200.power_kw) == (pytest.approx(0.2), 10.5)
@@ -72,7 +72,8 @@ def test_a_benchmark_is_sized_from_its_best_results(data):
     assert (h200.cost_per_hour, h200.cost_per_million) == (45, pytest.approx(0.25))
     # Five of eight are needed, and the machine is paid for whole.
     assert (b200.accelerator_count, b200.cost_per_hour) == (5, 80)
-    assert "tuned upper marks" in " ".join(sized.notes)
+    assert "the most to hope for" in screen_of("size", "llama2-70b", "--load", 200)
+    assert "--spare 1 is read as 1%." in screen_of("size", "llama2-70b", "--load", 9, "--spare", 1)
     assert "never measured: A100-SXM4-80GB" in " ".join(sized.notes)
     assert answer("size", "llama2-70b", "--load", 200) == sized.rows
 
@@ -86,7 +87,10 @@ def test_a_benchmark_is_sized_from_its_best_results(data):
 
     ranked = data.size("llama2-70b", by="throughput")
     assert [row.cost_per_million for row in ranked.records] == pytest.approx([10 / 43.2, 3 / 14.4])
-    assert "B200-SXM-180GB serves the most, 12,000 tokens/s each; H200" in ranked.summary
+    assert (
+        "B200-SXM-180GB serves the most, about 12,000 tokens/s per accelerator; H200"
+        in ranked.summary
+    )
     scaled = data.size("llama2-70b", accelerator="GB300")
     assert (scaled.records[0].basis, scaled.records[0].scaled_from) == ("scaled", "B200-SXM-180GB")
     assert "It is scaled from B200" in text_of("size", "llama2-70b", "--accelerator", "GB300")
@@ -124,8 +128,8 @@ def test_a_model_is_sized_from_physics_and_the_teams_tests(data):
     assert one(input_tokens="8k").throughput_per_accelerator < usual.throughput_per_accelerator / 3
     wide = one(tensor_parallel=4, kv_precision="bf16")
     assert wide.max_concurrency == pytest.approx(one(tensor_parallel=4).max_concurrency / 2, abs=1)
-    assert "--tpot is costly" in text_of("size", "--model", "70B", "--tpot", "14ms")
-    assert "untested here" in text_of("size", "--model", "70B", "--load", 5)
+    assert "--tpot is costly" in details_of("size", "--model", "70B", "--tpot", "14ms")
+    assert "untested here" in screen_of("size", "--model", "70B", "--load", 5)
 
     # The test wrote 400 tokens a second at 50 ms each, so this limit is met at about that load.
     tested = data.size(model="llama-3.1-8b", accelerator="H200", tpot="68ms", ttft="9s")
@@ -136,7 +140,9 @@ def test_a_model_is_sized_from_physics_and_the_teams_tests(data):
     assert "took 9,500 ms to the first token" in " ".join(
         data.size(model="llama-3.1-8b", accelerator="H200").doubts
     )
-    assert "Taken from your load tests: --input-tokens" in " ".join(tested.doubts)
+    assert "This takes --input-tokens, --output-tokens and --precision from" in " ".join(
+        tested.doubts
+    )
     assert data.size(model="qwen3-8b").records[0].input_tokens == 1000
     assert "does not fit 1 × H200" in " ".join(data.size(model="llama-3.1-405b").warnings)
     assert "too fast to be true: 1 load test" in " ".join(tested.warnings)

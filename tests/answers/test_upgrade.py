@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, kept_open, text_of
+from tests.commands import answer, ask, details_of, kept_open, screen_of
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.processes import PROJECT
@@ -169,7 +169,7 @@ def test_public_results_answer_for_an_a100_in_plain_words(data):
     assert (memory.step, memory.evidence) == ("more memory", "matched_pairs")
     assert 0 < memory.gain_low < memory.gain < memory.gain_high < 0.7
     assert memory.also_changes == ["memory bandwidth (+31%)"]
-    text = text_of("upgrade", "bert", "--from", "A100-40GB")
+    text = details_of("upgrade", "bert", "--from", "A100-40GB")
     assert "is associated with" in reply.summary
     assert "again with its memory limited to 40 GB" in text
     assert "PCIe 5 needs a newer chip" in text
@@ -190,9 +190,9 @@ def test_public_results_answer_for_an_h100_card_in_plain_words(data):
 
 
 def test_a_gain_from_other_workloads_is_marked(data):
-    text = text_of("upgrade", "uncatalogued", "--from", "H100-PCIe")
+    text = screen_of("upgrade", "uncatalogued", "--from", "H100-PCIe")
     assert "no result measures it on this one" in text
-    assert "matched* " in text
+    assert "comparisons, other workloads" in text
 
 
 def test_purchase_prices_come_before_rents(data):

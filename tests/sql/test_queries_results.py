@@ -90,6 +90,23 @@ def test_inhouse_runs_are_counted_by_status_and_workload(published):
     """)
 
 
+def test_holdings_count_no_result_twice(published):
+    published.check("""
+        given results
+            source
+            mlperf
+            mlperf
+            inhouse
+        given published_throughput
+            source
+            mlperf
+            literature
+        given prices provider=a
+        given purchase_prices accelerator=b
+        expect queries/holdings training_results=2 published_runs=1 own_runs=0 prices=2
+    """)
+
+
 def test_energy_is_that_of_verified_first_filings(published):
     published.check("""
         given results minutes=10 accelerator_count=2 tdp_w=500

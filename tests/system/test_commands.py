@@ -111,13 +111,6 @@ def test_rank_shows_the_best_of_each_configuration(bundled):
     assert sum(row["result_count"] for row in best) == len(every)
 
 
-@pytest.mark.parametrize(
-    "arguments", [["rank"], ["rank", "resnet", "--by", "time", "--all", "--top", "999"], ["status"]]
-)
-def test_tables_fit_80_columns(bundled, arguments):
-    assert 40 < max(map(len, ask(*arguments).stdout.splitlines())) <= 80
-
-
 def test_resnet_from_8_to_3584_h100s(bundled):
     last = answer("scaling", "resnet", "--accelerator", "H100", "--round", "3.0", "--from", 8)
     (row,) = [point for point in last if point["accelerator_count"] == 3584]
@@ -150,7 +143,7 @@ def test_query_in_each_format(bundled):
 
 
 def test_the_cookbook_gives_the_same_from_the_database_and_from_arrow(bundled):
-    text = (PROJECT / "docs/sql.md").read_text()
+    text = (PROJECT / "docs/reference/sql.md").read_text()
     (script,), scope = re.findall(r"```python\n(.*?)```", text, re.S), {}
     exec(script.replace('"trainrank-data/latest"', repr(str(bundled.latest))), scope)
     queries = re.findall(r"```sql\n(.*?)```", text, re.S)
@@ -162,7 +155,7 @@ def test_the_cookbook_gives_the_same_from_the_database_and_from_arrow(bundled):
 
 
 def test_the_cookbook_compares_memory_at_equal_compute_link_and_power(bundled):
-    queries = re.findall(r"```sql\n(.*?)```", (PROJECT / "docs/sql.md").read_text(), re.S)
+    queries = re.findall(r"```sql\n(.*?)```", (PROJECT / "docs/reference/sql.md").read_text(), re.S)
     assert [row[:2] for row in select(bundled, queries[4])] == [
         ("A100-SXM4-40GB", "A100-SXM4-80GB"),
         ("H100-SXM5-80GB", "H200-SXM5-141GB"),

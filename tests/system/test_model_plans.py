@@ -3,7 +3,7 @@
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of
 from tests.processes import PROJECT
 from trainrank.errors import UserError
 
@@ -50,8 +50,8 @@ def test_a_plan_keeps_its_limits_and_names_the_smaller_order_with_its_trial(bund
     needed = 1.05 * 2e12 / (30 * 86400)
     assert 1.005 * needed < best["trial_tokens_per_second"] < 1.015 * needed
     assert f"--global-batch-size {best['global_batch_size']} " in best["megatron_flags"]
-    shown = text_of(*EIGHT_B)
-    assert all(words in shown for words in ("To decide, run 50 steps", "H100", "probably fits"))
+    shown = details_of(*EIGHT_B)
+    assert all(words in shown for words in ("To decide, run 50 steps", "H100", "Megatron flags for 64 × GB300"))
 
 
 def test_no_dearer_count_is_proposed_for_a_trial(bundled):

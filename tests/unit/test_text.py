@@ -4,7 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from trainrank.text import abbreviated, duration_within, figure, markdown_text, printable
+from trainrank.text import (
+    abbreviated,
+    duration_within,
+    exact_duration,
+    figure,
+    markdown_text,
+    printable,
+)
 
 
 @given(st.text("ab _*`[]()<>|\\&#;:/!~\n") | st.text())
@@ -35,4 +42,11 @@ def test_a_number_is_rounded_before_it_gets_its_suffix():
 
 
 def test_a_range_has_the_unit_of_its_duration():
-    assert duration_within(70 * 60, 50 * 60, 110 * 60) == "70.0 h (50.0–110)"
+    assert duration_within(70 * 60, 50 * 60, 110 * 60) == "70.0 hours (90% range: 50.0 to 110)"
+
+
+def test_a_typed_duration_is_echoed_without_rounding():
+    typed = [30 * 1440, 1440, 36 * 60, 90, 0.5]
+    assert [exact_duration(minutes) for minutes in typed] == [
+        *("30 days", "1 day", "36 hours", "90 minutes", "0.5 minutes")
+    ]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from trainrank.catalog.spellings import AcceleratorIndex, Listed
 from trainrank.errors import UserError, near_matches
+from trainrank.text import listed
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,21 @@ class AcceleratorNames:
             )
         chosen = max(variants, key=self.evidence)
         if len(variants) > 1 and not quietly:
-            others = ", ".join(name for name in variants if name != chosen)
-            self.warnings.append(f"{typed} is taken for {chosen}, and not for {others}.")
+            others = listed([name for name in variants if name != chosen], "or")
+            self.warnings.append(f"{typed} is read as {chosen}, not {others}.")
         return chosen
 
     def find_each(self, typed: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(map(self.find, typed)))
+        """The names' accelerators, each once. Several vague names share one warning."""
+        names = list(dict.fromkeys(typed))
+        vague = [name for name in names if len(self.variants(name)) > 1]
+        found = {name: self.find(name, quietly=len(vague) > 1) for name in names}
+        if len(vague) > 1:
+            first, *others = vague
+            readings = [f"{first} is read as {found[first]}"]
+            readings += [f"{name} as {found[name]}" for name in others]
+            self.warnings.append(f"{listed(readings)}. Give a full name for another variant.")
+        return list(dict.fromkeys(found.values()))
 
     @cached_property
     def _names(self) -> set[str]:

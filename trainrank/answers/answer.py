@@ -67,7 +67,9 @@ class Answer(ABC):
     @property
     def main_notes(self) -> list[str]:
         """The few notes that stand beside the summary where there is no room for all."""
-        ordered = [*self.doubts, *self.findings[:1], *self.warnings, *self.findings[1:]]
+        # However many doubts there are, one note says how sure the answer is.
+        first = [*self.doubts[: _MOST_MAIN_NOTES - 1], *self.findings[:1]]
+        ordered = [*first, *self.doubts, *self.warnings, *self.findings]
         return list(dict.fromkeys(ordered))[:_MOST_MAIN_NOTES]
 
     def to_arrow(self) -> "pyarrow.Table":

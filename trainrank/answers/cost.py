@@ -8,7 +8,7 @@ from trainrank.answers.accelerator_names import AcceleratorNames
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.cost_options import CostOption, buying, renting
 from trainrank.answers.open_home import OpenHome
-from trainrank.answers.options import Amount, Several, whole
+from trainrank.answers.options import Amount, Several, share_reading, whole
 from trainrank.answers.prices import load_prices, pue_of, require_currency
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.saving import save_purchase
@@ -72,9 +72,11 @@ def cost(
     sums = {"purchase": purchase, "resale": resale, "electricity": electricity, "rental": rental}
     sums |= {"colocation": colocation, "upkeep": upkeep}
     answer = _compare(opened, accelerator, owned, sums, provider, region, term)
-    findings = [*answer.findings, *[cost_notes.USUAL_YEARS_NOTE] * (years is None)]
+    diagnostics = [*answer.diagnostics, *[cost_notes.USUAL_YEARS_NOTE] * (years is None)]
+    reading = share_reading("--cost-of-capital", cost_of_capital, owned.cost_of_capital)
     saved = [save_purchase(opened.home, answer.records[0], owned)] if save else []
-    return replace(answer, findings=findings, warnings=[*answer.warnings, *saved])
+    doubts = [*saved, *reading, *answer.doubts]
+    return replace(answer, doubts=doubts, diagnostics=diagnostics)
 
 
 @question
@@ -108,13 +110,14 @@ def _compare(
     rival = min(rentals, key=lambda row: row.term == "spot", default=None)
     turning = flips(owned, rival.rental) if rival else []
     return Cost(
-        summary=" ".join(cost_notes.summary(buy, rival)),
+        summary=cost_notes.summary(buy, rival),
         records=[buy, *rentals],
         doubts=list(cost_notes.doubts(owned, rival, is_priced=bool(listed))),
-        findings=[
-            *cost_notes.turning_points(turning),
-            *cost_notes.assumptions(owned, rentals, None if given.power_kw else overhead),
-        ],
+        findings=list(cost_notes.turning_points(turning)),
+        diagnostics=list(
+            cost_notes.assumptions(owned, rentals, None if given.power_kw else overhead)
+        ),
+        next_steps=list(cost_notes.next_steps(buy, rival)),
         ownership=owned,
         flips=turning,
     )

@@ -1,13 +1,16 @@
 """Buying against renting in sentences: the decision, what would turn it, and what it assumes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.cost_options import CostOption
+from trainrank.answers.prices import CONNECT_PRICES
 from trainrank.models.cost.ownership import USUAL_YEARS, Flip, Ownership
 from trainrank.models.planning.facility import Overhead
-from trainrank.text import change, configuration, figure, listed, money
+from trainrank.text import change, configuration, figure, listed, money, rounded
 
-USUAL_YEARS_NOTE = f"Without --years, it is written off over {USUAL_YEARS}."
+USUAL_YEARS_NOTE = f"Without --years, the purchase is written off over {USUAL_YEARS} years."
 _SUMS = ("resale", "cost_of_capital", "electricity", "colocation", "upkeep")
 _NAMES = {
     "rent": "the rent",
@@ -26,28 +29,29 @@ def shown(name: str, value: float) -> str:
     return f"{100 * value:.3g}%" if is_share else figure(value) if value >= 100 else f"{value:.3g}"
 
 
-def summary(buy: CostOption, rival: CostOption | None) -> Iterator[str]:
-    hourly = money(buy.cost_per_accelerator_hour, buy.currency)
-    yield (
-        (f"{_decision(buy, rival)}: " if rival else "")
-        + f"{configuration(buy.accelerator_count, buy.accelerator)} cost {hourly} per"
-        f" accelerator-hour to own for {buy.years:g} years at {buy.utilization:.0%} utilization"
-        + ("," if rival else ".")
+def summary(buy: CostOption, rival: CostOption | None) -> str:
+    owning = (
+        f"{configuration(buy.accelerator_count, buy.accelerator)} for {buy.years:g} years at"
+        f" {shown('utilization', buy.utilization)} utilization costs"
+        f" {money(buy.cost_per_accelerator_hour, buy.currency)} per GPU-hour"
     )
     if rival is None:
-        return
+        return f"Owning {owning}."
     where = "" if rival.option == "rental" else f" {rival.at(rival.option)}"
-    yield f"against {figure(rival.cost_per_accelerator_hour)} to rent{where}."
-    saving, least = rival.saving_by_buying or 0, rival.break_even_utilization
+    rent = f"{figure(rival.cost_per_accelerator_hour)} to rent{where}"
+    return f"{_decision(buy, rival)}: owning {owning}, against {rent}. {_saving(rival)}"
+
+
+def _saving(rival: CostOption) -> str:
+    saving = money(rounded(abs(rival.saving_by_buying or 0)), rival.currency)
+    least = rival.break_even_utilization
     if rival.break_even_month:
-        yield f"Buying saves {money(abs(saving), buy.currency)} and breaks even in month"
-        yield f"{rival.break_even_month}."
-    else:
-        yield f"Renting saves {money(-saving, buy.currency)}."
+        above = [f"stays cheaper above {least:.0%} utilization"] if least else []
+        claims = [f"saves about {saving}", f"pays for itself in month {rival.break_even_month}"]
+        return f"Buying {listed([*claims, *above])}."
     if least is None or least > 1:
-        yield "No utilization would make buying cheaper."
-    elif least:
-        yield f"Buying is cheaper above {least:.0%} utilization."
+        return f"Renting saves about {saving}, and no utilization would make buying cheaper."
+    return f"Renting saves about {saving}; buying is cheaper above {least:.0%} utilization."
 
 
 def _decision(buy: CostOption, rival: CostOption) -> str:
@@ -60,27 +64,37 @@ def _decision(buy: CostOption, rival: CostOption) -> str:
 def doubts(owned: Ownership, rival: CostOption | None, *, is_priced: bool) -> Iterator[str]:
     if lacking := [name for name in _SUMS if getattr(owned, name) is None]:
         options = listed([f"--{name.replace('_', '-')}" for name in lacking])
-        yield f"Left out, because you gave none: {options}."
+        yield f"This leaves out {options}, which you did not give.{_margin(owned, rival, lacking)}"
     if rival is None:
         lack = "No rental can run that many as one job" if is_priced else "No rental has a price"
-        yield f"{lack}. Give --rental PRICE, or for example: trainrank connect prices lambda"
-        return
-    if lacking not in ([], ["resale"]) and (saving := rival.saving_by_buying or 0) > 0:
-        yearly = money(saving / owned.years, rival.currency)
-        yield f"Renting is cheaper if those costs come to more than {yearly} a year."
-    if rival.option != "rental":
+        yield f"{lack}, so there is nothing to compare with. --rental takes a quote per GPU-hour."
+    elif rival.option != "rental":
         yield from rival.doubts(rival.option, has_several_nodes=(rival.instance_count or 1) > 1)
 
 
+def _margin(owned: Ownership, rival: CostOption | None, lacking: list[str]) -> str:
+    """How large the costs that were left out may be before renting wins."""
+    if not rival or lacking == ["resale"] or (saving := rival.saving_by_buying or 0) <= 0:
+        return ""
+    yearly = money(rounded(saving / owned.years), rival.currency)
+    return f" Renting wins if they come to over {yearly} a year."
+
+
 def turning_points(flips: Sequence[Flip]) -> Iterator[str]:
-    first, *others = [
-        f"{_NAMES.get(flip.input, flip.input)}, at {shown(flip.input, flip.value)}"
-        f" ({change(flip.change)})"
+    changes = [
+        f"{_NAMES.get(flip.input, flip.input)} {'rose' if flip.change > 0 else 'fell'} to"
+        f" {shown(flip.input, flip.value)} ({change(flip.change)})"
         for flip in flips[:_MOST_FLIPS]
-    ] or [""]
-    if first:
-        more = f" Next come {'; and '.join(others)}." * bool(others)
-        yield f"What would turn the decision soonest is {first}.{more}"
+    ]
+    if changes:
+        yield f"The decision would turn if {listed(changes, 'or')}."
+
+
+def next_steps(buy: CostOption, rival: CostOption | None) -> Iterator[NextStep]:
+    if rival is None:
+        yield replace(CONNECT_PRICES, purpose="To compare with a cloud")
+    hardware = ("--accelerator", buy.accelerator, "--count", buy.accelerator_count)
+    yield next_step("To see how fast they train", "predict", "--model", "8B", *hardware)
 
 
 def assumptions(

@@ -62,8 +62,9 @@ def describe_evidence(accelerator: str, evidence: Evidence) -> Iterator[str]:
         yield f"{accelerator} was last measured on this {counted(months, 'month')} ago{in_round}."
     if evidence.gain_per_round is not None:
         yield (
-            f"At its age, speed has typically changed by {change(evidence.gain_per_round)} per"
-            " round. These times leave that out; predict --rounds-ahead applies it."
+            f"Newer software has typically changed the speed of an accelerator of its age by"
+            f" {change(evidence.gain_per_round)} per MLPerf round. These times leave that out;"
+            " predict --rounds-ahead applies it."
         )
 
 
@@ -73,8 +74,8 @@ def missed_rounds(data: Reader, trend: SoftwareTrend) -> Iterator[str]:
         months = _months_since(newest.measured_at) if newest.measured_at else 0
         if trend.gains and (missed := min(months // _MONTHS_PER_ROUND, MOST_ROUNDS_AHEAD)):
             yield (
-                f"The newest round here, {newest.round}, is {months} months old, and there are two"
-                f" a year. For today's software, try --rounds-ahead {missed}."
+                f"The newest MLPerf round here, {newest.round}, is {months} months old. For the"
+                f" faster software of today, try --rounds-ahead {missed}."
             )
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from os import PathLike
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import TypedAnswer, next_step
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.options import require_text
 from trainrank.answers.recipe import Recipe, Whole
 from trainrank.catalog.architecture import Architecture
-from trainrank.catalog.models import find_architecture, listed_architectures
+from trainrank.catalog.models import find_architecture, is_alias, listed_architectures
 from trainrank.models.planning.memory import GRADIENT_BYTES, OPTIMIZER_BYTES, WEIGHT_BYTES
 from trainrank.models.transformer.shares import LORA_SHARE
 from trainrank.text import abbreviated, counted
@@ -55,26 +55,39 @@ def model(
     recipe = Recipe.of({"task": task, "sequence_length": sequence_length})
     found = listed_architectures().values() if model is None else [find_architecture(str(model))]
     rows = [_facts(one, recipe) for one in found]
+    named = ("--model", rows[0].model if model is None else model)
     return Models(
-        summary=f"The catalog has {counted(len(rows), 'model')}."
+        summary=f"The catalog has {counted(len(rows), 'model')}. Any other can be named by its"
+        " config.json, or by a size such as 8B."
         if model is None
         else _sum(rows[0]),
         records=rows,
         findings=[
-            "FLOPs count the forward and backward pass with causal attention, and no"
-            " recomputation. Active parameters include both embedding tables.",
-            "Weights are in 16 bits. The training state adds gradients and Adam's state, in all and"
-            " before activations; predict --model gives the peak on one accelerator.",
+            "The training state is the 16-bit weights, their gradients and Adam's state, over all"
+            " accelerators together. Activations come on top."
         ],
-        warnings=[warning for one in found for warning in assumed_shape(one)],
+        diagnostics=[
+            "These figures are counted from the architecture. FLOPs count"
+            " the forward and backward pass with causal attention, and no recomputation. Active"
+            " parameters include both embedding tables."
+        ],
+        next_steps=[
+            next_step(
+                "To plan its training", "plan", *named, "--tokens", "1T", "--deadline", "30d"
+            ),
+            next_step("To serve 100 requests a second", "size", *named, "--load", 100),
+        ],
+        warnings=[] if model is None else read_as(model, *found),
     )
 
 
-def assumed_shape(model: Architecture) -> list[str]:
-    """The warning that a model which was given by its size has only a typical shape."""
+def read_as(typed: ModelName, model: Architecture) -> list[str]:
+    """Says so if a name stands for another model's architecture, or a size for a typical one."""
+    if is_alias(str(typed), model):
+        return [f"{typed} is read as {model.name}, which has the same architecture."]
     experts = f", with {model.top_k} of {model.experts} experts" * bool(model.experts)
     shape = f"{model.layers} layers of width {model.hidden:,}{experts}"
-    warning = f"{model.name} is taken to have a typical shape: {shape}. A config.json is exact."
+    warning = f"{model.name} is assumed to have a typical shape: {shape}. A config.json is exact."
     return [warning] * model.is_assumed
 
 

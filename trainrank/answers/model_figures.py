@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.evidence import Evidence, find_evidence
 from trainrank.answers.model_training import Found, ModelTraining
 from trainrank.answers.training import PredictedTime
@@ -11,7 +12,7 @@ from trainrank.models.prediction.software import SoftwareTrend
 from trainrank.models.transformer.candidates import is_possible
 from trainrank.models.transformer.flags import megatron_flags, torchtitan_flags
 from trainrank.models.transformer.layout import Layout
-from trainrank.text import abbreviated, counted, joined
+from trainrank.text import abbreviated, counted, listed
 
 _TASKS = {"pretrain": "pre-training", "sft": "full fine-tuning", "lora": "LoRA"}
 
@@ -118,33 +119,51 @@ def _basis(training: ModelTraining, found: Found) -> str:
     return "published" if name in training.published and not training.workload else "new_chip"
 
 
-def model_notes(training: ModelTraining, row: ModelFigures, accelerator: str) -> Iterator[str]:
-    """What the forecast for this row assumes, and what it rests on."""
-    recipe, chip = training.recipe, training.fitted.chips[accelerator]
-    network = recipe.network_gbit_s or chip.usual_network_gbit_s
-    assumed = joined(
-        f"{_TASKS[row.task]}{f' of {row.base_model}' * bool(training.workload)}",
-        f"sequences of {row.sequence_length:,} tokens",
-        f"a global batch of {abbreviated(row.global_batch_size * row.sequence_length)} tokens",
-        f"{network:g} Gbit/s of network per accelerator",
-    )
-    stack = (
-        "the maker's tuned recipe" if recipe.is_tuned else "ordinary software (else say --tuned)"
-    )
-    yield f"The speed assumes {assumed}, {stack}, and no failures or pauses."
+def model_sureness(training: ModelTraining, row: ModelFigures, accelerator: str) -> str:
+    """What the forecast for this row rests on, and the assumptions that matter most."""
     everywhere = sum(count.run_count for count in training.published.values())
     others = len(training.fitted.own_runs) - row.own_run_count
-    own = f"{row.own_run_count:,} of yours of this model" + f", {others:,} of others" * bool(others)
-    if not training.fitted.own_runs:
-        own = "none of yours. Add one, even of one node, with --set base_model=MODEL to narrow it"
-    yield (
-        f"Based on {counted(everywhere, 'published run')}, {row.published_run_count:,} of them of a"
-        f" like size on {accelerator}, and {own}."
+    own = f"{row.own_run_count:,} of yours" if row.own_run_count else "none of yours"
+    if others:
+        own += f" of this model ({others:,} of others)"
+    task = f"{_TASKS[row.task]}{f' of {row.base_model}' * bool(training.workload)}"
+    return (
+        f"This is forecast from {counted(everywhere, 'published run')}"
+        f" ({row.published_run_count:,} of similar models on {accelerator}) and {own}. It assumes"
+        f" {task} on sequences of {row.sequence_length:,} tokens."
     )
+
+
+def model_assumptions(
+    training: ModelTraining, row: ModelFigures, accelerator: str
+) -> Iterator[str]:
+    recipe, chip = training.recipe, training.fitted.chips[accelerator]
+    network = recipe.network_gbit_s or chip.usual_network_gbit_s
+    batch = abbreviated(row.global_batch_size * row.sequence_length)
+    stack = (
+        "the maker's tuned recipe"
+        if recipe.is_tuned
+        else "ordinary, well set-up software (--tuned is for a recipe that the maker has tuned)"
+    )
+    yield (
+        f"The speed assumes a global batch of {batch} tokens, {network:g} Gbit/s of network per"
+        f" accelerator, and {stack}."
+    )
+    yield (
+        "In a layout, TP, PP, CP and EP are the tensor, pipeline, context and expert parallel"
+        " degrees. ZeRO and FSDP shard the training state, and recompute is activation"
+        " checkpointing."
+    )
+
+
+def narrowing_step(training: ModelTraining) -> Iterator[NextStep]:
+    if not training.workload:
+        model = f"base_model={training.architecture.name}"
+        yield next_step("To narrow the range with a run of yours", "add", "LOG", "--set", model)
 
 
 def model_warnings(training: ModelTraining, accelerators: list[str]) -> Iterator[str]:
-    for name in (name for name in accelerators if name not in training.fitted.with_runs):
-        yield f"{name} has no run to learn from, so its forecast rests on its specifications alone."
+    if unmeasured := [name for name in accelerators if name not in training.fitted.with_runs]:
+        yield f"There is no run on {listed(unmeasured, 'or')}, so only specifications are used."
     if not training.fitted.calibrations:
-        yield "There are too few published runs here for a backtest, so the intervals are assumed."
+        yield "There are too few published runs here for a backtest, so the ranges are assumed."

@@ -78,13 +78,13 @@ def _reasons_to_doubt(
         return
     estimate, model = found.forecast.estimate, training.architecture
     job, layout, name = estimate.job, estimate.layout, estimate.job.chip.accelerator
-    needs = f"about {estimate.peak_gb:,.0f} GB on each, of {job.chip.memory_gb:g}"
+    needs = f"about {estimate.peak_gb:,.0f} GB of the {job.chip.memory_gb:g} GB on each"
     if not estimate.has_headroom:
         yield f"it needs {needs}" + ", which leaves little headroom" * estimate.fits_memory
     if training.workload and job.count <= training.workload.out_of_memory.get(name, 0):
         yield "as many or more ran out of memory"
     if not job.network_gbit_s and lacks_fabric(training.catalog[name], job.count, systems):
-        yield "no cluster of it is known; --network-gbit-s says that yours has a fabric"
+        yield "no cluster of it is known; --network-gbit-s says that yours has a network"
     if not is_sensible(job, layout):
         tokens = abbreviated(layout.global_batch_size * job.sequence_length)
         yield f"its layout needs a global batch of {layout.global_batch_size:,} ({tokens} tokens)"

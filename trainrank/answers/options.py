@@ -1,5 +1,6 @@
 """Checks the options of a question, which come as text from a shell and as values from Python."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -53,3 +54,11 @@ def whole(option: str, given: int | str | None) -> int | None:
     if given is not None and not (str(given).isdecimal() and int(given) > 0):
         raise UserError(f'{option} is "{given}"; expected a whole number from 1 on.')
     return None if given is None else int(given)
+
+
+def share_reading(option: str, given: Amount | None, share: float | None) -> list[str]:
+    """Says how a share was read if it could be either a fraction or a percentage, as 0.5 or 1."""
+    if share is None or not re.fullmatch(r"0?\.0*[1-9]\d*|1(\.0*)?", typed := str(given).strip()):
+        return []
+    other = f"{float(typed):g}%" if float(typed) == share else "100%"
+    return [f"{option} {typed} is read as {100 * share:g}%. For {other}, write {option} {other}."]

@@ -9,7 +9,7 @@ from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.candidates import Candidate, find_candidates
 from trainrank.answers.expenses import Bill, Market
 from trainrank.answers.model import ModelName
-from trainrank.answers.model_figures import model_notes, model_warnings
+from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
 from trainrank.answers.model_training import ModelTraining
 from trainrank.answers.options import Amount, Several, parts
 from trainrank.answers.plan_choice import Chosen
@@ -135,12 +135,13 @@ def plan(
         answer,
         # Last, because some programs read a CSV file's columns by position.
         columns=sorted(answer.columns, key=lambda name: name in field_names(Bill)),
-        findings=[
-            *answer.findings,
+        diagnostics=[
+            *answer.diagnostics,
             *plan_costs.lost_time(first, assumed),
-            f"Facility power is {overhead}, times a --pue of {conditions.pue:g}.",
+            *plan_notes.conditions(limits, overhead, conditions.pue),
         ],
         warnings=[*answer.warnings, *plan_notes.power_warning(first, limits)],
+        next_steps=list(plan_notes.next_steps(training, first)),
     )
 
 
@@ -156,11 +157,16 @@ def _plan_workload(
     chosen = plan_choice.chosen(rows, None)
     shortlist = plan_choice.varied(chosen, _SHORTLIST)
     return Plan(
-        summary=" ".join(plan_notes.summary(training, chosen, rows, conditions.limits)),
+        summary=plan_notes.summary(training, chosen[0], conditions.limits),
         records=chosen,
         columns=[n for n in field_names(Candidate) if size or n not in field_names(MemoryPlan)],
-        findings=list(plan_notes.assumptions(training, shortlist, size)),
-        doubts=list(plan_notes.doubts(training, chosen[0])),
+        findings=[
+            training.sureness(chosen[0], chosen[0].evidence_age_months),
+            *plan_notes.nearly_sure(chosen[0], rows, conditions.limits),
+            *plan_notes.other_sizes(chosen),
+        ],
+        diagnostics=list(plan_notes.assumptions(training, shortlist, size)),
+        doubts=list(plan_notes.doubts(training, chosen[0], rows)),
         notices=training.notices,
         shortlist=shortlist,
     )
@@ -186,10 +192,14 @@ def _plan_model(
         chosen[0] = model_plan.with_trial(chosen[0], expected, limits)
     best = chosen[0]
     return Plan(
-        summary=" ".join(plan_notes.model_summary(training, best, expected, rows, limits)),
+        summary=plan_notes.summary(training, best, limits),
         records=chosen,
-        findings=list(model_notes(training, best, best.accelerator)),
-        doubts=list(plan_notes.doubts(training.workload, best)),
+        findings=[
+            model_sureness(training, best, best.accelerator),
+            *plan_notes.trial(best, expected),
+        ],
+        diagnostics=list(model_assumptions(training, best, best.accelerator)),
+        doubts=list(plan_notes.doubts(training.workload, best, rows)),
         warnings=list(model_warnings(training, sorted({row.accelerator for row in chosen}))),
         notices=training.notices,
         shortlist=[*model_plan.shortlist(training, chosen)],
@@ -219,7 +229,9 @@ def _priced(training: Training | ModelTraining, prices: list[Price]) -> list[str
         likeliest = max(variants, key=names.evidence)
         # To take a price for the variant that was measured is no guess worth a line.
         if likeliest not in priced and not names.evidence(likeliest)[0]:
-            names.warnings.append(f"{shared_name(list(variants))} is taken for {likeliest}.")
+            names.warnings.append(
+                f"The priced {shared_name(list(variants))} is read as {likeliest}."
+            )
         priced.add(likeliest)
     return sorted(priced)
 

@@ -9,7 +9,7 @@ from trainrank.models.cost.interruptions import Assumed, Interruptions
 from trainrank.models.planning.limits import Limits
 from trainrank.parsing import amounts
 from trainrank.rows import grouped
-from trainrank.text import counted, duration, figure, listed, money
+from trainrank.text import counted, duration, duration_within, figure, listed, money, rounded
 
 _MOST_NAMED = 5
 
@@ -40,27 +40,33 @@ def where(row: Candidate) -> str:
 
 
 def time_and_cost(row: Candidate) -> str:
+    """As in "takes about 13.6 days (90% range: 8.48 to 24.0) and costs about 351,000 USD"."""
+    time = duration_within(row.wall_minutes, row.wall_minutes_low, row.wall_minutes_high)
     if row.cost is None:
-        return f"It takes about {duration(row.wall_minutes)}."
-    span = f" ({figure(row.cost_low)} to {figure(row.cost_high)})" * (row.cost_low != row.cost_high)
-    cost = money(row.cost, row.currency)
-    return f"It takes about {duration(row.wall_minutes)} and costs {cost}{span}."
+        return f"takes about {time}"
+    if row.cost_low == row.cost_high:
+        return f"takes about {time} and costs {money(row.cost, row.currency)}"
+    low, high = (figure(rounded(end or 0)) for end in (row.cost_low, row.cost_high))
+    return f"takes about {time} and costs about {_cost(row)} ({low} to {high})"
 
 
-def without_spot(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
-    """Names the cheapest that cannot be taken away, if the cheapest of all can."""
+def _cost(row: Candidate) -> str:
+    return money(rounded(row.cost or 0), row.currency)
+
+
+def _spot_doubt(every: Sequence[Candidate]) -> str:
+    """Also names the cheapest that cannot be taken away."""
+    doubt = "Spot machines can be taken away, and may not be free in that number."
     steady = (row for row in every if row.meets_limits and row.cost and row.term != "spot")
-    if best.term == "spot" and (other := next(steady, None)):
-        cost = money(other.cost, other.currency)
-        yield f"Without spot, it is {other.configuration}{where(other)}, for {cost}."
+    if other := next(steady, None):
+        choice = f"{other.configuration} at {other.priced_by}"
+        return f"{doubt} Without spot, the cheapest is {choice}, for {_cost(other)}."
+    return doubt
 
 
-def price_doubts(best: Candidate) -> Iterator[str]:
+def price_doubts(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
     if best.term == "spot":
-        yield (
-            "Spot instances can be taken away, and that many may not be free. The time counts"
-            " restarts, but no waiting for new instances."
-        )
+        yield _spot_doubt(every)
     if best.cost_of_use and best.commitment_months:
         yield (
             f"The cost is that of the whole commitment of {best.commitment_months:.3g} months;"
@@ -78,18 +84,19 @@ def price_doubts(best: Candidate) -> Iterator[str]:
 def lost_time(best: Candidate, assumed: Interruptions) -> Iterator[str]:
     stops = f"{_ranged(assumed.failure_rate)} failures (--failure-rate)"
     if best.term == "spot":
-        stops += f" and {_ranged(assumed.spot_rate)} preemptions (--spot-rate)"
+        stops += f" and {_ranged(assumed.spot_rate)} preemptions (--spot-rate) with no waiting"
     interval = best.checkpoint_interval_minutes
     yield (
         f"Time and cost include {best.lost_minutes / best.wall_minutes:.1%} lost to interruptions"
         + (f" and to a checkpoint every {duration(interval)}" if interval else "")
-        + f". That assumes {stops} per 1,000 node-days, {_ranged(assumed.restart_minutes)} min to"
-        f" restart (--restart-time) and {_ranged(assumed.checkpoint_minutes, 60)} s to save"
-        " (--checkpoint-time)."
+        + f". That assumes {stops} per 1,000 node-days, {_ranged(assumed.restart_minutes)} minutes"
+        f" to restart (--restart-time) and {_ranged(assumed.checkpoint_minutes, 60)} seconds to"
+        " save (--checkpoint-time)."
     )
     if best.instance and best.instance_count:
         date = f", as of {best.priced_at:%Y-%m-%d}" if best.priced_at else ""
-        yield f"The price is for {counted(best.instance_count, 'instance')} {best.instance}{date}."
+        instances = counted(best.instance_count, "instance")
+        yield f"The price is for {instances} of {best.instance}{date}."
 
 
 def _ranged(one: Assumed, factor: float = 1) -> str:
@@ -111,8 +118,8 @@ def not_on_offer(
         names = [row.configuration for row in smallest[:_MOST_NAMED]]
         names += [counted(len(smallest) - len(names), "other")] * (len(smallest) > len(names))
         yield (
-            f"Left out from this size on: {listed(names)}. The machines that your prices are for"
-            " are too small, lack a fabric, or are more than you own."
+            f"Left out from this size up: {listed(names)}. The priced machines are too small, lack"
+            " a fast network, or are more than you own."
         )
     would_do = (row for row in lacking if limits.minutes and limits.are_kept(row.needs))
     if not any(limits.are_kept(row.needs) for row in offered) and (row := next(would_do, None)):

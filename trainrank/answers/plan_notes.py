@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.candidates import Candidate
 from trainrank.answers.evidence import describe_evidence
+from trainrank.answers.model_figures import narrowing_step
 from trainrank.answers.model_plan import ModelCandidate
 from trainrank.answers.model_training import ModelTraining
-from trainrank.answers.plan_costs import price_doubts, time_and_cost, where, without_spot
+from trainrank.answers.plan_costs import price_doubts, time_and_cost, where
+from trainrank.answers.prices import CONNECT_PRICES
 from trainrank.answers.training import Training
 from trainrank.models.cost.prices import is_at
 from trainrank.models.planning import memory
+from trainrank.models.planning.facility import Overhead
 from trainrank.models.planning.limits import Limits
 from trainrank.models.planning.topology import USUAL_NODE
 from trainrank.text import abbreviated, change, duration, figure, listed
@@ -18,75 +22,76 @@ _MUCH_LESS, _MUCH_LARGER = 0.8, 4
 _YEAR_MINUTES = 365 * 1440
 
 
-def summary(
-    training: Training, chosen: list[Candidate], every: list[Candidate], limits: Limits
-) -> Iterator[str]:
-    best, job = chosen[0], f"{training.workload.workload} {training.work.description}"
-    if best.meets_limits:
-        yield from _cheapest(job, best, str(limits))
-        yield from without_spot(best, every)
-        yield from _other_sizes(chosen)
-    else:
-        yield from _closest(job, best, limits)
-    # The cheapest that is expected to keep the limits, if only its interval rules it out.
+def summary(training: Training | ModelTraining, best: Candidate, limits: Limits) -> str:
+    job, choice = f"{training.name} {training.work.description}", best.configuration + where(best)
+    if not best.meets_limits:
+        excess = limits.excess(best.needs)
+        misses = [f"{times:.3g}× the {name}" for name, times in excess.items() if times > 1]
+        return (
+            f"Nothing trains {job} within {limits} with 90% confidence. Closest is {choice}, which"
+            f" {time_and_cost(best)}, and may need {listed(misses)}."
+        )
+    job += f" within {limits}" * bool(str(limits))
+    if best.ordered_by == "cost":
+        return f"The cheapest way to train {job} is {choice}. It {time_and_cost(best)}."
+    return f"To train {job}, {choice} needs the fewest GPU-hours. It {time_and_cost(best)}."
+
+
+def nearly_sure(best: Candidate, every: Sequence[Candidate], limits: Limits) -> Iterator[str]:
+    """Names the cheapest that is expected to keep the limits, if only its range rules it out."""
     expected = (r for r in every if limits.are_kept(r.expected_needs))
     if (near := next(expected, None)) and not near.meets_limits:
         share = getattr(near, best.ordered_by) / getattr(best, best.ordered_by)
         if share <= _MUCH_LESS or not best.meets_limits:
             yield (
-                f"{near.configuration}{where(near)} is expected to do it"
-                f" ({duration(near.wall_minutes)}) at {share:.0%} of that cost, but not with 90%"
-                " confidence."
+                f"{near.configuration}{where(near)} is expected to do it in"
+                f" {duration(near.wall_minutes)}, for {share:.0%} of the {_expense(best)}, but not"
+                " with 90% confidence."
             )
 
 
-def model_summary(
-    training: ModelTraining,
-    best: ModelCandidate,
-    expected: Candidate | None,
-    every: Sequence[Candidate],
-    limits: Limits,
-) -> Iterator[str]:
-    job = f"{training.name} {training.work.description}"
-    if best.meets_limits:
-        yield from _cheapest(job, best, str(limits))
-        yield from without_spot(best, every)
-    else:
-        yield from _closest(job, best, limits)
+def trial(best: ModelCandidate, expected: Candidate | None) -> Iterator[str]:
     if expected and best.trial_minutes and best.trial_tokens_per_second:
         yield (
-            f"{expected.configuration} will probably do too, in {duration(expected.wall_minutes)}."
-            f" To decide, run {best.trial_steps} steps on it ({duration(best.trial_minutes)}): it"
-            f" is enough if it reaches {abbreviated(best.trial_tokens_per_second)} tokens/s."
+            f"{expected.configuration} will probably do too, in {duration(expected.wall_minutes)},"
+            f" but is not sure to. To decide, run {best.trial_steps} steps on it"
+            f" ({duration(best.trial_minutes)}): it is enough if it reaches"
+            f" {abbreviated(best.trial_tokens_per_second)} tokens/s."
         )
 
 
-def _closest(job: str, best: Candidate, limits: Limits) -> Iterator[str]:
-    excess = limits.excess(best.needs)
-    misses = [f"{times:.3g}× the {name}" for name, times in excess.items() if times > 1]
-    yield f"Nothing on offer trains {job} within {limits} with 90% confidence."
-    yield f"Closest is {best.configuration}{where(best)}, which may need {listed(misses)}."
-
-
-def _cheapest(job: str, best: Candidate, within: str) -> Iterator[str]:
-    by = "your prices" if best.ordered_by == "cost" else "accelerator-hours, for want of prices"
-    yield f"To train {job}" + (within and f" within {within}, with 90% confidence") + ","
-    yield f"{best.configuration}{where(best)} is cheapest by {by}."
-    yield time_and_cost(best)
-
-
-def _other_sizes(chosen: list[Candidate]) -> Iterator[str]:
-    best = chosen[0]
-    (smallest,) = (row for row in chosen if row.is_smallest)
-    if smallest is best:
-        yield "It is also the smallest that will do."
-    else:
-        yield f"The smallest that will do is {smallest.configuration}."
-    if best.doubling_speedup and best.doubling_cost_ratio:
-        yield (
-            f"Doubling the cheapest would train {best.doubling_speedup:.2f}× as fast for"
-            f" {change(best.doubling_cost_ratio - 1)} in cost."
+def other_sizes(chosen: list[Candidate]) -> Iterator[str]:
+    best, sentences = chosen[0], []
+    for smallest in (row for row in chosen if row.is_smallest):
+        sentences.append(
+            "No smaller configuration will do."
+            if smallest is best
+            else f"The smallest configuration that will do is {smallest.configuration}."
         )
+        if best.doubling_speedup and best.doubling_cost_ratio:
+            sentences.append(
+                f"Doubling the first row would train {best.doubling_speedup:.2f}× as fast, and"
+                f" change the {_expense(best)} by {change(best.doubling_cost_ratio - 1)}."
+            )
+        yield " ".join(sentences)
+
+
+def _expense(row: Candidate) -> str:
+    return "cost" if row.ordered_by == "cost" else "GPU-hours"
+
+
+def next_steps(training: Training | ModelTraining, best: Candidate) -> Iterator[NextStep]:
+    if best.cost is None:
+        yield CONNECT_PRICES
+    elif best.term != "owned":
+        hardware = ("--accelerator", best.accelerator, "--count", best.accelerator_count)
+        yield next_step("To weigh buying", "cost", *hardware, "--purchase", "PRICE")
+    if isinstance(training, ModelTraining):
+        yield from narrowing_step(training)
+    if best.term == "owned" or not isinstance(training, ModelTraining):
+        has_results = not isinstance(training, ModelTraining) or training.workload
+        words = ("scaling", training.name) if has_results else ("report",)
+        yield next_step("To see the results behind it", *words)
 
 
 def nothing_runs(name: str, accelerators: list[str]) -> str:
@@ -96,10 +101,10 @@ def nothing_runs(name: str, accelerators: list[str]) -> str:
     )
 
 
-def doubts(training: Training | None, best: Candidate) -> Iterator[str]:
+def doubts(training: Training | None, best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
     if not best.meets_limits:
-        yield "Nothing meets the limits; these come closest."
-    yield from price_doubts(best)
+        yield "No row meets the limits: these are the configurations that come closest."
+    yield from price_doubts(best, every)
     if best.minutes > _YEAR_MINUTES and best.meets_limits:
         yield "That takes over a year. A --deadline gives the cheapest way that is fast enough."
     if training:
@@ -107,6 +112,7 @@ def doubts(training: Training | None, best: Candidate) -> Iterator[str]:
 
 
 def _by_own_runs(training: Training, best: Candidate) -> Iterator[str]:
+    yield from training.misfit()
     if best.fits_memory is False and best.state_gb:
         yield (
             f"Beware: {best.configuration} has run this workload, yet that many trained parameters"
@@ -134,9 +140,8 @@ def _by_own_runs(training: Training, best: Candidate) -> Iterator[str]:
 def assumptions(
     training: Training, rows: list[Candidate], parameters: float | None
 ) -> Iterator[str]:
-    yield "Limits hold at the slow end of the interval."
     if any(row.is_node_size_assumed for row in rows):
-        yield f"Where the size of a node is unknown (?), it is taken to be {USUAL_NODE}."
+        yield f"A machine of unknown size is assumed to hold {USUAL_NODE} accelerators."
     if parameters:
         yield (
             f"Memory assumes {abbreviated(parameters)} trained parameters, mixed precision and"
@@ -144,9 +149,15 @@ def assumptions(
             f" gradients and {memory.OPTIMIZER_BYTES} of optimizer state, in"
             f" {memory.USABLE_MEMORY:.0%} of memory. Activations must fit in the rest."
         )
-    yield from training.caveats(is_anywhere=not any(row.timed_at for row in rows))
+    yield from training.method(is_anywhere=not any(row.timed_at for row in rows))
     if evidence := " ".join(describe_evidence(rows[0].accelerator, rows[0])):
         yield evidence
+
+
+def conditions(limits: Limits, overhead: Overhead, pue: float) -> Iterator[str]:
+    if limits.minutes or limits.cost:
+        yield "A configuration is listed only if it keeps the limits at the slow end of its range."
+    yield f"Power is the facility's: {overhead}, times {pue:g} for cooling (--pue)."
 
 
 def power_warning(best: Candidate, limits: Limits) -> Iterator[str]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import expm1
+from math import ceil, expm1
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.evidence import (
     MOST_ROUNDS_AHEAD,
     find_evidence,
@@ -13,7 +13,7 @@ from trainrank.answers.evidence import (
     missed_rounds,
 )
 from trainrank.answers.model import ModelName
-from trainrank.answers.model_figures import model_notes, model_warnings
+from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
 from trainrank.answers.model_predict import ModelPrediction, model_predictions
 from trainrank.answers.model_training import ModelTraining
 from trainrank.answers.options import Amount, Several, parts
@@ -23,15 +23,16 @@ from trainrank.answers.recipe import Recipe, Whole
 from trainrank.answers.runnable import Runnable
 from trainrank.answers.subject import find_subject
 from trainrank.answers.training import Training
+from trainrank.answers.work import Work
 from trainrank.errors import UserError
 from trainrank.models.prediction.software import BACKTESTED_ROUNDS, SoftwareTrend
-from trainrank.text import counted, duration, listed
+from trainrank.text import counted, duration_within, listed, time_unit
 
 _MOST_ACCELERATORS = 10**6
 _MOST_PREDICTIONS = 2000
 _OWN_GAIN = (
     "The gain is that of MLPerf's submitters, and untested on other models. Yours may gain"
-    " nothing, so the slow end of the interval is no faster than today's."
+    " nothing, so the slow end of the range is no faster than today's."
 )
 
 
@@ -97,7 +98,9 @@ def predict(
     if isinstance(training, ModelTraining):
         rows = of_model = list(model_predictions(training, names, counts, trend, ahead))
         best = fitting = min(of_model, key=lambda row: (not row.fits_memory, row.minutes))
-        findings = [*model_notes(training, fitting, best.accelerator), *[_OWN_GAIN] * bool(ahead)]
+        findings = [model_sureness(training, fitting, best.accelerator), *[_OWN_GAIN] * bool(ahead)]
+        findings += ["These times leave out failures and checkpoints; trainrank plan counts them."]
+        diagnostics = list(model_assumptions(training, fitting, best.accelerator))
         data.warnings.extend(model_warnings(training, names))
         summary = (
             _summary(training, best, len(rows), trend) if fitting.fits_memory else _no_fit(fitting)
@@ -106,37 +109,49 @@ def predict(
         runnable = Runnable(training)
         rows = [row for name in names for row in _predictions(runnable, trend, name, counts, ahead)]
         later = _assumed_ahead(training, rows) if ahead else missed_rounds(data, trend)
-        findings = [_origin(rows), *training.caveats(), *later]
         best = min(rows, key=lambda row: row.minutes)
+        findings = [training.sureness(best, best.evidence_age_months), *training.misfit(), *later]
+        diagnostics = [_origin_of_ranges(rows), *training.method()]
         summary = _summary(training, best, len(rows), trend)
+    subject = [training.name] if model is None else ["--model", str(model)]
     return Predictions(
         summary=summary,
         records=rows,
         best=best,
         findings=findings,
+        diagnostics=diagnostics,
         warnings=[f"{r.configuration} may not run it: {r.warning}." for r in rows if r.warning],
         notices=training.notices,
+        next_steps=[_plan_step([*subject, *recipe.options], training.work, best)],
     )
 
 
 def _summary(
     training: Training | ModelTraining, best: Prediction, among: int, trend: SoftwareTrend
 ) -> str:
-    ahead = counted(best.rounds_ahead, "round")
-    when = f"{ahead} after {trend.newest_round}, training" if best.rounds_ahead else "Training"
+    ahead = counted(best.rounds_ahead, "MLPerf round")
+    when = f"With the software of {ahead} after {trend.newest_round}, training"
     return (
-        f"{when} {best.workload} {training.work.description} takes about"
-        f" {duration(best.minutes)} on {best.configuration}"
-        + (", the fastest of these." if among > 1 else ".")
+        f"{when if best.rounds_ahead else 'Training'} {best.workload} {training.work.description}"
+        f" takes about {duration_within(best.minutes, best.minutes_low, best.minutes_high)} on"
+        f" {best.configuration}{', the fastest of these' * (among > 1)}."
     )
 
 
 def _no_fit(row: ModelPrediction) -> str:
     return (
         f"{row.workload} probably does not fit on {row.configuration}: it needs about"
-        f" {row.peak_memory_gb:,.0f} GB on each, of {row.memory_gb:g}. More accelerators or a"
-        " shorter --sequence-length need less."
+        f" {row.peak_memory_gb:,.0f} GB on each, which has {row.memory_gb:g} GB. More accelerators"
+        " or a shorter --sequence-length need less."
     )
+
+
+def _plan_step(subject: list[str], work: Work, best: Prediction) -> NextStep:
+    """The plan of the same job, with a deadline that the best row would keep."""
+    size, unit = time_unit(best.minutes_high)
+    deadline = f"{ceil(1.1 * best.minutes_high / size)}{'min' if size == 1 else unit[0]}"
+    words = ("plan", *subject, *work.options, "--deadline", deadline)
+    return next_step("To find the cheapest way within a deadline", *words)
 
 
 def _predictions(
@@ -158,11 +173,11 @@ def _predictions(
         )
 
 
-def _origin(rows: Sequence[Prediction]) -> str:
+def _origin_of_ranges(rows: Sequence[Prediction]) -> str:
     tested = max(row.backtested_on for row in rows)
-    sized = f"sized on {tested:,} backtested predictions" if tested else "not backtested here"
-    widened = ", and widened for the doubt about the gain" * bool(rows[0].rounds_ahead)
-    return f"From {counted(rows[0].result_count, 'result')}; the interval is {sized}{widened}."
+    sized = f"come from the errors of {tested:,} past forecasts" if tested else "are not backtested"
+    widened = ", and are widened for the doubt about the gain" * bool(rows[0].rounds_ahead)
+    return f"The ranges {sized}{widened}."
 
 
 def _assumed_ahead(training: Training, rows: Sequence[Prediction]) -> Iterator[str]:

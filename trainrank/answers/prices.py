@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from trainrank.answers.answer import next_step
 from trainrank.answers.filters import Filters
 from trainrank.answers.options import Amount, Several, parts
 from trainrank.answers.reader import Reader
@@ -17,6 +18,7 @@ from trainrank.text import counted, listed
 _TERMS = ("on_demand", "spot", "reserved", "owned")
 # A pulled list is renewed every night, and a quote seldom holds for longer than this.
 _STALE_DAYS = 7
+CONNECT_PRICES = next_step("To see costs, connect a price list", "connect", "prices", "lambda")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +64,12 @@ class Terms:
     def doubts(self, provider: str, *, has_several_nodes: bool) -> Iterator[str]:
         if has_several_nodes and self.has_fabric is None and self.term != "owned":
             yield (
-                f"The price list does not name the network at {provider}. This needs a fabric such"
-                " as InfiniBand between the machines: ask before you order."
+                f"The price list does not name the network at {provider}. A job on several machines"
+                " needs a fast one, such as InfiniBand: ask before you order."
             )
         now = datetime.now(UTC).replace(tzinfo=None)
         if self.priced_at and (age := (now - self.priced_at).days) > _STALE_DAYS:
-            yield f"The price at {provider} is of {self.priced_at:%Y-%m-%d}, {age:,} days old."
+            yield f"The price at {provider} is {age:,} days old (of {self.priced_at:%Y-%m-%d})."
 
 
 def load_prices(

@@ -66,6 +66,14 @@ class Recipe:
         return replace(self, task=self.task or task, sequence_length=length)
 
     @property
+    def options(self) -> list[str]:
+        """The words that ask another command about the same training, in any layout."""
+        kept = {"task": self.task, "sequence_length": self.sequence_length}
+        kept |= {"attention": self.attention, "precision": self.choices.precision}
+        words = [word for n, value in kept.items() if value for word in (_option(n), str(value))]
+        return words + ["--tuned"] * self.is_tuned
+
+    @property
     def is_empty(self) -> bool:
         return self == Recipe.of({})
 

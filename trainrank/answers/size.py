@@ -6,9 +6,10 @@ from math import inf
 
 from trainrank.answers import size_notes
 from trainrank.answers.accelerator_names import AcceleratorNames
-from trainrank.answers.answer import TypedAnswer
-from trainrank.answers.options import Amount, Several, parts
-from trainrank.answers.prices import load_prices, pue_of
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
+from trainrank.answers.model import read_as
+from trainrank.answers.options import Amount, Several, parts, share_reading
+from trainrank.answers.prices import CONNECT_PRICES, load_prices, pue_of
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.size_benchmark import BenchmarkSizing, InferenceWorkload, find_benchmark
 from trainrank.answers.size_fleet import ORDERS, Fleet, Site
@@ -22,6 +23,8 @@ from trainrank.errors import UserError, near_matches
 from trainrank.models.planning.facility import Overhead
 from trainrank.rows import grouped
 from trainrank.text import counted, listed
+
+_MOST_STEPS = 2
 
 Sizing = BenchmarkSizing | ModelSizing
 
@@ -76,17 +79,33 @@ def size(
     best, subject = rows[0], sizing.subject
     fleet = peak and size_notes.fleet_summary(subject, peak, best, order)
     return Sizes(
-        summary=fleet or size_notes.leaders(subject, rows),
+        summary=f"{fleet or size_notes.leaders(subject, rows)} {sizing.conditions}",
         records=rows,
         doubts=[
+            *share_reading("--spare", spare, peak.spare if peak else None),
             *sizing.doubts(best),
             *size_notes.price_doubts(best),
             *size_notes.close_call(rows, order),
         ],
-        findings=[*sizing.findings(rows), size_notes.assumptions(site, peak, rows)],
-        warnings=[*left_out, *([] if asked else size_notes.unmeasured(site, names))],
+        findings=list(sizing.findings(rows)),
+        diagnostics=[*sizing.diagnostics(rows), *size_notes.assumptions(site, peak, rows)],
+        warnings=[
+            *left_out,
+            *([] if asked else size_notes.unmeasured(site, names)),
+        ],
         notices=data.notices,
+        next_steps=_next_steps(
+            sizing, site, best, ["--model", model] if model else [str(workload)]
+        ),
     )
+
+
+def _next_steps(sizing: Sizing, site: Site, best: Fleet, subject: list[str]) -> list[NextStep]:
+    steps = [*sizing.next_steps(best), *[CONNECT_PRICES] * (not site.prices)]
+    if not best.accelerator_count:
+        load = 100 if sizing.output_tokens or not sizing.is_tokens else "50k tokens/s"
+        steps.insert(0, next_step("To size a fleet for a load", "size", *subject, "--load", load))
+    return steps[:_MOST_STEPS] or [next_step("To see all benchmarks in the report", "report")]
 
 
 def _fleets(sizing: Sizing, names: list[str], load: Load | None) -> tuple[list[Fleet], list[str]]:
@@ -107,9 +126,11 @@ def _list_benchmarks(data: Reader, *, is_sizing: bool) -> InferenceWorkloads:
         raise UserError(f"Name a model with --model, or a benchmark of MLPerf Inference. {names}")
     count = counted(len({row.workload for row in rows}), "benchmark")
     return InferenceWorkloads(
-        summary=f"MLPerf Inference has {count} to size a fleet for.",
+        summary=f"MLPerf Inference has {count} to size a fleet for. --model takes any other.",
         records=rows,
-        findings=["Try: trainrank size llama2-70b --load 200, or: trainrank size --model 70B"],
+        next_steps=[
+            next_step("To size a fleet for a model", "size", "--model", "70B", "--load", 200)
+        ],
         notices=data.notices,
     )
 
@@ -123,7 +144,10 @@ def _sizing(
     given: ModelOptions,
 ) -> Sizing:
     if model is not None and workload is None:
-        return ModelSizing(data, site, find_architecture(model), scenario, given)
+        architecture = find_architecture(model)
+        # A typical shape is among the doubts.
+        data.warnings.extend([] if architecture.is_assumed else read_as(model, architecture))
+        return ModelSizing(data, site, architecture, scenario, given)
     if model is not None or workload is None:
         raise UserError("Name either a benchmark or --model, and not both.")
     for name in (n for n, value in vars(given).items() if value is not None):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.model_training import load_chips
 from trainrank.answers.reader import Reader
 from trainrank.answers.size_fleet import Fleet, Site, Throughput
@@ -20,8 +21,8 @@ from trainrank.text import listed
 # A mark takes large batches, which need the rest of the memory.
 _MOST_FOR_WEIGHTS = 0.75
 _SITUATIONS = {
-    "seen": ("measured", "So far, best results have"),
-    "new": ("scaled", "Rates that were scaled from other accelerators have"),
+    "seen": ("measured", "an accelerator's best result"),
+    "new": ("scaled", "a rate that was scaled from other accelerators"),
 }
 
 
@@ -118,7 +119,8 @@ class BenchmarkSizing:
         }
         self.output_tokens = benchmark.tokens_per_sample
         self.is_tokens = benchmark.unit == "tokens/s"
-        self.subject = f"{benchmark.workload} ({benchmark.scenario.title()})"
+        self.subject = f"MLPerf's {benchmark.workload} in its {benchmark.scenario} scenario"
+        self.conditions = f"That is with {benchmark.limits}."
 
     def fleet(self, accelerator: str, load: Load | None) -> Fleet | str:
         """The fleet, or why there is none."""
@@ -130,25 +132,29 @@ class BenchmarkSizing:
         served = Throughput(**known, evidence_count=mark.result_count, replica_size=size)
         return BenchmarkFleet(**vars(self._site.fleet(served, load)), **fields_of(mark, _Evidence))
 
-    def findings(self, rows: Sequence[Fleet]) -> Iterator[str]:
-        benchmark = self._benchmark
-        length = f" An answer has {n:,.0f} tokens." if (n := benchmark.tokens_per_sample) else ""
-        yield f"With {benchmark.limits}.{length}"
-        model = benchmark.base_model
+    def findings(self, _: Sequence[Fleet]) -> Iterator[str]:
         yield (
-            "These are MLPerf's best results: tuned upper marks, at low precision and on the"
-            " benchmark's own requests. A usual server reaches less."
-            + f" For your own requests: trainrank size --model {model}"
-            * bool(model)
+            "These are MLPerf's best results: highly tuned, at low precision and on the benchmark's"
+            " own requests. A usual server reaches less, so take them as the most to hope for."
         )
+
+    def diagnostics(self, rows: Sequence[Fleet]) -> Iterator[str]:
+        benchmark = self._benchmark
+        if length := benchmark.tokens_per_sample:
+            yield f"An answer in this benchmark has {length:,.0f} tokens on average."
         wanted = {"scope": scope_of(benchmark.scenario, benchmark.unit), "round": "all"}
         for score in self._data.table(_Score, "inference_backtest", **wanted):
             basis, what = _SITUATIONS[score.situation]
             if score.result_count and any(row.basis == basis for row in rows):
                 yield (
-                    f"{what} missed the next round's by {score.median_error:.0%} at the median;"
-                    f" the ranges held {score.coverage:.0%} of {score.result_count:,}."
+                    f"As a forecast of the next round, {what} has been off by"
+                    f" {score.median_error:.0%} at the median. The ranges held"
+                    f" {score.coverage:.0%} of {score.result_count:,} results."
                 )
+
+    def next_steps(self, _: Fleet) -> Iterator[NextStep]:
+        if model := self._benchmark.base_model:
+            yield next_step("To estimate it for a usual server", "size", "--model", model)
 
     def doubts(self, best: Fleet) -> Iterator[str]:
         mark, count = self._marks[best.accelerator], best.accelerator_count

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from statistics import median
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.load_tests import LoadTest, known_tests, misfits
 from trainrank.answers.model_training import load_chips
 from trainrank.answers.reader import Reader
@@ -92,8 +93,9 @@ class ModelSizing:
         self._asked = asked = requests_of(model, scenario, given, _as_tested(model, anchors))
         self._estimates: dict[str, Estimate] = {}
         self.output_tokens: float | None = asked.output_tokens
-        lengths = f"{asked.input_tokens:,.0f} tokens in, {asked.output_tokens:,.0f} out"
-        self.subject = f"{model.name} ({lengths})"
+        lengths = f"{asked.input_tokens:,.0f} tokens in and {asked.output_tokens:,.0f} out"
+        self.subject = model.name
+        self.conditions = f"That is for {lengths}, with {asked.limits}."
 
     def fleet(self, accelerator: str, load: Load | None) -> Fleet | str:
         """The fleet, or why there is none."""
@@ -113,17 +115,23 @@ class ModelSizing:
         return self._row(found, min(r.tensor_parallel for r in (*tried, *fitting)), load)
 
     def findings(self, rows: Sequence[Fleet]) -> Iterator[str]:
-        asked, best = self._asked, rows[0]
-        yield f"With {asked.limits} (--ttft, --tpot)."
-        if isinstance(best, ModelFleet):
+        yield self._sureness(rows[0])
+
+    def diagnostics(self, rows: Sequence[Fleet]) -> Iterator[str]:
+        if isinstance(best := rows[0], ModelFleet):
             yield (
                 f"With weights in {best.precision} (--precision) and the KV cache in"
                 f" {best.kv_precision}, the model fits on {best.least_tensor_parallel} ×"
                 f" {best.accelerator}. A copy on {best.tensor_parallel} has memory for"
                 f" {counted(best.max_concurrency, 'request')} and runs {figure(best.concurrency)}"
-                f" at once, held by {_LIMITS[best.limited_by]}."
+                f" at once, limited by {_LIMITS[best.limited_by]}."
             )
-        yield self._sureness(best)
+        yield "--input-tokens, --output-tokens, --ttft and --tpot change the requests and limits."
+
+    def next_steps(self, best: Fleet) -> Iterator[NextStep]:
+        if best.basis != "load_tests":
+            hardware = f"accelerator={best.replica_size}x{best.accelerator}"
+            yield next_step("To add a load test of yours", "add", "FILE", "--set", hardware)
 
     def doubts(self, best: Fleet) -> Iterator[str]:
         asked, name = self._asked, best.accelerator
@@ -136,7 +144,7 @@ class ModelSizing:
         if not best.throughput_per_accelerator_low:
             yield f"At the slow end of its range, {name} misses the limits at any load."
         if asked.as_tested:
-            yield f"Taken from your load tests: {listed(asked.as_tested)}."
+            yield f"This takes {listed(asked.as_tested)} from your load tests."
         found = self._estimates[name]
         yield from self._cost_of_limits(found)
         yield from _doubts_of_tests(found, asked.limits)
@@ -170,7 +178,7 @@ class ModelSizing:
         variants = test.holders(self._chips)
         usual = max(variants, key=lambda name: self._site.weight(name, self.evidence))
         if test.variants[1:]:
-            taken = f"Your load tests on {test.stated_accelerator} are taken to be on {usual}."
+            taken = f"Your load tests on {test.stated_accelerator} are read as being on {usual}."
             self._data.warnings.append(taken)
         return replace(test, accelerator=usual)
 
@@ -208,17 +216,17 @@ class ModelSizing:
         formula = "The formula of latency is untested here, for want of published curves."
         for score in (score for score in self._scores if score.method == "physical"):
             formula = (
-                f"Estimated from {score.point_count:,} published points of well-tuned servers;"
-                f" unseen models are missed by {score.median_error:.0%} at the median."
+                f"This is estimated from {score.point_count:,} published latencies of well-tuned"
+                f" servers, with a typical error of {score.median_error:.0%}."
             )
         if near := self._estimates[best.accelerator].basis.correction:
             tested = sorted({f"{a.test.base_model} on {a.test.accelerator}" for a in near.anchors})
             formula += (
-                f" Corrected by your {counted(len(near.anchors), 'test')} of {listed(tested)}."
+                f" Your {counted(len(near.anchors), 'test')} of {listed(tested)} corrected it."
             )
         if best.basis == "load_tests":
             return formula
-        return f"{formula} Before you order, test it on {best.accelerator}: trainrank add FILE"
+        return f"{formula} Load-test {best.accelerator} before you order."
 
 
 def _as_tested(model: Architecture, anchors: list[Anchor]) -> Replica | None:

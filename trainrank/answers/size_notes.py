@@ -5,23 +5,27 @@ from collections.abc import Iterator
 from trainrank.answers.size_fleet import ORDERS, Fleet, Site
 from trainrank.answers.size_load import Load
 from trainrank.models.cost.prices import prices_for
-from trainrank.text import configuration, figure, first_few, money
+from trainrank.text import configuration, figure, first_few, money, rounded
 
 _MOST_NAMED = 4
 # Costs within this factor are as good as equal.
 _CLOSE = 1.15
+_AIMS = {
+    "throughput": "smallest fleet",
+    "cost": "cheapest fleet",
+    "energy": "fleet of least energy",
+}
 
 
 def fleet_summary(subject: str, load: Load, best: Fleet, order: str) -> str:
-    aim = {"throughput": "the fewest", "cost": "the cheapest", "energy": "the thriftiest"}[order]
     high = f"to {best.accelerator_count_high:,}" if best.accelerator_count_high else "or more"
     fleet = configuration(best.accelerator_count or 0, best.accelerator)
     cost = ""
     if best.priced_by:
         cost = f", for {money(best.cost_per_hour, best.currency)} an hour {best.at(best.priced_by)}"
     return (
-        f"{subject} at {load}, with {load.spare:.0%} to spare: {aim} is {fleet}"
-        f" ({best.accelerator_count_low:,} {high}){cost}."
+        f"To serve {subject} at {load} with {load.spare:.0%} to spare, the {_AIMS[order]} is"
+        f" {fleet} (90% range: {best.accelerator_count_low:,} {high}){cost}."
     )
 
 
@@ -31,23 +35,22 @@ def leaders(subject: str, rows: list[Fleet]) -> str:
         for name, key in ORDERS.items()
     }
     fastest = first["throughput"] or rows[0]
-    rate = f"{figure(fastest.throughput_per_accelerator)} {fastest.unit} each"
-    others = {"cost": "costs least", "energy": "takes the least energy"}
-    more = [f"{row.accelerator} {what}" for name, what in others.items() if (row := first[name])]
+    rate = f"{figure(rounded(fastest.throughput_per_accelerator))} {fastest.unit} per accelerator"
     if not rows[1:]:
-        return f"{subject}: {fastest.accelerator} serves {rate}."
-    return f"{subject}: {'; '.join([f'{fastest.accelerator} serves the most, {rate}', *more])}."
+        return f"For {subject}, {fastest.accelerator} serves about {rate}."
+    others = {"cost": "costs the least", "energy": "takes the least energy"}
+    more = [f"{row.accelerator} {what}" for name, what in others.items() if (row := first[name])]
+    claims = "; ".join([f"{fastest.accelerator} serves the most, about {rate}", *more])
+    return f"For {subject}, {claims}."
 
 
-def assumptions(site: Site, load: Load | None, rows: list[Fleet]) -> str:
-    power = f"Power is at full draw, with hosts and cooling (--pue {site.pue:g})."
+def assumptions(site: Site, load: Load | None, rows: list[Fleet]) -> Iterator[str]:
     if not load:
-        power = "Energy is at full draw with hosts, and without cooling. --load sizes a fleet."
-    if not site.prices:
-        return f"{power} For costs, add prices: trainrank add prices.csv"
-    if load and any(row.cost_per_million for row in rows):
-        return f"{power} The cost per million is at the peak; it rises when the load falls."
-    return power
+        yield "Estimated energy is at full draw, with hosts and without cooling."
+        return
+    yield f"Power is at full draw with hosts, times {site.pue:g} for cooling (--pue)."
+    if any(row.cost_per_million for row in rows):
+        yield "The cost per million is at the peak load, and rises when the load falls."
 
 
 def price_doubts(best: Fleet) -> Iterator[str]:
@@ -68,7 +71,7 @@ def close_call(rows: list[Fleet], order: str) -> Iterator[str]:
 
 def unmeasured(site: Site, tried: list[str]) -> list[str]:
     priced = [n for n in site.catalog if n not in tried and prices_for([n], site.prices)]
-    note = f"Priced but never measured: {some(priced)}. --accelerator estimates one."
+    note = f"Priced, but left out as never measured: {some(priced)}. --accelerator estimates one."
     return [note] if priced else []
 
 

@@ -1,6 +1,6 @@
 """Finds what `predict` or `plan` is asked about, and so which forecast answers it."""
 
-from trainrank.answers.model import ModelName, assumed_shape
+from trainrank.answers.model import ModelName, read_as
 from trainrank.answers.model_training import ModelTraining, WorkloadModel
 from trainrank.answers.options import Amount
 from trainrank.answers.reader import Reader
@@ -23,7 +23,7 @@ def find_subject(
     """What a question is about: a model, a team's workload of a known model, or any other."""
     if model is not None and workload is None:
         architecture = find_architecture(str(model))
-        data.warnings.extend(assumed_shape(architecture))
+        data.warnings.extend(read_as(model, architecture))
         length = recipe.sequence_length or architecture.usual_sequence_length
         work = find_tokens(tokens, samples, length)
         amount = work.jobs * BILLION

@@ -1,5 +1,6 @@
 """The training job that `predict` and `plan` are asked about, and its predicted times."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import expm1
@@ -15,7 +16,7 @@ from trainrank.models.prediction.cells import Cell, Traits
 from trainrank.models.prediction.predictor import Predictor, SharedEffect, Width, published_effects
 from trainrank.models.prediction.software import Speedup
 from trainrank.rows import grouped
-from trainrank.text import configuration, listed
+from trainrank.text import configuration, counted, listed
 
 _POOR_FIT = 0.1
 
@@ -162,27 +163,42 @@ class Training:
     def notices(self) -> list[str]:
         return [] if self.predictor.is_own else self.data.notices
 
-    def caveats(self, *, is_anywhere: bool = True) -> list[str]:
-        if not self.predictor.is_own:
-            return [
-                "Times start from a tuned submission with the software of the accelerator's last"
-                " round. Where the basis is measured, they stay within what was measured."
-            ]
-        batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
-        where = ", at any provider" * (
-            is_anywhere and len({r.site for r in self._site_results}) > 1
+    def sureness(self, row: PredictedTime, months_old: int | None) -> str:
+        """What the forecast of this row rests on."""
+        if self.predictor.is_own:
+            return (
+                f"This is forecast from {counted(row.result_count, 'result')} of yours, and for"
+                " other hardware from how MLPerf's results differ. More runs narrow the ranges."
+            )
+        age = f" {row.accelerator} was last measured {counted(months_old or 0, 'month')} ago."
+        return (
+            f"This is forecast from {counted(row.result_count, 'MLPerf result')}, which are highly"
+            f" tuned: your own software may be slower.{age if months_old else ''}"
         )
-        caveats = [
-            f"From your fastest result on each accelerator and count{where}, carried over by what"
-            f" MLPerf's results show{batch}. More runs narrow the intervals."
-        ]
-        if self.predictor.misfit > _POOR_FIT:
-            caveats.append(
+
+    def misfit(self) -> Iterator[str]:
+        if self.predictor.is_own and self.predictor.misfit > _POOR_FIT:
+            yield (
                 f"A smooth curve misses one of your results by {expm1(self.predictor.misfit):.0%},"
                 " so trust the measured counts alone."
             )
-        taken = [f"{name} for {other}" for name, other in self._variant_of.items() if name != other]
-        return caveats + [f"Of your results, trainrank takes {listed(taken)}."] * bool(taken)
+
+    def method(self, *, is_anywhere: bool = True) -> Iterator[str]:
+        if not self.predictor.is_own:
+            yield (
+                "Times assume the software of the accelerator's last MLPerf round. At a count that"
+                " was measured, they stay between the fastest and the slowest result."
+            )
+            return
+        batch = " at an equal batch per accelerator" * (self.predictor.model != "time")
+        is_pooled = is_anywhere and len({r.site for r in self._site_results}) > 1
+        yield (
+            f"Times start from your fastest result on each accelerator and count"
+            f"{', at any provider' * is_pooled}, and are carried over by what MLPerf's results"
+            f" show{batch}."
+        )
+        if taken := [f"{a} as {b}" for a, b in self._variant_of.items() if a != b]:
+            yield f"In your results, trainrank reads {listed(taken)}."
 
     @cached_property
     def memory_failures(self) -> list[MemoryFailure]:

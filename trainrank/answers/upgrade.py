@@ -81,13 +81,16 @@ def upgrade(
     subject = name or (
         f"{layouts.training.name} with {layouts.count:,} accelerators" if layouts else ""
     )
+    words = [name] if name else ["--model", str(model), *recipe.options]
     is_own = name and any(row.evidence == OWN_RUNS for row in rows)
     return Upgrades(
         summary=upgrade_notes.summary(subject, present.accelerator, rows),
         records=rows,
         columns=[n for n in field_names(Upgrade) if layouts or n not in _OF_A_MODEL],
         doubts=list(upgrade_notes.doubts(found, layouts)),
-        findings=list(upgrade_notes.findings(found, name, layouts)),
+        findings=list(upgrade_notes.findings(found, name)),
+        diagnostics=list(upgrade_notes.diagnostics(found, name, layouts)),
+        next_steps=list(upgrade_notes.next_steps(words, present.accelerator, rows)),
         warnings=workload_warnings(data, name) if name and is_own else (),
         notices=data.notices if any(row.evidence not in (None, OWN_RUNS) for row in rows) else (),
         present=present,

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.upgrade_layouts import Layouts
 from trainrank.answers.upgrade_prices import OPTION
 from trainrank.answers.upgrade_rows import RENT, Candidate, Upgrade
 from trainrank.models.upgrades.gains import CHAINED, FORECAST, MATCHED, OWN_RUNS
 from trainrank.models.upgrades.steps import PCIE
-from trainrank.text import change, configuration, counted, interval, listed, money
+from trainrank.text import change, configuration, counted, interval, listed, money, rounded
 
 _VERDICTS = {
     "yes": "it pays",
@@ -42,7 +43,7 @@ def _choice(present: str, rows: Sequence[Upgrade]) -> str:
         return f"the step up from {present}"
     if len(priced) > 1:
         return f"the best step up from {present} for the money"
-    return f"the {'only priced' if priced else 'surest'} step up from {present}"
+    return f"the {'only priced' if priced else 'best-measured'} step up from {present}"
 
 
 def _percent(fraction: float) -> str:
@@ -52,7 +53,7 @@ def _percent(fraction: float) -> str:
 def _speed(row: Upgrade) -> str:
     gain, low, high = row.gains or (0, 0, 0)
     more = f"{_percent(abs(gain))} {'more' if gain >= 0 else 'less'} speed"
-    return f"{more} ({_percent(low)} to {_percent(high)})"
+    return f"{more} (95% range: {_percent(low)} to {_percent(high)})"
 
 
 def _worth(row: Upgrade) -> str:
@@ -63,12 +64,12 @@ def _worth(row: Upgrade) -> str:
 
 
 def _most(row: Upgrade) -> str:
-    return _money(row, rounded(row.worth_paying or 0))
+    return _money(row, rounded_worth(row) or 0)
 
 
-def rounded(worth: float) -> float:
-    """An estimated worth without false precision, and never below nothing."""
-    return float(f"{max(worth, 0):.3g}")
+def rounded_worth(row: Upgrade) -> float | None:
+    """What a step is worth, without false precision and never below nothing."""
+    return row.worth_paying and rounded(max(row.worth_paying, 0))
 
 
 def _cost(row: Upgrade, price: float) -> str:
@@ -120,13 +121,18 @@ def _rivals(best: Upgrade, others: Sequence[Upgrade]) -> Iterator[str]:
             yield f"Nothing measures {row.title}. It is the better buy if it gains over {needed}."
 
 
-def findings(
-    found: Sequence[Candidate], workload: str | None, layouts: Layouts | None
-) -> Iterator[str]:
+def findings(found: Sequence[Candidate], workload: str | None) -> Iterator[str]:
     rows = [one.row for one in found]
     if rows and rows[0].gains:
         yield _evidence(rows[0], workload)
-    yield from _confounding(found)
+    yield from list(_confounding(found))[:1]
+
+
+def diagnostics(
+    found: Sequence[Candidate], workload: str | None, layouts: Layouts | None
+) -> Iterator[str]:
+    rows = [one.row for one in found]
+    yield from list(_confounding(found))[1:]
     if layouts and layouts.present.estimate.fits_memory:
         yield _layout_note(layouts, rows, is_counted=workload is None)
     if any(row.gains for row in rows):
@@ -136,16 +142,29 @@ def findings(
         )
 
 
+def next_steps(subject: list[str], present: str, rows: Sequence[Upgrade]) -> Iterator[NextStep]:
+    """`subject` is the words that name the workload or the model."""
+    best = next((row for row in rows if row.gains and row.to_accelerator != present), None)
+    if best and best.step_price is None:
+        prices = ("--price", "present=PRICE", "--price", f"{best.to_accelerator}=PRICE")
+        yield next_step("To see if it pays", "upgrade", *subject, "--from", present, *prices)
+    elif best:
+        both = ("--accelerator", f"{present},{best.to_accelerator}", "--count", 8)
+        yield next_step("To compare their times", "predict", *subject, *both)
+    else:
+        yield next_step("To add runs that differ in one trait", "add", "FILE")
+
+
 def _evidence(row: Upgrade, workload: str | None) -> str:
     comparisons = counted(row.comparison_count, "matched comparison")
     if row.evidence == OWN_RUNS:
         runs = row.compared_run_count or 0
-        assumed = " Without repeats, its interval assumes that runs repeat within 5%." * (runs == 2)
-        return f"The first row rests on {runs:,} runs of yours, in {comparisons}.{assumed}"
+        assumed = " Without repeats, its range assumes that runs repeat within 5%." * (runs == 2)
+        return f"That gain rests on {runs:,} runs of yours, in {comparisons}.{assumed}"
     if row.evidence == FORECAST:
         pairs = f"its errors on {counted(row.comparison_count, 'pair')} of published runs"
         basis = pairs if row.comparison_count else "those of the two speeds"
-        return f"The first row is a forecast, with an interval from {basis}."
+        return f"That gain is a forecast, with a range from {basis}."
     through = f", by way of {listed(row.through)}" * (row.evidence == CHAINED)
     own = f"{row.workload_comparison_count or 'none'} of them on {workload}"
     basis = (
@@ -153,7 +172,7 @@ def _evidence(row: Upgrade, workload: str | None) -> str:
         if row.evidence in (MATCHED, CHAINED)
         else f"specifications alone, by a regression on {comparisons} of other accelerators"
     )
-    return f"The first row rests on {basis}. Matched runs of your own would replace them."
+    return f"That gain rests on {basis}. Matched runs of your own would replace them."
 
 
 def _confounding(found: Sequence[Candidate]) -> Iterator[str]:

@@ -139,7 +139,7 @@ class Machines:
             raise UserError(f"Your runs of {self.workload} have no such {typed}, only {known}.")
         if len(fitting) > 1:
             self.data.warnings.append(
-                f"{typed} is taken for {describe(fitting[0])}, the least of the {len(fitting)} in"
+                f"{typed} is read as {describe(fitting[0])}, the least of the {len(fitting)} in"
                 " your runs. --memory and --pcie-generation choose another."
             )
         return fitting[0]

@@ -20,6 +20,13 @@ class Work:
     description: str
     is_stated: bool
     unit: str = "tokens"
+    # In that unit; None for a job that ends at a target.
+    amount: float | None = None
+
+    @property
+    def options(self) -> list[str]:
+        """The words that ask another command about as much work."""
+        return [f"--{self.unit}", abbreviated(self.amount)] if self.amount else []
 
 
 @dataclass(frozen=True)
@@ -40,13 +47,16 @@ def find_work(
             f"--{option} does not apply: {name} is measured in {workload.measure}. {advice}."
         )
     if not size:
-        return Work(1, "to its target" if workload.is_benchmark else "as in your runs", True)
+        return Work(
+            1, "to its quality target" if workload.is_benchmark else "as in your runs", True
+        )
     if given:
         amount = amounts.amount(f"--{unit}", given[unit])
-        return Work(amount / size, f"on {abbreviated(amount)} {unit}", True, unit)
+        return Work(amount / size, f"on {abbreviated(amount)} {unit}", True, unit, amount)
     jobs = data.rows(_UsualWork, "usual_work", workload=name)[0].jobs
-    usual = f"on {abbreviated((jobs or 1) * size)} {unit}"
-    return Work(jobs or 1, f"{usual}, as in your runs" if jobs else usual, bool(jobs), unit)
+    amount = (jobs or 1) * size
+    usual = f"on {abbreviated(amount)} {unit}"
+    return Work(jobs or 1, f"{usual}, as in your runs" if jobs else usual, bool(jobs), unit, amount)
 
 
 def find_tokens(tokens: Amount | None, samples: Amount | None, sequence_length: int) -> Work:
@@ -57,4 +67,4 @@ def find_tokens(tokens: Amount | None, samples: Amount | None, sequence_length: 
     if samples is not None:
         amount = amounts.amount("--samples", str(samples)) * sequence_length
     is_stated = tokens is not None or samples is not None
-    return Work(amount / BILLION, f"on {abbreviated(amount)} tokens", is_stated)
+    return Work(amount / BILLION, f"on {abbreviated(amount)} tokens", is_stated, amount=amount)

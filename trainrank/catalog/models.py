@@ -50,6 +50,11 @@ def config_file(typed: str, folder: Path | None = None) -> Path | None:
     return None
 
 
+def is_alias(typed: str, model: Architecture) -> bool:
+    """Whether the text names another model of the same shape, as llama-3.3-70b does."""
+    return _listed(typed) == model and _spelling(typed) != _spelling(model.name)
+
+
 def _listed(name: str) -> Architecture | None:
     spelling, known = _spelling(name), _catalog()[1]
     return known.get(spelling) or known.get(_RELEASE.sub("", spelling))

@@ -5,16 +5,20 @@ from typing import Annotated
 
 import typer
 
+from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands import files, forecasts, hosts, operations, questions, size, upgrade
 from trainrank.cli.commands.options import HomeOption
+from trainrank.cli.help import CommandsByJob
+from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.table import WIDTH
 from trainrank.home import HOME_VARIABLE
 
 app = typer.Typer(
-    no_args_is_help=True,
+    cls=CommandsByJob,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": WIDTH},
 )
 app.add_typer(operations.app)
 app.add_typer(files.app)
@@ -33,14 +37,23 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def options(
+    context: typer.Context,
     home: HomeOption = None,
     _: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Which accelerators to train and serve a model on, from MLPerf results and your own runs."""
+    """Which accelerators to train and serve a model on, from MLPerf results and your own runs.
+
+    Without a command, this shows what the home holds. COMMAND --help lists a command's options.
+    """
     if home:
         os.environ[HOME_VARIABLE] = str(home)
+    if context.invoked_subcommand is None:
+        from trainrank.answers.contents import contents
+        from trainrank.cli.render.contents import draw_contents
+
+        show(contents(OpenHome.locate(home)), Format.TABLE, draw_contents)

@@ -10,33 +10,42 @@ from trainrank.cli.commands.options import (
     FormatOption,
     HomeOption,
     ProviderOption,
+    PueOption,
     RegionOption,
     TermOption,
     keywords,
+    names_option,
     text_option,
 )
 from trainrank.cli.render.output import Format, show
 
 app = typer.Typer()
 
-_MODEL = "A catalog name, a config.json, or a size such as 8B or 30B-A3B."
+_MODEL = "A name that trainrank model lists, a config.json, or a size such as 8B or 30B-A3B."
+_CHOSEN = "Default: that of the fastest layout that fits."
 
-
-Workload = Annotated[str | None, typer.Argument(help="One that rank lists; or give --model.")]
-Tokens = Annotated[str | None, text_option("How much to train on, such as 300B.")]
-Samples = Annotated[str | None, text_option("The same in samples, such as 50M.")]
-Model = Annotated[str | None, text_option(_MODEL)]
-Task = Annotated[str | None, text_option("pretrain (default), sft or lora.")]
-Length = Annotated[str | None, text_option("In tokens. Default: 4096, or the model's limit.", "N")]
+Workload = Annotated[
+    str | None, typer.Argument(help="A workload that trainrank rank lists. Or give --model.")
+]
+Tokens = Annotated[str | None, text_option("How many tokens to train on, as in 300B.", "N")]
+Samples = Annotated[str | None, text_option("How many samples to train on, as in 50M.", "N")]
+Model = Annotated[str | None, text_option(_MODEL, "MODEL")]
+Task = Annotated[str | None, text_option("pretrain (default), sft (full fine-tuning) or lora.")]
+Length = Annotated[
+    str | None, text_option("Tokens in a sequence. Default: 4096, or the model's limit.", "N")
+]
 Precision = Annotated[str | None, text_option("bf16, fp16, fp8 or fp4. Default: fp8 to pre-train.")]
-GlobalBatch = Annotated[str | None, text_option("In sequences. Default: a sensible one.", "N")]
-Chosen = Annotated[str | None, text_option("Default: the fastest that fits.", "N")]
-Chunks = Annotated[str | None, text_option("Chunks per stage of the pipeline.", "N")]
+GlobalBatch = Annotated[
+    str | None, text_option("Sequences in a step. Default: a usual number for the model.", "N")
+]
+MicroBatch = Annotated[str | None, text_option(f"Sequences in one pass. {_CHOSEN}", "N")]
+Degree = Annotated[str | None, text_option(f"The degree. {_CHOSEN}", "N")]
+Chunks = Annotated[str | None, text_option("Chunks of layers in each stage of the pipeline.", "N")]
 Sharding = Annotated[str | None, text_option("none, zero1, zero2 or zero3 (FSDP).")]
 Checkpointing = Annotated[str | None, text_option("none, selective or full.")]
-Attention = Annotated[str | None, text_option("flash (default) or eager.")]
+Attention = Annotated[str | None, text_option("The kernel: flash (default) or eager.")]
 Network = Annotated[
-    str | None, text_option("Per accelerator. Default: 400, or 200 up to the A100.", "N")
+    str | None, text_option("Network per accelerator. Default: 400, or 200 up to the A100.", "N")
 ]
 Tuned = Annotated[bool, typer.Option("--tuned", help="You run a recipe that the maker has tuned.")]
 
@@ -44,7 +53,7 @@ Tuned = Annotated[bool, typer.Option("--tuned", help="You run a recipe that the 
 @app.command()
 def model(
     context: typer.Context,
-    model: Annotated[str | None, typer.Argument(help=f"{_MODEL} None lists the names.")] = None,
+    model: Annotated[str | None, typer.Argument(help=f"{_MODEL} Leave out to list them.")] = None,
     task: Task = None,
     sequence_length: Length = None,
     details: DetailsOption = False,
@@ -61,8 +70,8 @@ def model(
 @app.command()
 def predict(
     context: typer.Context,
-    accelerator: Annotated[list[str], typer.Option(help="Any in the catalog, between commas.")],
-    count: Annotated[list[str], typer.Option(help="Such as 64, or 8,16,32.")],
+    accelerator: Annotated[list[str], names_option("One or several, as in H100,B200.")],
+    count: Annotated[list[str], text_option("How many of them, as in 64 or 8,16,32.", "N")],
     workload: Workload = None,
     tokens: Tokens = None,
     samples: Samples = None,
@@ -74,12 +83,12 @@ def predict(
     sequence_length: Length = None,
     precision: Precision = None,
     global_batch_size: GlobalBatch = None,
-    micro_batch_size: Chosen = None,
-    tensor_parallel: Chosen = None,
-    pipeline_parallel: Chosen = None,
+    micro_batch_size: MicroBatch = None,
+    tensor_parallel: Degree = None,
+    pipeline_parallel: Degree = None,
     virtual_pipeline: Chunks = None,
-    context_parallel: Chosen = None,
-    expert_parallel: Chosen = None,
+    context_parallel: Degree = None,
+    expert_parallel: Degree = None,
     sharding: Sharding = None,
     activation_checkpointing: Checkpointing = None,
     attention: Attention = None,
@@ -89,9 +98,9 @@ def predict(
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Predict the time to train a workload or any transformer, with a 90% interval."""
+    """Predict the time to train a workload or any transformer, with a 90% range."""
     from trainrank.answers.predict import predict
-    from trainrank.cli.render.plan import draw_predictions
+    from trainrank.cli.render.predict import draw_predictions
 
     show(
         predict(OpenHome.locate(home), **keywords(context)),
@@ -105,41 +114,53 @@ def predict(
 def plan(
     context: typer.Context,
     workload: Workload = None,
-    deadline: Annotated[str | None, text_option("Such as 90min, 36h or 2d.")] = None,
-    budget: Annotated[str | None, text_option("In the currency of your prices.")] = None,
-    power: Annotated[str | None, text_option("For the accelerators alone, such as 40kW.")] = None,
-    facility_power: Annotated[str | None, text_option("With hosts, network and cooling.")] = None,
-    pue: Annotated[str | None, text_option("The facility's power over its computers'.")] = None,
+    deadline: Annotated[
+        str | None, text_option("The most time, as in 90min, 36h or 2d.", "TIME")
+    ] = None,
+    budget: Annotated[
+        str | None, text_option("The most money, in the currency of your prices.", "SUM")
+    ] = None,
+    power: Annotated[
+        str | None, text_option("The most power for the accelerators alone, as in 40kW.", "POWER")
+    ] = None,
+    facility_power: Annotated[
+        str | None, text_option("The most power with hosts, network and cooling.", "POWER")
+    ] = None,
+    pue: PueOption = None,
     accelerator: Annotated[
-        list[str] | None, text_option("Those on offer. Default: the priced, else the measured.")
+        list[str] | None,
+        names_option("Those that you can get. Default: all with a price, else all measured."),
     ] = None,
     provider: ProviderOption = None,
     region: RegionOption = None,
     term: TermOption = None,
-    failure_rate: Annotated[str | None, text_option("Per 1,000 node-days.", "N")] = None,
-    spot_rate: Annotated[str | None, text_option("Preemptions per 1,000 node-days.", "N")] = None,
+    failure_rate: Annotated[str | None, text_option("Failures per 1,000 node-days.", "N")] = None,
+    spot_rate: Annotated[
+        str | None, text_option("Spot preemptions per 1,000 node-days.", "N")
+    ] = None,
     restart_time: Annotated[
-        str | None, text_option("After an interruption, such as 10min.")
+        str | None, text_option("The time to restart after an interruption, as in 10min.", "TIME")
     ] = None,
     checkpoint_time: Annotated[
-        str | None, text_option("The pause to save one, such as 30s.")
+        str | None, text_option("The pause to save a checkpoint, as in 30s.", "TIME")
     ] = None,
     tokens: Tokens = None,
     samples: Samples = None,
     parameters: Annotated[
-        str | None, text_option("To check a workload's memory, such as 70B.")
+        str | None,
+        text_option("A workload's parameters, as in 70B, to check that it fits the memory.", "N"),
     ] = None,
     model: Model = None,
     task: Task = None,
     sequence_length: Length = None,
     precision: Precision = None,
     global_batch_size: GlobalBatch = None,
-    micro_batch_size: Chosen = None,
-    tensor_parallel: Chosen = None,
-    pipeline_parallel: Chosen = None,
+    micro_batch_size: MicroBatch = None,
+    tensor_parallel: Degree = None,
+    pipeline_parallel: Degree = None,
     virtual_pipeline: Chunks = None,
-    context_parallel: Chosen = None,
-    expert_parallel: Chosen = None,
+    context_parallel: Degree = None,
+    expert_parallel: Degree = None,
     sharding: Sharding = None,
     activation_checkpointing: Checkpointing = None,
     attention: Attention = None,
@@ -159,25 +180,42 @@ def plan(
 @app.command()
 def cost(
     context: typer.Context,
-    accelerator: Annotated[str, text_option("Any in the catalog.")],
+    accelerator: Annotated[str, text_option("The accelerator, as in H100.", "NAME")],
     count: Annotated[str, text_option("How many you would buy.", "N")],
     purchase: Annotated[str, text_option("The price of them all, with their servers.", "SUM")],
     years: Annotated[str | None, text_option("How long you use them. Default: 4.", "N")] = None,
-    utilization: Annotated[str | None, text_option("Of all hours. Default: 100%.", "SHARE")] = None,
-    resale: Annotated[str | None, text_option("At the end; a sum, or such as 10%.", "SUM")] = None,
-    cost_of_capital: Annotated[str | None, text_option("A year, such as 8%.", "SHARE")] = None,
-    electricity: Annotated[str | None, text_option("Per kWh, such as 0.09.", "SUM")] = None,
-    pue: Annotated[
-        str | None, text_option("The facility's power over its computers'.", "N")
+    utilization: Annotated[
+        str | None, text_option("The share of all hours that they work. Default: 100%.", "SHARE")
     ] = None,
-    colocation: Annotated[str | None, text_option("Per kW and month.", "SUM")] = None,
-    upkeep: Annotated[str | None, text_option("A year; a sum, or such as 5%.", "SUM")] = None,
-    power: Annotated[str | None, text_option("What all draw at work, such as 8kW.")] = None,
-    rental: Annotated[str | None, text_option("A quote per accelerator-hour.", "SUM")] = None,
+    resale: Annotated[
+        str | None,
+        text_option("What they sell for at the end: a sum, or a share such as 10%.", "SUM"),
+    ] = None,
+    cost_of_capital: Annotated[
+        str | None, text_option("The yearly interest, as in 8%.", "SHARE")
+    ] = None,
+    electricity: Annotated[
+        str | None, text_option("The price of a kWh, as in 0.09.", "SUM")
+    ] = None,
+    pue: PueOption = None,
+    colocation: Annotated[
+        str | None, text_option("The price of hosting, per kW and month.", "SUM")
+    ] = None,
+    upkeep: Annotated[
+        str | None, text_option("Yearly support and staff: a sum, or a share such as 5%.", "SUM")
+    ] = None,
+    power: Annotated[
+        str | None, text_option("What they all draw at work, as in 8kW.", "POWER")
+    ] = None,
+    rental: Annotated[
+        str | None, text_option("A quote to compare with, per GPU-hour.", "SUM")
+    ] = None,
     provider: ProviderOption = None,
     region: RegionOption = None,
     term: TermOption = None,
-    save: Annotated[bool, typer.Option("--save", help="Let rank and plan count it.")] = False,
+    save: Annotated[
+        bool, typer.Option("--save", help="Keep this purchase, so that rank and plan count it.")
+    ] = False,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,

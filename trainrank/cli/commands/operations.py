@@ -3,16 +3,14 @@
 import os
 import signal
 import sys
-from shlex import quote
 from typing import Annotated
 
 import typer
 
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
-from trainrank.cli.render.output import Format, show, tell, write_data, write_notes
+from trainrank.cli.render.output import Format, show, tell, write_data
 from trainrank.home import Home
-from trainrank.text import listed
 
 app = typer.Typer()
 
@@ -30,7 +28,10 @@ def run(
         bool, typer.Option("--offline", help="Contact no source on the network.")
     ] = False,
     accept_changes: Annotated[
-        bool, typer.Option("--accept-changes", help="Publish a change that the gate stopped.")
+        bool,
+        typer.Option(
+            "--accept-changes", help="Publish a large change that the quality checks stopped."
+        ),
     ] = False,
     connection: Annotated[
         str, typer.Option(metavar="NAME", help="Pull this connection's past again.")
@@ -39,7 +40,7 @@ def run(
     until: Annotated[str, typer.Option(metavar="DATE", help="The last day to pull again.")] = "",
     home: HomeOption = None,
 ) -> None:
-    """Run the pipeline once."""
+    """Read the public results, your files and your connections, and publish the answers."""
     from trainrank.server.run_once import run_once
 
     if not run_once(
@@ -56,16 +57,12 @@ def run(
 
 
 def _show_outcome(opened: OpenHome) -> None:
-    from trainrank.answers.overview import suggested_workloads
-    from trainrank.answers.rank import rank
+    from trainrank.answers.contents import first_look
     from trainrank.cli.render.rank import draw_ranking
 
-    headline, own = suggested_workloads(opened)
-    for workload in headline:
+    if ranking := first_look(opened):
         print()
-        show(rank(opened, workload, top=5), Format.TABLE, draw_ranking)
-    if own:
-        write_notes(f"You have most runs of {listed(own)}. Try: trainrank rank {quote(own[0])}")
+        show(ranking, Format.TABLE, draw_ranking)
     latest = opened.home.latest
     print(f"\nArrow files: {latest}\nDuckDB file: {latest / 'trainrank.duckdb'}")
     print(f"Report:      {latest / 'report.html'}")
@@ -89,12 +86,16 @@ def serve(
 def rollback(
     publication: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="A folder of published/. Default: the one before."),
+        typer.Argument(
+            metavar="[ID]", help="A folder in the home's published/. Default: the one before."
+        ),
     ] = None,
-    release: Annotated[bool, typer.Option("--release", help="Let latest move again.")] = False,
+    release: Annotated[
+        bool, typer.Option("--release", help="Follow the newest publication again.")
+    ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Hold latest at an earlier publication."""
+    """Go back to an earlier publication, and stay there until --release."""
     from trainrank.answers.rollback import rollback
 
     tell("\n".join(rollback(OpenHome.locate(home), publication, release=release)))
@@ -108,12 +109,12 @@ def query(
 ) -> None:
     """Ask the latest publication in read-only SQL."""
     from trainrank.answers.query import query, streamed
-    from trainrank.cli.render.query import draw_query
+    from trainrank.cli.render.query import print_query
 
     # End quietly behind `| head`, as other filters do.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if output == Format.TABLE:
-        show(query(OpenHome.locate(home), sql, top=_QUERY_ROWS), output, draw_query)
+        print_query(query(OpenHome.locate(home), sql, top=_QUERY_ROWS))
     else:
         with streamed(OpenHome.locate(home), sql) as answer:
             write_data(answer, output)
@@ -122,7 +123,7 @@ def query(
 @app.command()
 def report(
     in_browser: Annotated[
-        bool, typer.Option("--open/--no-open", help="Or only print where it is.")
+        bool, typer.Option("--open/--no-open", help="Open it, or only print where it is.")
     ] = True,
     home: HomeOption = None,
 ) -> None:
@@ -140,7 +141,10 @@ def report(
 def status(
     details: DetailsOption = False, output: FormatOption = Format.TABLE, home: HomeOption = None
 ) -> None:
-    """Show freshness and failures; exit 1 if the last run failed, or latest is damaged."""
+    """Show how the last run ended, how fresh the data is, and what has become slow.
+
+    Exits with 1 if the last run failed or the latest publication is damaged.
+    """
     from trainrank.answers.status import status
     from trainrank.cli.render.status import draw_status
 

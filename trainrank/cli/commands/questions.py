@@ -9,6 +9,7 @@ from trainrank.answers.options import Objective
 from trainrank.cli.commands.options import (
     AcceleratorOption,
     ByOption,
+    CountsOption,
     DetailsOption,
     FormatOption,
     HomeOption,
@@ -17,12 +18,13 @@ from trainrank.cli.commands.options import (
     WorkloadArgument,
     WorkloadOption,
     keywords,
+    names_option,
+    text_option,
 )
 from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.screen import MOST_DETAILED_ROWS
 
 app = typer.Typer()
-
-_RANKING_ROWS = 20
 
 
 @app.command()
@@ -30,30 +32,38 @@ def rank(
     workload: WorkloadArgument = None,
     by: ByOption = Objective.BALANCED,
     accelerator: AcceleratorOption = None,
-    vendor: Annotated[list[str] | None, typer.Option(help="Such as NVIDIA or AMD.")] = None,
-    count: Annotated[list[str] | None, typer.Option(help="Such as 8, 4-16 or 64-.")] = None,
+    vendor: Annotated[
+        list[str] | None, names_option("Only these makers, as in NVIDIA,AMD.")
+    ] = None,
+    count: CountsOption = None,
     rounds: RoundsOption = None,
     availability: Annotated[
-        list[str] | None, typer.Option(help="available, cloud, on_premise, preview or research.")
+        list[str] | None,
+        names_option("Only systems that are available, cloud, on_premise, preview or research."),
     ] = None,
     division: Annotated[
-        list[str] | None, typer.Option(help="closed (default), open or all.")
+        list[str] | None,
+        names_option("MLPerf's division: closed (default, same model for all), open or all."),
     ] = None,
     source: SourceOption = None,
     provider: Annotated[
-        list[str] | None, typer.Option(help="Of an in-house result or, by cost, of the price.")
+        list[str] | None,
+        names_option("Only your runs at these providers or, by cost, their prices."),
     ] = None,
     every_result: Annotated[
         bool, typer.Option("--all", help="Every result, not the best per accelerator and count.")
     ] = False,
     top: Annotated[
-        int | None, typer.Option(min=1, help="Rows to show. Default: 20 in a table, else all.")
+        int | None,
+        typer.Option(
+            min=1, help="How many rows to show. Default: a screenful, or all for csv and json."
+        ),
     ] = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Rank the configurations of a workload. Filters take several values, between commas."""
+    """Rank the measured configurations of a workload, or list the workloads."""
     from trainrank.answers.rank import rank
     from trainrank.cli.render.rank import draw_ranking
 
@@ -70,9 +80,9 @@ def rank(
         source=source,
         provider=provider,
         all=every_result,
-        top=top or (_RANKING_ROWS if workload and output == Format.TABLE else None),
+        top=top or (MOST_DETAILED_ROWS if workload and output == Format.TABLE else None),
     )
-    show(answer, output, draw_ranking, details=details)
+    show(answer, output, draw_ranking, details=details, every_row=bool(top))
 
 
 @app.command()
@@ -83,7 +93,7 @@ def clusters(
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Show what matters for a workload, and rank its clusters."""
+    """Group similar systems and rank the groups, and show what matters most for speed."""
     from trainrank.answers.clusters import clusters
     from trainrank.cli.render.clusters import draw_clusters
 
@@ -98,7 +108,7 @@ def scaling(
     rounds: RoundsOption = None,
     source: SourceOption = None,
     setup: Annotated[
-        list[str] | None, typer.Option(help="Part of an in-house curve's name, such as bf16.")
+        list[str] | None, names_option("Only your runs whose setup has these words, as in bf16.")
     ] = None,
     base: Annotated[
         int | None, typer.Option("--from", min=1, help="Compare with this count, not the smallest.")
@@ -126,15 +136,20 @@ def scaling(
 @app.command()
 def explain(
     context: typer.Context,
-    workload: Annotated[str | None, typer.Argument(help="Leave out to pool them all.")] = None,
+    workload: Annotated[
+        str | None, typer.Argument(help="A workload. Leave out to use all together.")
+    ] = None,
     outcome: Annotated[
-        str | None, typer.Option(help="throughput, time_to_train, samples_to_target or final_loss.")
+        str | None,
+        text_option("What to explain: throughput, time_to_train, samples_to_target or final_loss."),
     ] = None,
     terms: Annotated[
         list[str] | None,
-        typer.Option(help="Columns to fit now, between commas; a:b adds their interaction."),
+        names_option("Fit a regression on these columns; a:b adds their interaction."),
     ] = None,
-    source: Annotated[str | None, typer.Option(help="mlperf or inhouse.")] = None,
+    source: Annotated[
+        str | None, text_option("Public results (mlperf) or yours (inhouse).")
+    ] = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
@@ -154,15 +169,18 @@ def explain(
 @app.command()
 def compare(
     first: Annotated[
-        str | None, typer.Argument(help="A result, run, system or provider. None lists the gaps.")
+        str | None,
+        typer.Argument(help="A result, run, system or provider. Leave out to list gaps."),
     ] = None,
-    second: Annotated[str | None, typer.Argument(help="Another. Default: its peers.")] = None,
+    second: Annotated[
+        str | None, typer.Argument(help="The one to compare it with. Default: its peers.")
+    ] = None,
     workload: WorkloadOption = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Explain why like hardware differs."""
+    """Explain why two results on the same kind of hardware differ in speed."""
     from trainrank.answers.compare import compare
     from trainrank.cli.render.compare import draw_comparison
 
@@ -172,11 +190,16 @@ def compare(
 
 @app.command()
 def health(
-    run: Annotated[str | None, typer.Argument(help="Leave out to list the logged runs.")] = None,
-    power: Annotated[
-        str | None, typer.Option(help="Planned for each GPU, such as 700W. Default: as logged.")
+    run: Annotated[
+        str | None, typer.Argument(help="A run with telemetry. Leave out to list them.")
     ] = None,
-    limit: Annotated[float, typer.Option(min=1, max=150, help="In °C, to stay under.")] = 83,
+    power: Annotated[
+        str | None,
+        text_option("The power planned for each GPU, as in 700W. Default: as logged.", "POWER"),
+    ] = None,
+    limit: Annotated[
+        float, typer.Option(min=1, max=150, help="The temperature to stay under, in °C.")
+    ] = 83,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
@@ -191,14 +214,25 @@ def health(
 
 @app.command()
 def power(
-    workload: Annotated[str | None, typer.Argument(help="Leave out for all sweeps.")] = None,
+    workload: Annotated[
+        str | None,
+        typer.Argument(help="A workload that you ran at several caps. Leave out for all."),
+    ] = None,
     accelerator: AcceleratorOption = None,
-    batch: Annotated[int | None, typer.Option(help="The sweep's global batch size.")] = None,
-    sweep: Annotated[str | None, typer.Option(help="A sweep's id.")] = None,
-    slowdown: Annotated[str, typer.Option(help="The most that you tolerate.")] = "5%",
-    budget: Annotated[str | None, typer.Option(help="The facility's power, such as 500kW.")] = None,
+    batch: Annotated[
+        int | None, typer.Option(help="Only the runs with this global batch size.")
+    ] = None,
+    sweep: Annotated[
+        str | None, text_option("Only this sweep: one job at several caps or clocks.", "ID")
+    ] = None,
+    slowdown: Annotated[
+        str, text_option("The most slowdown that you accept, as in 5%.", "SHARE")
+    ] = "5%",
+    budget: Annotated[
+        str | None, text_option("The power that you have in all, as in 500kW.", "POWER")
+    ] = None,
     overhead: Annotated[
-        str | None, typer.Option(help="Host and network power per accelerator, such as 400W.")
+        str | None, text_option("Host and network power per accelerator, as in 400W.", "POWER")
     ] = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
@@ -223,10 +257,12 @@ def power(
 
 @app.command()
 def layouts(
-    workload: Annotated[str | None, typer.Argument(help="Leave out for all.")] = None,
+    workload: Annotated[str | None, typer.Argument(help="A workload. Leave out for all.")] = None,
     accelerator: AcceleratorOption = None,
-    count: Annotated[list[str] | None, typer.Option(help="Such as 8, 4-16 or 64-.")] = None,
-    setup: Annotated[list[str] | None, typer.Option(help="Part of a setup, such as bf16.")] = None,
+    count: CountsOption = None,
+    setup: Annotated[
+        list[str] | None, names_option("Only runs whose setup has these words, as in bf16.")
+    ] = None,
     source: SourceOption = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,

@@ -12,6 +12,7 @@ from trainrank.cli.commands.options import (
     FormatOption,
     HomeOption,
     ProviderOption,
+    PueOption,
     RegionOption,
     TermOption,
     keywords,
@@ -22,8 +23,8 @@ from trainrank.cli.render.output import Format, show
 app = typer.Typer()
 
 _BENCHMARK = "A benchmark of MLPerf Inference, such as llama2-70b. Leave out to list them."
-_LOAD = 'At the peak: requests a second, as in 200, or output tokens, as in "50k tokens/s".'
-_WEIGHTS = "Of the weights: bf16, fp8, fp4, int8 or int4. Default: fp8 where a chip has it."
+_LOAD = 'The peak load: requests a second, as in 200, or output tokens, as in "50k tokens/s".'
+_WEIGHTS = "The weights' precision: bf16, fp8, fp4, int8 or int4. Default: fp8 where a chip has it."
 _LIMIT = "Limit on the time {}, for 99% of requests, as in {}."
 
 
@@ -39,10 +40,15 @@ def size(
     accelerator: AcceleratorOption = None,
     spare: Annotated[str | None, text_option("Capacity beyond the load. Default: 20%.")] = None,
     by: Annotated[
-        str | None, text_option("cost (default, with prices), throughput or energy.")
+        str | None,
+        text_option("What to rank by: cost (default, with prices), throughput or energy."),
     ] = None,
-    input_tokens: Annotated[str | None, text_option("Of a request. Default: 1000.", "N")] = None,
-    output_tokens: Annotated[str | None, text_option("Of its answer. Default: 200.", "N")] = None,
+    input_tokens: Annotated[
+        str | None, text_option("Tokens in a request. Default: 1000.", "N")
+    ] = None,
+    output_tokens: Annotated[
+        str | None, text_option("Tokens in its answer. Default: 200.", "N")
+    ] = None,
     ttft: Annotated[
         str | None, text_option(_LIMIT.format("to the first token", "2s"), "TIME")
     ] = None,
@@ -51,7 +57,7 @@ def size(
     ] = None,
     precision: Annotated[str | None, text_option(_WEIGHTS)] = None,
     kv_precision: Annotated[
-        str | None, text_option("Of the KV cache. Default: fp8 beside quantised weights.")
+        str | None, text_option("The KV cache's precision. Default: fp8 beside quantised weights.")
     ] = None,
     tensor_parallel: Annotated[
         str | None, text_option("Accelerators in one copy. Default: the best that fits.", "N")
@@ -59,9 +65,7 @@ def size(
     provider: ProviderOption = None,
     region: RegionOption = None,
     term: TermOption = None,
-    pue: Annotated[
-        str | None, text_option("The facility's power over that of its machines.")
-    ] = None,
+    pue: PueOption = None,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,

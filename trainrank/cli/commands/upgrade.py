@@ -22,6 +22,7 @@ from trainrank.cli.commands.options import (
     RegionOption,
     TermOption,
     keywords,
+    names_option,
     text_option,
 )
 from trainrank.cli.render.output import Format, show
@@ -29,7 +30,7 @@ from trainrank.cli.render.output import Format, show
 app = typer.Typer()
 
 _PRICE = (
-    "Per accelerator. What a step adds, as in memory=4000, pcie=500 or nvlink=6000; or a whole"
+    "Per accelerator: what a step adds, as in memory=4000, pcie=500 or nvlink=6000; or a whole"
     " price, as in H200=35000 or present=10000. End in /h for a rent. May be repeated."
 )
 
@@ -37,14 +38,16 @@ _PRICE = (
 @app.command()
 def upgrade(
     context: typer.Context,
-    from_: Annotated[str, typer.Option("--from", help="The accelerator that you have.")],
+    from_: Annotated[str, text_option("The accelerator that you have.", "NAME", "--from")],
     workload: Workload = None,
-    to: Annotated[list[str] | None, typer.Option(help="Only these, of any maker.")] = None,
+    to: Annotated[
+        list[str] | None, names_option("Only the steps to these accelerators, of any maker.")
+    ] = None,
     memory: Annotated[
-        str | None, text_option("Its memory, if your runs have several.", "GB")
+        str | None, text_option("The memory that you have, if your runs have several sizes.", "GB")
     ] = None,
     pcie_generation: Annotated[
-        str | None, text_option("The generation that it runs at.", "N")
+        str | None, text_option("The PCIe generation that it runs at.", "N")
     ] = None,
     price: Annotated[list[str] | None, text_option(_PRICE, "NAME=SUM")] = None,
     provider: ProviderOption = None,
@@ -52,7 +55,7 @@ def upgrade(
     term: TermOption = None,
     model: Model = None,
     count: Annotated[
-        str | None, text_option("For a model. Default: the fewest that fit.", "N")
+        str | None, text_option("How many train the model. Default: the fewest that fit.", "N")
     ] = None,
     task: Task = None,
     sequence_length: Length = None,

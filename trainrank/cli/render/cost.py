@@ -1,58 +1,35 @@
-"""Prints what a job costs, and buying against renting."""
+"""Draws buying against renting."""
 
-from collections.abc import Sequence
-
-from trainrank.answers.candidates import Candidate
 from trainrank.answers.cost import Cost
 from trainrank.answers.cost_options import CostOption
-from trainrank.cli.render.output import Cells, write_cells, write_notes
-from trainrank.text import abbreviated, figure
+from trainrank.cli.render.cells import with_unit
+from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.text import figure, rounded
 
 
-def draw_costs(rows: Sequence[Candidate]) -> None:
-    """Prints what the configurations of a plan cost, and where."""
-    priced = [row for row in rows if row.cost]
-    currency = next((f" in {row.currency}" for row in priced if row.currency), "")
-    write_cells(
-        (_job_cells(row, currency) for row in priced),
-        text={"Accelerator", "At", "Region", "Term"},
-        clip=["Accelerator", "At", "Region"],
-    )
+def draw_cost(answer: Cost) -> list[Part]:
+    text = {"Option", "Region", "Buying pays off", "Buying is cheaper"}
+    return [Table(list(map(_cells, answer.records)), text)]
 
 
-def _job_cells(row: Candidate, currency: str) -> Cells:
-    cost, low, high = (abbreviated(one or 0) for one in (row.cost, row.cost_low, row.cost_high))
+def _cells(row: CostOption) -> Cells:
+    low, high = map(figure, (row.cost_per_accelerator_hour_low, row.cost_per_accelerator_hour_high))
+    hourly = figure(row.cost_per_accelerator_hour) + f" ({low}–{high})" * (low != high)
+    is_rental, month = row.price_per_accelerator_hour is not None, row.break_even_month
     return {
-        "Accelerator": row.accelerator,
-        "Count": f"{row.accelerator_count:,}",
-        f"Cost{currency} (90%)": cost if low == high else f"{cost} ({low}–{high})",
-        "At": (row.priced_by or "").removesuffix(f" {row.term}"),
+        "Option": _option(row) if is_rental else "buy",
         "Region": row.region or "",
-        "Term": (row.term or "").replace("_", " "),
+        with_unit("Per GPU-hour", row.currency): hourly,
+        with_unit(f"Over {row.years:g} years", row.currency): figure(rounded(row.total_cost)),
+        "Buying pays off": (f"in month {month}" if month else "never") * is_rental,
+        "Buying is cheaper": _least_use(row) * is_rental,
     }
 
 
-def draw_cost(answer: Cost) -> None:
-    write_cells(map(_option_cells, answer.records), text={"Option", "Region"}, clip=["Region"])
-    write_notes(*answer.findings)
-
-
-def _option_cells(row: CostOption) -> Cells:
-    low, high = (
-        figure(row.cost_per_accelerator_hour_low),
-        figure(row.cost_per_accelerator_hour_high),
-    )
-    is_rental = row.price_per_accelerator_hour is not None
-    return {
-        "Option": row.option,
-        "Region": row.region or "",
-        "Per GPU-hour": figure(row.cost_per_accelerator_hour) + f" ({low}–{high})" * (low != high),
-        f"{row.years:g} years": figure(row.total_cost),
-        "Break-even use": _least_use(row) * is_rental,
-        "Paid off": (f"month {month}" if (month := row.break_even_month) else "never") * is_rental,
-    }
+def _option(row: CostOption) -> str:
+    return "rent at your quote" if row.option == "rental" else f"rent at {row.option}"
 
 
 def _least_use(row: CostOption) -> str:
     least = row.break_even_utilization
-    return "never" if least is None or least > 1 else f"{least:.0%}"
+    return "never" if least is None or least > 1 else f"above {least:.0%} use"

@@ -1,26 +1,25 @@
-"""Prints what a model amounts to."""
+"""Draws what a model amounts to."""
 
 from trainrank.answers.model import ModelFacts, Models
-from trainrank.cli.render.output import Cells, write_cells, write_notes, write_table
+from trainrank.cli.render.table import Cells, Part, Table
 from trainrank.text import abbreviated, figure
 
 
-def draw_models(answer: Models) -> None:
+def draw_models(answer: Models) -> list[Part]:
     if len(answer.records) > 1:
-        write_cells(map(_brief_cells, answer.records), text={"Model"})
-    else:
-        write_table(["Figure", "Value"], _whole_cells(answer.records[0]).items())
-    write_notes(*answer.findings)
+        return [Table(list(map(_brief_cells, answer.records)), {"Model"})]
+    figures = _whole_cells(answer.records[0]).items()
+    return [Table([{"Figure": n, "Value": value} for n, value in figures], {"Figure", "Value"})]
 
 
 def _brief_cells(row: ModelFacts) -> Cells:
     return {
         "Model": row.model,
         "Parameters": abbreviated(row.parameters),
-        "Active": abbreviated(row.active_parameters),
-        "GFLOPs/token": figure(row.flops_per_token / 1e9),
-        "Weights GB": figure(row.weights_gb),
-        "Training state GB": figure(row.training_state_gb),
+        "Active parameters": abbreviated(row.active_parameters),
+        "GFLOPs per token": figure(row.flops_per_token / 1e9),
+        "Weights (GB)": figure(row.weights_gb),
+        "Training state (GB)": figure(row.training_state_gb),
     }
 
 

@@ -1,5 +1,6 @@
 """Lays an answer out for people: in brief on one screen, or with all its details."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -7,8 +8,10 @@ from trainrank.answers.answer import Answer, NextStep
 from trainrank.cli.render.table import WIDTH, Part, Table, table_lines
 from trainrank.text import counted, listed, printable
 
-HEIGHT = 25
-_MOST_ROWS, _LEAST_ROWS, _MOST_DETAILED_ROWS = 15, 3, 200
+MOST_DETAILED_ROWS = 200
+_HEIGHT, _MOST_ROWS, _LEAST_ROWS = 25, 15, 3
+# A word of a command line, with the spaces that its quotes hold, and with its option before it.
+_SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-))?(?:'[^']*'|"[^"]*"|\\.|\S)+""")
 
 
 def in_brief(answer: Answer, parts: Sequence[Part], *, every_row: bool = False) -> list[str]:
@@ -18,16 +21,17 @@ def in_brief(answer: Answer, parts: Sequence[Part], *, every_row: bool = False) 
     """
     shown = _with_content(parts)
     table = next((part for part in shown if isinstance(part, Table)), Table([]))
+    topics = [part.topic for part in shown if isinstance(part, Table) and part is not table]
     row_count = len(table.rows) if every_row else min(len(table.rows), _MOST_ROWS)
     while True:
-        more = _what_details_add(answer, table.row_count - row_count, len(shown) - bool(table.rows))
+        more = _what_details_add(answer, table.row_count - row_count, topics)
         lines = _spaced(
             folded(answer.summary),
             _titled(table, row_count),
             _notes(answer.main_notes),
             [*_steps(answer.next_steps), *folded(more), *folded(*answer.notices)],
         )
-        if every_row or len(lines) <= HEIGHT or row_count <= _LEAST_ROWS:
+        if every_row or len(lines) <= _HEIGHT or row_count <= _LEAST_ROWS:
             return lines
         row_count -= 1
 
@@ -57,7 +61,7 @@ def _other_notes(answer: Answer) -> list[str]:
     return [note for note in dict.fromkeys(answer.notes) if note not in shown]
 
 
-def _what_details_add(answer: Answer, row_count: int, part_count: int) -> str:
+def _what_details_add(answer: Answer, row_count: int, topics: list[str]) -> str:
     warning_count = len({*answer.doubts, *answer.warnings} - {*answer.main_notes})
     counts = {
         "more row": row_count,
@@ -65,14 +69,14 @@ def _what_details_add(answer: Answer, row_count: int, part_count: int) -> str:
         "more note": len(_other_notes(answer)) - warning_count,
     }
     added = [counted(count, noun) for noun, count in counts.items() if count]
-    added += ["further figures"] * bool(part_count)
+    added += dict.fromkeys(topics)
     return f"Add --details for {listed(added)}." if added else ""
 
 
 def _whole(part: Part) -> list[str]:
     if isinstance(part, str):
         return list(map(printable, part.split("\n")))
-    row_count = min(len(part.rows), _MOST_DETAILED_ROWS)
+    row_count = min(len(part.rows), MOST_DETAILED_ROWS)
     more = f"These are the first {row_count} of {part.row_count:,}; --format csv has no such limit."
     return _titled(part, row_count) + [more] * (row_count < part.row_count)
 
@@ -86,12 +90,21 @@ def _notes(notes: Iterable[str]) -> list[str]:
 
 
 def _steps(steps: Iterable[NextStep]) -> list[str]:
-    """A command is never folded, so that it can be copied. A long one gets its own line."""
     lines = []
     for step in steps:
         purpose, command = printable(step.purpose), printable(step.command)
         line = f"{purpose}: {command}"
-        lines += [line] if len(line) <= WIDTH else [f"{purpose}:", f"  {command}"]
+        lines += [line] if len(line) <= WIDTH else [f"{purpose}:", *_continued(command)]
+    return lines
+
+
+def _continued(command: str) -> list[str]:
+    """A command on lines of its own, which end in a backslash so that a shell joins them."""
+    lines = [" "]
+    for word in _SHELL_WORD.findall(command):
+        if lines[-1].strip() and len(f"{lines[-1]} {word} \\") > WIDTH:
+            lines[-1:] = [f"{lines[-1]} \\", "   "]
+        lines[-1] += f" {word}"
     return lines
 
 

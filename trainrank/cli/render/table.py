@@ -22,6 +22,8 @@ class Table:
     title: str = ""
     # How many rows there are in all, if `rows` has only the first of them.
     total: int = 0
+    # What the table adds, in a word or two, for the line that offers --details.
+    topic: str = "further figures"
 
     @property
     def row_count(self) -> int:
@@ -52,8 +54,7 @@ def grid_lines(
 
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading, right in zip(headings, is_number, strict=True):
-        justify = "right" if right else "left"
-        grid.add_column(Text(heading), justify=justify, no_wrap=right, overflow="fold")
+        grid.add_column(Text(heading), justify="right" if right else "left", overflow="fold")
     for row in rows:
         grid.add_row(*map(Text, row))
     console = Console(width=width, color_system=None)
@@ -72,6 +73,9 @@ def _fitted_headings(headings: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _on_two_lines(heading: str, least: int) -> str:
+    """The heading, broken before its unit or else in the middle, if it is wider than its cells."""
+    if len(heading) > least and " (" in heading:
+        return heading.replace(" (", "\n(", 1)
     folds = (
         textwrap.wrap(heading, width, break_long_words=False, break_on_hyphens=False)
         for width in range(least, len(heading))

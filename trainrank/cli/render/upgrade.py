@@ -1,69 +1,77 @@
-"""Prints the steps up from an accelerator."""
+"""Draws the steps up from an accelerator."""
 
 from trainrank.answers.upgrade import Upgrades
-from trainrank.answers.upgrade_notes import rounded
+from trainrank.answers.upgrade_notes import rounded_worth
 from trainrank.answers.upgrade_rows import RENT, Upgrade
-from trainrank.cli.render.output import Cells, write_cells, write_notes
-from trainrank.text import change, counted, figure, interval
+from trainrank.cli.render.cells import with_unit
+from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.text import change, counted, figure
 
-_EVIDENCE = {"matched_pairs": "matched", "chained_pairs": "chained"}
-_ELSEWHERE = "*"
+_TEXT = {"Upgrade to", "What changes", "Evidence", "Pays", "Layout"}
+_COMPARISONS = {"matched_pairs": "direct", "chained_pairs": "indirect"}
 
 
-def draw_upgrades(answer: Upgrades) -> None:
-    has_model = "layout" in answer.columns
-    pay = next((row.pay for row in answer.records if row.pay), None)
-    table = [
-        {"To": _name(row, answer)}
-        | _gain_cells(row)
-        | ({"From memory": _from_memory(row)} if has_model else {"Evidence": _evidence(row)})
-        | _money_cells(row, is_rent=pay == RENT)
-        for row in answer.records
+def draw_upgrades(answer: Upgrades) -> list[Part]:
+    """Money takes the place of the evidence in the first table, where there is a price."""
+    rows = answer.records
+    priced = next((row for row in rows if row.step_price is not None or row.worth_paying), None)
+    first = [
+        _step_cells(row, answer)
+        | {"Speed gain (95% range)": _gain(row)}
+        | (_money_cells(row, priced) if priced else {"Evidence": _evidence(row)})
+        for row in rows
     ]
-    write_cells(table, text={"To", "Step", "Evidence"})
-    is_marked = any(cells.get("Evidence", "").endswith(_ELSEWHERE) for cells in table)
-    legend = [f"{_ELSEWHERE} Measured on other workloads only."] * is_marked
-    write_notes(*legend, *answer.findings, *answer.notices)
+    second = [_step_cells(row, answer) | _more_cells(row, priced) for row in rows if row.gains]
+    has_more = priced or "layout" in answer.columns
+    title = "What each gain rests on"
+    return [Table(first, _TEXT), Table(second if has_more else [], _TEXT, title, topic="evidence")]
 
 
-def _name(row: Upgrade, answer: Upgrades) -> str:
+def _step_cells(row: Upgrade, answer: Upgrades) -> Cells:
     """Where the step leads: another accelerator, or the same with other traits."""
-    if row.to_accelerator != row.from_accelerator:
-        return row.to_accelerator
-    has_more = row.memory_gb and row.memory_gb != answer.present.memory_gb
-    return f"the same, {row.memory_gb:g} GB" if has_more else "the same"
+    name = row.to_accelerator
+    if name == row.from_accelerator:
+        has_more = row.memory_gb and row.memory_gb != answer.present.memory_gb
+        name = f"the same, {row.memory_gb:g} GB" if has_more else "the same"
+    return {"Upgrade to": name, "What changes": row.step.replace("more memory and", "memory,")}
 
 
-def _gain_cells(row: Upgrade) -> Cells:
-    return {
-        "Step": row.step.replace("more memory and", "memory,"),
-        "Gain": change(row.gain) or "unknown",
-        "95% interval": interval(row.gain_low, row.gain_high) if row.gains else "",
-    }
+def _gain(row: Upgrade) -> str:
+    if not row.gains:
+        return "unknown"
+    # Not as factors from tenfold on, or one range would have two units.
+    gain, low, high = (change(one) if one < 9 else f"{one:+,.0%}" for one in row.gains)
+    return f"{gain} ({low} to {high})"
 
 
 def _evidence(row: Upgrade) -> str:
     if row.compared_run_count:
-        return counted(row.compared_run_count, "own run")
-    if row.evidence not in _EVIDENCE:
-        return row.evidence or ""
-    mark = _ELSEWHERE * (not row.workload_comparison_count)
-    return f"{row.comparison_count:,} {_EVIDENCE[row.evidence]}{mark}"
+        return f"{counted(row.compared_run_count, 'run')} of yours"
+    if row.evidence not in _COMPARISONS:
+        return {"regression": "specifications"}.get(row.evidence or "", row.evidence or "")
+    comparisons = counted(row.comparison_count, f"{_COMPARISONS[row.evidence]} comparison")
+    return comparisons + ", other workloads" * (not row.workload_comparison_count)
 
 
-def _from_memory(row: Upgrade) -> str:
-    if row.fits_memory is None:
-        return ""
-    return (change(row.layout_gain) or "fits") if row.fits_memory else "does not fit"
-
-
-def _money_cells(row: Upgrade, *, is_rent: bool) -> Cells:
-    each = row.gain_per_money and row.gain_per_money * (1 if is_rent else 1000)
-    worth = row.worth_paying and rounded(row.worth_paying)
+def _money_cells(row: Upgrade, priced: Upgrade) -> Cells:
+    is_rent = priced.pay == RENT
+    unit = priced.currency
+    if is_rent:
+        unit = f"{unit}/hour" if unit else "per hour"
     return {
-        "Extra cost": _amount(row.step_price, is_rent=is_rent),
-        "Worth": _amount(worth, is_rent=is_rent),
-        "Gain per 1/h" if is_rent else "Gain per 1,000": change(each),
+        with_unit("Extra cost", unit): _amount(row.step_price, is_rent=is_rent),
+        with_unit("Worth up to", unit): _amount(rounded_worth(row), is_rent=is_rent),
+        "Pays": row.pays or "",
+    }
+
+
+def _more_cells(row: Upgrade, priced: Upgrade | None) -> Cells:
+    is_rent = bool(priced and priced.pay == RENT)
+    each = row.gain_per_money and row.gain_per_money * (1 if is_rent else 1000)
+    return {
+        "Evidence": _evidence(row),
+        "Gain per 1 more an hour" if is_rent else "Gain per 1,000 spent": change(each),
+        "Gain from memory": "does not fit" if row.fits_memory is False else change(row.layout_gain),
     }
 
 

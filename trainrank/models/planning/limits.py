@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trainrank.text import duration, figure, listed
+from trainrank.text import exact_duration, figure, listed
 
 _NAMES = ("deadline", "budget", "power", "facility power")
 
@@ -27,9 +27,9 @@ class Limits:
 
     def __str__(self) -> str:
         stated = [
-            self.minutes and duration(self.minutes),
+            self.minutes and exact_duration(self.minutes),
             self.cost and f"a budget of {figure(self.cost)}",
-            self.power_kw and f"{figure(self.power_kw)} kW",
+            self.power_kw and f"{figure(self.power_kw)} kW for the accelerators",
             self.facility_kw and f"{figure(self.facility_kw)} kW for the facility",
         ]
         return listed([text for text in stated if isinstance(text, str)])
