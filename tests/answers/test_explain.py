@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, table_of, text_of
+from tests.commands import answer, ask, details_of, screen_of
 from tests.inhouse import write
 from tests.releases.names import unpack_released_home
 from tests.rounds import small_round
+from trainrank.answers.explain_notes import disagreements, main_terms
 from trainrank.answers.regressions import Influence, Regression, Term
 from trainrank.answers.report_contents import ReportContents, TraitModels
 from trainrank.errors import UserError
@@ -54,15 +55,16 @@ def test_planted_effects_on_throughput_and_loss(home, source, publish):
     own = supported("toy", "--outcome", "loss", "--terms", f"memory_gb*tensor_cores,{ODD_NAME}")
     assert own[f"log({ODD_NAME})"] == pytest.approx(0.01, abs=0.003)
 
-    shown = ask("explain", "toy").stdout
-    assert shown.startswith("What goes with throughput on toy (in-house)")
-    assert "doubling tensor cores, +5" in text_of("explain", "toy")
-    assert max(map(len, shown.splitlines())) <= 80
+    shown = screen_of("explain", "toy")
+    assert shown.startswith("On your runs of toy, doubling memory is associated with 15% more")
+    assert "doubling tensor cores +5" in shown
+    assert "Variance" in details_of("explain", "toy")
 
-    public = ask("explain", "llama31_405b", "--outcome", "final_loss")
-    assert "stop on reaching a target" in public.stderr
-    assert "samples to target on llama31_405b" in public.stdout
-    assert "needs 5 chips; has 1" in " ".join(public.stdout.split())
+    public = "explain", "llama31_405b", "--outcome", "final_loss"
+    assert "stop on reaching a target" in ask(*public, "--format", "csv").stderr
+    assert "too little to tell what any trait does for samples to target" in screen_of(*public)
+    assert "needs 5 kinds of accelerator; has 1" in screen_of(*public)
+    assert "trainrank explain --source inhouse" in screen_of("explain")
 
     for options, message in {
         "--terms memory": "Did you mean .*memory_gb",
@@ -101,14 +103,14 @@ def test_it_says_what_is_compute_what_is_set_aside_and_what_to_run(home, source,
     assert link["effect_at_equal_compute"] == pytest.approx(0, abs=0.01)
     assert generation["effect_low"] < 0.03 < generation["effect_high"]
 
-    shown, details = (text_of("explain", *options, *more) for more in ([], ["--details"]))
+    shown, details = screen_of("explain", *options), details_of("explain", *options)
     assert "Not supported: doubling link bandwidth, which falls once compute is held equal" in shown
-    assert table_of("explain", *options)[1].startswith("  at equal compute")
-    assert ("1 too far off the fit" in shown, "r5-0" in shown) == (True, False)
+    assert "inconclusive at equal compute" in details
+    assert ("1 too far off the fit" in details, "r5-0" in shown) == (True, False)
     assert "Set aside: toy on rack, 8 × Z5, run r5-0. Its throughput is 4.0" in details
     assert "With nothing set aside: doubling link bandwidth" in details
 
-    assert "A warning below applies to PCIe generation." in shown
+    assert "Take care with PCIe generation. It is supported only without" in shown
 
     terms = trainrank.open(home.root).explain("toy", terms="link_gb_s").records
     page = str(coefficients_section(made(ReportContents, traits=[TraitModels([terms], [])])))
@@ -121,8 +123,8 @@ def test_it_says_what_is_compute_what_is_set_aside_and_what_to_run(home, source,
     artifact = artifacts(brief, [], is_new=False)["regression-summary"]
     assert "It is supported only without the outliers" in artifact
 
-    both = text_of("explain", "toy", "--terms", "pcie_generation,host_link_gb_s")
-    assert "host_link_gb_s is known for 0 of 48 rows" in both
+    both = screen_of("explain", "toy", "--terms", "pcie_generation,host_link_gb_s")
+    assert "host-link bandwidth cannot be told: known for 0 of 48 runs" in both
 
 
 def made(kind, **values):
@@ -145,6 +147,26 @@ def test_an_influential_result_is_named_only_in_detail_and_if_it_moves_an_effect
     ]
     (sentence,) = findings(0.101, details=True)
     assert sentence.startswith("No effect moves much")
+
+
+def test_a_trait_is_shown_once_and_its_opposite_signs_are_explained():
+    def model(name, *terms):
+        rows = [
+            made(Term, model_id=name, term=term, estimate=effect, effect=effect, verdict=verdict)
+            for term, effect, verdict in terms
+        ]
+        return made(Regression, terms=rows)
+
+    models = [
+        model("a", (LINK, -0.02, "inconclusive")),
+        model("b", (MEMORY, 0.1, "inconclusive"), (LINK, 0.18, "supported")),
+    ]
+    terms = main_terms(models)
+    assert [(term.term, term.effect) for term in terms] == [(LINK, 0.18), (MEMORY, 0.1)]
+    assert [text for _, text in disagreements(models, terms)] == [
+        "The models give link bandwidth opposite signs (+18% and −2.0%), because they hold"
+        " different traits equal, such as memory."
+    ]
 
 
 def test_an_earlier_versions_models_are_shown_as_unchecked(tmp_path):

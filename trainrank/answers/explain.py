@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers import explain_notes
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.options import Several, texts
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.regressions import (
@@ -13,13 +14,12 @@ from trainrank.answers.regressions import (
     Observation,
     Regression,
     Term,
-    compute_in_words,
-    effect_in_words,
 )
 from trainrank.answers.workloads import Workload, find_workload
 from trainrank.errors import UserError, near_matches
-from trainrank.models.regression.terms import COMPUTE, CUSTOM, OUTCOMES, term_label
-from trainrank.text import counted, listed
+from trainrank.models.regression.terms import OUTCOMES
+from trainrank.rows import field_names
+from trainrank.text import listed
 
 _SYNONYMS = {
     **dict.fromkeys(["samples_per_second", "tokens_per_second", "speed"], "throughput"),
@@ -30,6 +30,11 @@ _SYNONYMS = {
 _NO_LOSS = (
     "Final loss is not modelled here: these runs stop on reaching a target quality, so their last"
     " loss only shows by how much they overshot it. Samples to target tells how well they converge."
+)
+_STATISTICS = (
+    "Each p-value is corrected for its model's number of tests. With a variance inflation above 5,"
+    " a term is hard to tell from the others. A share is of what hardware explains. Accelerators"
+    " compared directly, at equal workload, count and round or settings, are the better evidence."
 )
 _UNCHECKED = (
     "An earlier version fitted these models, and did not check them for outliers or at equal"
@@ -43,8 +48,8 @@ class Explanation(TypedAnswer[Term]):
 
     regressions: list[Regression]
     pairs: list[MatchedPair]
-    # Whether the findings name the outliers and the influential observations.
-    details: bool
+    # Each term once, from the model that is the best evidence on it.
+    main_terms: list[Term]
 
 
 @question
@@ -65,6 +70,7 @@ def explain(
         models = _of_only_workload(data) or models
     chosen = _available(data, models, asked)
     models = [model for model in models if model.outcome == chosen]
+    steps = _next_steps(data, models[0], name)
     if typed := texts(terms):
         # Here, because fitting takes pandas and statsmodels.
         from trainrank.answers.own_terms import fit_own_terms
@@ -74,13 +80,17 @@ def explain(
     if models[0].outlier_count is None:
         data.warnings.append(_UNCHECKED)
     models, ids = _completed(data, models), [model.model_id for model in models]
+    main_terms = explain_notes.main_terms(models)
     return Explanation(
-        summary=" ".join(_summary(models)),
+        summary=explain_notes.summary(models[0], main_terms),
         records=[term for model in models for term in model.terms],
-        findings=[f"{m.title}. {text}" for m in models for text in m.findings(details=details)],
+        columns=field_names(Term),
+        findings=list(explain_notes.findings(models, main_terms)),
+        diagnostics=list(_diagnostics(models, main_terms, details=details)),
+        next_steps=steps,
+        main_terms=main_terms,
         notices=data.notices if models[0].source == "mlperf" else (),
         regressions=models,
-        details=details,
         pairs=sorted(
             data.table(MatchedPair, "matched_pairs", model_id=ids), key=lambda p: -p.matches
         ),
@@ -106,8 +116,6 @@ def _of_source(
     source = typed.lower().replace("-", "") if typed else [*having, *sources][0]
     if source not in sources:
         raise UserError(f'There is no source "{typed}" here. {near_matches(source, sources)}')
-    if not typed and len(sources) > 1 and source == "mlperf":
-        data.warnings.append("For the models of your own runs, add --source inhouse.")
     return [model for model in models if model.source == source]
 
 
@@ -151,31 +159,26 @@ def _completed(data: Reader, models: list[Regression]) -> list[Regression]:
     ]
 
 
-def _summary(models: list[Regression]) -> Iterator[str]:
-    first = models[0]
-    origin = "MLPerf" if first.source == "mlperf" else "in-house"
-    scope = f"all {origin} workloads" if first.is_pooled else f"{first.workload} ({origin})"
-    equal = "workload and scale" if first.is_pooled else "scale"
-    yield f"What goes with {first.outcome_name} on {scope}, at equal {equal}?"
-    terms = [t for model in sorted(models, key=lambda m: m.r_squared or 0) for t in model.terms]
-    if supported := {term.term: term for term in terms if term.verdict == "supported"}:
-        yield f"Supported: {'; '.join(map(effect_in_words, supported.values()))}."
-        if doubted := [term_label(name) for name, term in supported.items() if term.warning]:
-            yield f"A warning below applies to {listed(doubted)}."
-    elif any(term.estimate is not None for term in terms):
-        yield "No single term is supported, which does not show that none matters."
+def _diagnostics(models: list[Regression], terms: list[Term], *, details: bool) -> Iterator[str]:
+    opposed = explain_notes.disagreements(models, terms)
+    yield from (text for term, text in opposed if not term.is_supported)
+    for model in models:
+        yield from (f"{model.title}. {text}" for text in model.findings(details=details))
+    if any(term.estimate is not None for term in terms):
+        yield _STATISTICS
+
+
+def _next_steps(data: Reader, first: Regression, name: str | None) -> list[NextStep]:
+    sources = {model.source for model in data.rows(Regression, "regressions", workload=name)}
+    named = [name] if name else []
+    if first.is_pooled:
+        workloads = data.rows(Workload, "workloads")
+        is_own = first.source == "inhouse"
+        fitting = [w.workload for w in workloads if (w.inhouse_count if is_own else w.is_benchmark)]
+        own = ("--source", "inhouse") * (is_own and len(sources) > 1)
+        steps = [next_step("To look at one workload", "explain", w, *own) for w in fitting[:1]]
     else:
-        yield "These rows cannot tell what any term is worth; the reasons are below."
-    yield from compute_in_words([term for term in terms if term.term not in supported])
-    if first.specification == CUSTOM and any(term.may_be_compute for term in terms):
-        yield f"To judge every term at equal compute, add {COMPUTE} to them."
-    for joint in (joint for joint in first.joint_effects if joint.verdict == "supported"):
-        yield f"Traits that rise together are surer as one: {effect_in_words(joint)}."
-    for model in (model for model in models if model.specification == "as_asked"):
-        verdicts = {term.verdict for term in model.terms if term.evidence_unit == "chip"}
-        if "inconclusive" in verdicts and "supported" not in verdicts:
-            yield (
-                "What memory, link bandwidth and tensor cores are each worth cannot be told from"
-                f" {counted(model.chips, 'accelerator')};"
-                " in their model they also stand in for compute."
-            )
+        steps = [next_step("To rank its hardware", "rank", first.workload)]
+    if first.source == "mlperf" and "inhouse" in sources:
+        steps.append(next_step("To use your own runs", "explain", *named, "--source", "inhouse"))
+    return steps

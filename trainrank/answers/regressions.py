@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from trainrank.answers.column_names import in_words
 from trainrank.models.regression.terms import ALPHA, OUTCOMES, short_change, term_label
 from trainrank.rows import grouped
+from trainrank.submitters import proper_name
 from trainrank.text import change, configuration, counted, figure, interval, joined, listed
 
 _TITLES = {
@@ -12,6 +14,7 @@ _TITLES = {
     "as_asked": "Memory, link and tensor cores",
     "custom": "Your terms",
 }
+_SUBJECTS = {"link_is_bridge": "linking GPUs by a bridge", "years": "a result one year newer"}
 _MOST_OUTLIERS = 20
 _LEAST_MOVE = 0.005
 
@@ -35,6 +38,14 @@ class RegressionKey:
     @property
     def outcome_name(self) -> str:
         return OUTCOMES[self.outcome]
+
+    @property
+    def row_noun(self) -> str:
+        return "result" if self.source == "mlperf" else "run"
+
+    @property
+    def kinds(self) -> str:
+        return f"{counted(self.chips, 'kind')} of accelerator"
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,23 @@ class Term(RegressionKey):
     @property
     def label(self) -> str:
         return short_change(self.change or self.term)
+
+    @property
+    def name(self) -> str:
+        return _in_words(self.term)
+
+    @property
+    def subject(self) -> str:
+        """The change that its effect is of, as the subject of a sentence."""
+        return _SUBJECTS.get(self.term) or (self.change or self.name).removeprefix("with ")
+
+    @property
+    def is_supported(self) -> bool:
+        return self.verdict == "supported"
+
+    @property
+    def is_interaction(self) -> bool:
+        return ":" in self.term
 
     @property
     def may_be_compute(self) -> bool:
@@ -125,7 +153,7 @@ class Observation:
     def description(self) -> str:
         hardware = configuration(self.accelerator_count, self.accelerator)
         origin = f"round {self.round}" if self.round else f"run {self.observation}"
-        system = " ".join(filter(None, [self.submitter, self.system]))
+        system = " ".join(filter(None, [proper_name(self.submitter), self.system]))
         return f"{self.workload} on {joined(system, hardware, origin)}"
 
 
@@ -174,15 +202,14 @@ class Regression(RegressionKey):
 
     @property
     def heading(self) -> str:
-        rows = counted(self.observations, "result" if self.source == "mlperf" else "run")
-        return f"{self.title}: {rows} on {counted(self.chips, 'accelerator')}"
+        return f"{self.title}: {counted(self.observations, self.row_noun)} on {self.kinds}"
 
     def findings(self, *, details: bool = False) -> Iterator[str]:
         unidentified = (term for term in self.terms if term.verdict == "not_identified")
         for reason, alike in grouped(unidentified, lambda term: term.reason).items():
-            yield f"Not identified: {listed([term.term for term in alike])} ({reason})."
+            yield f"Cannot be told: {listed([term.name for term in alike])} ({reason})."
         yield from inseparable_in_words(self.terms)
-        if by_run := [t.term for t in self.terms if t.evidence_unit == "run" and t.in_words]:
+        if by_run := [t.name for t in self.terms if t.evidence_unit == "run" and t.in_words]:
             yield f"Varied on one accelerator, so each run counts as evidence: {listed(by_run)}."
         for joint in self.joint_effects:
             if joint.effect is not None:
@@ -233,6 +260,10 @@ class Regression(RegressionKey):
         yield from (f"Influential: {r.description}. Without it, {m}." for r, m in moves if m)
         if moves and not any(move for _, move in moves):
             yield "No effect moves much if one of the most influential rows is left out."
+
+
+def _in_words(term: str) -> str:
+    return " with ".join(in_words(term_label(part)) for part in term.split(":"))
 
 
 def inseparable_in_words(terms: Sequence[Term]) -> Iterator[str]:
