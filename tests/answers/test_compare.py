@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of, screen_of
 from tests.inhouse import write
 from tests.rounds import Round
 from trainrank.errors import UserError
@@ -41,12 +41,14 @@ def test_compare(home, rounds, publish):
     assert row["differences"] == [
         {"setting": "hypervisor", "value": "Xen", "reference_value": "KVM"}
     ]
-    assert "b again, with only hypervisor set to KVM" in text_of("compare", "a", "b")
-    assert "They are equal" in text_of("compare", "a", "c")
+    assert "b again, with only hypervisor set to KVM" in screen_of("compare", "a", "b")
+    assert "They are equal" in screen_of("compare", "a", "c")
 
     (row,) = answer("compare", "laggard")
     assert (row["place"], row["peer_count"], row["gap"]) == (3, 2, pytest.approx(0.98, abs=0.01))
-    assert "cannot be told apart: framework and framework_version" in text_of("compare", "laggard")
+    assert "cannot be told apart: framework and framework version" in screen_of(
+        "compare", "laggard"
+    )
     assert [
         (g["kind"], g["system"], round(g["gap"], 2))
         for g in answer("compare", "--workload", BENCHMARK)
@@ -63,8 +65,12 @@ def test_compare(home, rounds, publish):
     }.items():
         with pytest.raises(UserError, match=message):
             ask("compare", *command.split())
-    for names in ([], ["laggard"], ["b"], ["h4", "h16"]):
-        assert max(map(len, ask("compare", *names).stdout.splitlines())) <= 80
+    for names in (["b"], ["h4", "h16"]):
+        screen_of("compare", *names)
+    assert "slower than others on the same workload" in screen_of("compare")
+    assert "per billion tokens" in details_of("compare", "--workload", "mine")
+    assert "Minutes to train" in details_of("compare", "laggard")
+    assert "Proposed run 2: repeat Acme laggard" in details_of("compare", "laggard")
 
 
 def test_a_mix_of_settings_is_no_noise_and_a_gap_may_have_no_suspect(home, publish):
@@ -85,4 +91,6 @@ def test_a_mix_of_settings_is_no_noise_and_a_gap_may_have_no_suspect(home, publi
     publish()
     (row,) = answer("compare", "a", "b")
     assert 0.17 < row["gap_low"] < 0.2 < row["gap_high"] < 0.23
-    assert "No recorded setting accounts for it" in text_of("compare", "slow", "fast")
+    assert "No recorded setting accounts for it" in screen_of("compare", "slow", "fast")
+    result_id = answer("rank", "w")[0]["result_id"]
+    assert "Minutes per billion tokens" in details_of("compare", result_id)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.commands import answer, ask
+from tests.commands import answer, ask, screen_of
 from tests.inhouse import FAULTS, write
 from tests.modelled import Derived
 from tests.rounds import small_round
@@ -34,7 +34,7 @@ def test_it_is_shown_and_ranks_only_once_confirmed(home, publish, tmp_path):
     assert "8 times faster than any of 3 other runs" in answer("add", odd)[0]["implausible"]
     publish()
     assert [row["accelerator_count"] for row in answer("rank", "w")] == [8]
-    assert "inbox/odd.csv, line 2: per accelerator" in ask("rank", "w").stderr
+    assert "inbox/odd.csv, line 2: per accelerator" in screen_of("rank", "w")
     assert answer("query", "select is_scored, result_id from runs where run_id = 'odd'") == [
         {"is_scored": False, "result_id": None}
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests import hosts as made
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of, screen_of
 from tests.inhouse import write
 from trainrank.errors import UserError
 
@@ -41,6 +41,8 @@ def test_planted_causes_are_confirmed_by_the_proposed_runs(home, publish):
         )
         assert (row["suspects"][0]["setting"], len(row["next_runs"])) == ("acs", 3)
         assert {suspect["verdict"] for suspect in row["suspects"]} == {"open"}
+        screen = screen_of("compare", f"{case}-fast", f"{case}-slow")
+        assert ("The likeliest is acs" in screen) == (case != "virtual")
         for number, changes in enumerate(proposed(row)):
             assert "hypervisor" not in changes
             record(case, number, slow[case] | changes, "south")
@@ -57,7 +59,8 @@ def test_planted_causes_are_confirmed_by_the_proposed_runs(home, publish):
             assert first["effect_low"] < 0.2 < first["effect_high"]
             assert {suspect["verdict"] for suspect in others} == {"cleared"}
             assert bool(first["finding"]) == (case == "acs")
-    assert "setpci" in text_of("compare", "acs-slow", "acs-fast")
+    assert "the command that changes acs" in screen_of("compare", "acs-slow", "acs-fast")
+    assert "setpci" in details_of("compare", "acs-slow", "acs-fast")
 
 
 TABLE = """run,model,gpu,cuda,fused_kernels,cable,notes,tokens/s
@@ -83,6 +86,7 @@ def test_tables_hosts_and_cpu_runs(home, publish, tmp_path):
         ("cable", "unknown", "copper"),
     ]
     assert proposed(row) == [{"fused_kernels": "on"}, {"cuda_version": "12.8"}]
+    assert "repeat run old with fused_kernels set to on; then" in screen_of("compare", "old", "new")
 
     (row,) = answer("compare", "sound", "braked")
     assert "power brake" in row["suspects"][0]["finding"]
@@ -95,4 +99,6 @@ def test_tables_hosts_and_cpu_runs(home, publish, tmp_path):
     more = "try1,w,8xH100,12.4,on,,a,1195\ntry2,w,8xH100,12.8,off,,b,1004\n"
     write(home.inbox / "runs.csv", TABLE + more)
     publish()
-    assert "Your runs confirm fused_kernels: off, against on" in text_of("compare", "old", "new")
+    assert "confirm that fused_kernels matters: off, against on" in screen_of(
+        "compare", "old", "new"
+    )

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from math import log1p
 
 from trainrank.answers import compare_notes
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.compare_notes import CLOCK, Difference, MeasuredGap, Throttling
+from trainrank.answers.largest_gaps import LargestGaps, largest_gaps
 from trainrank.answers.own_runs import OwnRuns, read_own_runs
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.sides import Side, describe, find_side
 from trainrank.answers.suspects import Inquiry, inquire
-from trainrank.answers.workloads import find_workload
+from trainrank.answers.workloads import Workload, find_workload
 from trainrank.errors import UserError
 from trainrank.models.diagnosis.gaps import (
     Result,
@@ -23,36 +24,9 @@ from trainrank.models.diagnosis.gaps import (
 from trainrank.models.diagnosis.run_settings import PLACES, Contrast, contrasts
 from trainrank.rounds import round_number
 from trainrank.rows import field_names
-from trainrank.text import configuration, counted, listed
+from trainrank.text import configuration, listed
 
 _THROTTLED_SHARE, _CLOCKS_APART = 0.05, 1.05
-
-
-@dataclass(frozen=True)
-class StackGap:
-    """A result that trails its peers, or that gained on its submitter's previous round."""
-
-    kind: str
-    workload: str
-    accelerator: str
-    accelerator_count: int
-    result_id: str
-    round: str | None
-    submitter: str | None
-    system: str | None
-    provider: str | None
-    job_minutes: float
-    reference_result_id: str
-    reference_round: str | None
-    reference_job_minutes: float
-    peer_count: int
-    gap: float
-    gap_low: float | None
-    gap_high: float | None
-    exceeds_noise: bool | None
-    throughput_gap: float | None
-    convergence_gap: float | None
-    differences: str | None
 
 
 @dataclass(frozen=True)
@@ -64,10 +38,8 @@ class Peer:
     name: str
     job_minutes: float
     is_subject: bool
-
-
-class LargestGaps(TypedAnswer[StackGap]):
-    """The answer of `compare` when nothing is named: the largest gaps on equal hardware."""
+    # The name, with the submitter as people write it.
+    title: str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -79,6 +51,8 @@ class Comparison(TypedAnswer[MeasuredGap]):
 
     sides: tuple[Side, Side]
     peers: list[Peer]
+    # What the peers' minutes are for, as in "per billion tokens".
+    per_job: str
 
 
 @dataclass(frozen=True)
@@ -99,38 +73,45 @@ def compare(
     """Compares a result, run, system or provider with another, or else with its peers."""
     name = find_workload(data, workload).workload if workload else None
     if first is None and second is None:
-        return _largest_gaps(data, name)
+        return largest_gaps(data, name)
     data.define_view("timed_results")
     one, *named = (find_side(data, typed, name) for typed in (first, second) if typed is not None)
     like = _on_like_hardware(data, one.results)
     other = named[0] if named else _peers(one, like)
-    row, findings = _measure(data, one, other, like)
+    row, findings, diagnostics = _measure(data, one, other, like)
     peers = [] if named or one.is_provider else _standing(one, other)
     for own in (peer for peer in peers if peer.is_subject):
         row = replace(row, place=own.place, peer_count=len(peers) - 1)
     is_public = any(result.source == "mlperf" for result in one.results + other.results)
+    (subject_workload,) = data.table(Workload, "workloads", workload=one.results[0].workload)
     return Comparison(
-        summary=" ".join(compare_notes.summary(row)),
+        summary=" ".join(compare_notes.summary(_for_people(row, one, other))),
         records=[row],
         columns=[n for n in field_names(row) if peers or n not in ("place", "peer_count")],
         findings=findings,
+        diagnostics=diagnostics,
+        next_steps=_next_steps([n for n in (first, second) if n is not None], one, other, peers),
         notices=data.notices if is_public else (),
         sides=(one, other),
         peers=peers,
+        per_job=subject_workload.per_job,
     )
 
 
-def _largest_gaps(data: Reader, workload: str | None) -> LargestGaps:
-    rows = data.rows(StackGap, "largest_gaps", workload=workload)
-    slow = sum(row.kind == "underperformer" for row in rows)
-    summary = (
-        f"On equal hardware, {counted(slow, 'result')} fell behind the median peer, and"
-        f" {len(rows) - slow:,} can be set against the submitter's previous round."
-    )
-    notices = data.notices if rows else ()
-    return LargestGaps(
-        summary=summary, records=rows, columns=field_names(StackGap), notices=notices
-    )
+def _next_steps(typed: list[str], one: Side, other: Side, peers: list[Peer]) -> list[NextStep]:
+    shared = [ours[0] for ours, _ in paired(one.results, other.results)] or one.results
+    first = shared[0]
+    if len({row.workload for row in shared}) > 1:
+        return [
+            next_step("To compare on one workload", "compare", *typed, "--workload", first.workload)
+        ]
+    steps = []
+    if len(peers) > 2 and not peers[0].is_subject:
+        ids = first.run_id or first.result_id, peers[0].result_id
+        steps.append(next_step("To compare it with the fastest", "compare", *ids))
+    division = ("--division", "all") * (first.settings.get("division") == "open")
+    ranking = ("rank", first.workload, "--by", "time", "--all", *division)
+    return steps or [next_step("To see where they rank", *ranking)]
 
 
 def _on_like_hardware(data: Reader, results: list[Result]) -> list[Result]:
@@ -155,7 +136,10 @@ def _peers(side: Side, like: list[Result]) -> Side:
 def _standing(one: Side, other: Side) -> list[Peer]:
     (own,) = one.results
     ordered = enumerate(sorted([own, *other.results], key=lambda r: r.job_minutes), start=1)
-    return [Peer(n, r.result_id, describe(r), r.job_minutes, r is own) for n, r in ordered]
+    return [
+        Peer(n, r.result_id, describe(r), r.job_minutes, r is own, Side(describe(r), [r]).title)
+        for n, r in ordered
+    ]
 
 
 def _same_rounds(ours: list[Result], theirs: list[Result]) -> tuple[list[Result], list[Result]]:
@@ -180,7 +164,8 @@ def _of_last(results: list[Result], rounds: set[str | None]) -> list[Result]:
 
 def _measure(
     data: Reader, one: Side, other: Side, like: list[Result]
-) -> tuple[MeasuredGap, list[str]]:
+) -> tuple[MeasuredGap, list[str], list[str]]:
+    """The gap, its findings and its diagnostics."""
     if [(r.result_id, r.run_id) for r in one.results] == [
         (r.result_id, r.run_id) for r in other.results
     ]:
@@ -216,8 +201,14 @@ def _measure(
         suspects=inquiry.suspects if is_telling else [],
         next_runs=inquiry.next_runs if is_telling else [],
     )
-    causes = compare_notes.causes(row, inquiry, throttling) if is_telling else ()
-    return row, [*compare_notes.cautions(row), *causes]
+    told = _for_people(row, one, other)
+    causes = compare_notes.causes(told, inquiry, throttling) if is_telling else ()
+    findings = [compare_notes.evidence(told), *causes, *compare_notes.cautions(told)]
+    return row, findings, list(compare_notes.diagnostics(told))
+
+
+def _for_people(row: MeasuredGap, one: Side, other: Side) -> MeasuredGap:
+    return replace(row, subject=one.title, reference=other.title)
 
 
 def _differing(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from trainrank.answers.reader import Reader
 from trainrank.errors import UserError, near_matches
 from trainrank.models.diagnosis.gaps import Result
+from trainrank.submitters import proper_name
 from trainrank.text import configuration, counted
 
 _MOST_LISTED = 8
@@ -17,6 +18,14 @@ class Side:
     name: str
     results: list[Result]
     is_provider: bool = False
+
+    @property
+    def title(self) -> str:
+        """The name for people, in which a submitter's folder gives way to its proper name."""
+        first = self.results[0]
+        if first.source == "mlperf" and first.submitter and self.name.startswith(first.submitter):
+            return proper_name(first.submitter) + self.name.removeprefix(first.submitter)
+        return self.name
 
 
 @dataclass(frozen=True)
