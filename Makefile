@@ -9,7 +9,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 
 TORCH := .venv/torch
 
-.PHONY: run test quick lint torch bundle dictionary promises constraints benchmarks
+.PHONY: run test quick lint torch bundle docs promises constraints benchmarks
 
 run: .venv/.run
 	@$(BIN)/trainrank run $(ARGS)
@@ -34,8 +34,10 @@ torch: $(TORCH)/.done
 bundle: .venv/.run
 	$(BIN)/python -m trainrank.sources.mlperf.build_bundle "$(SOURCE)"
 
-dictionary: .venv/.run
-	$(BIN)/python -m trainrank.warehouse.dictionary > docs/data-dictionary.md
+# Writes the generated reference pages, and then the output of every example in the manual.
+docs: .venv/.dev
+	$(BIN)/python -m tests.manual.generated
+	REWRITE_MANUAL=1 OMP_NUM_THREADS=1 $(BIN)/pytest --quiet tests/system/test_manual.py
 
 promises: .venv/.dev
 	$(BIN)/python -m tests.releases.names

@@ -1,4 +1,4 @@
-# For a team's own Prefect server and work pool: see docs/operations.md.
+# For a team's own Prefect server and work pool: see docs/reference/pipeline.md.
 # The workers' environment sets TRAINRANK_HOME.
 name: trainrank
 

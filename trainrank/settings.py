@@ -26,12 +26,40 @@ SERVER_START_LIMIT_S = 180
 class ModelSettings(BaseModel):
     """The settings that shape the published tables. Only a change of these makes a publication."""
 
-    doubling_efficiency: float = Field(default=0.9, ge=0.5, le=1)
-    knee_efficiency: float = Field(default=0.7, gt=0, le=1)
-    clusters: Annotated[int, Field(ge=1, le=20)] | Literal["auto"] = 5
-    regression_terms: Annotated[tuple[str, ...], NoDecode] = ()
-    left_out_publishers: Annotated[tuple[str, ...], NoDecode] = ()
-    exchange_rates: Annotated[tuple[str, ...], NoDecode] = ()
+    doubling_efficiency: float = Field(
+        default=0.9,
+        ge=0.5,
+        le=1,
+        description="The efficiency, from 0.5 to 1, that twice the accelerators must keep in "
+        "order to rank higher in `rank --by balanced`.",
+    )
+    knee_efficiency: float = Field(
+        default=0.7,
+        gt=0,
+        le=1,
+        description="The efficiency below which `scaling` says that more accelerators have "
+        "stopped paying.",
+    )
+    clusters: Annotated[int, Field(ge=1, le=20)] | Literal["auto"] = Field(
+        default=5,
+        description="How many groups `clusters` forms for each workload: 1 to 20, or `auto` to "
+        "choose the number by the silhouette score.",
+    )
+    regression_terms: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        description="Terms of your own that every run fits, as `explain --terms` would, such as "
+        '`["peak_tflops*tdp_w", "round"]`.',
+    )
+    left_out_publishers: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        description="Repositories whose published runs and latency curves the forecasts do not "
+        'use, such as `["mosaicml/*"]`.',
+    )
+    exchange_rates: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        description='Rates that bring all prices into one currency, such as `["1 EUR = 1.08 '
+        'USD"]`.',
+    )
 
     @field_validator("left_out_publishers", "exchange_rates", mode="before")
     @classmethod
@@ -64,17 +92,59 @@ class Settings(ModelSettings, BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
-    mlperf_source: str = Field(default="https://github.com/mlcommons", min_length=1)
-    price_catalog: str = Field(default=_SKYPILOT_CATALOG, min_length=1)
-    connections: dict[ConnectionName, Connection] = {}
-    bundled: bool = True
-    keep_publications: int = Field(default=14, ge=1)
-    source_timeout_s: float = Field(default=5, gt=0, le=600)
-    pull_timeout_s: float = Field(default=900, gt=0, le=86400)
-    dask_address: str = ""
-    cron: str = "0 2 * * *"
-    timezone: str = "UTC"
-    port: int = Field(default=4200, ge=1, le=65535)
+    mlperf_source: str = Field(
+        default="https://github.com/mlcommons",
+        min_length=1,
+        description="The URL prefix or folder that holds `training_results_vX.Y` and "
+        "`inference_results_vX.Y`.",
+    )
+    price_catalog: str = Field(
+        default=_SKYPILOT_CATALOG,
+        min_length=1,
+        description="The URL prefix or folder that holds each cloud's price list as "
+        "`CLOUD/vms.csv`.",
+    )
+    connections: dict[ConnectionName, Connection] = Field(
+        default={},
+        description="The sources that every run pulls from. `trainrank connect` writes them, as "
+        "tables `[connections.NAME]` with the keys `kind`, `where`, `set`, `map` and "
+        "`secret`.",
+    )
+    bundled: bool = Field(
+        default=True,
+        description="Whether to use the MLPerf rounds that come with the package.",
+    )
+    keep_publications: int = Field(
+        default=14,
+        ge=1,
+        description="How many publications to keep. Older ones are deleted; to keep one for good,"
+        " rename its folder.",
+    )
+    source_timeout_s: float = Field(
+        default=5,
+        gt=0,
+        le=600,
+        description="Seconds to wait for a git server or a price list's server to answer. The "
+        "download of a round may be silent for four times as long (at least 8 "
+        "seconds), and may take 30 minutes in all. A server's keepalives do not count"
+        " as silence.",
+    )
+    pull_timeout_s: float = Field(
+        default=900,
+        gt=0,
+        le=86400,
+        description="Seconds that the pull of one connection may take.",
+    )
+    dask_address: str = Field(
+        default="",
+        description="The address of a Dask scheduler whose workers read the rounds.",
+    )
+    cron: str = Field(
+        default="0 2 * * *",
+        description="The schedule of the nightly run. It is read when `serve` starts.",
+    )
+    timezone: str = Field(default="UTC", description="The time zone of that schedule.")
+    port: int = Field(default=4200, ge=1, le=65535, description="The port that `serve` listens on.")
 
     def connections_of(self, *kinds: str) -> dict[str, Connection]:
         return {name: one for name, one in sorted(self.connections.items()) if one.kind in kinds}

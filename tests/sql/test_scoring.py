@@ -1,4 +1,4 @@
-"""From runs to results: the rules of docs/methods.md."""
+"""From runs to results: the rules of docs/methods/scoring.md."""
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st

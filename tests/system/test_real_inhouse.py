@@ -1,4 +1,4 @@
-"""Files that real teams published, with the options that docs/inhouse.md shows."""
+"""Files that real teams published, with the options that docs/reference/files.md shows."""
 
 from pathlib import Path
 

@@ -46,7 +46,7 @@ def test_a_released_home_survives_the_loss_of_its_store(pipeline, home, monkeypa
 def test_the_gate_stops_runs_from_vanishing_and_the_manuals_backup_brings_them_back(
     pipeline, home, source, tmp_path
 ):
-    manual = (PROJECT / "docs/operations.md").read_text()
+    manual = (PROJECT / "docs/operate.md").read_text()
     back_up, restore = (line for line in manual.splitlines() if "home.tar.gz" in line)
     small_round(source)
     write(home.inbox / "a.csv", RUNS)

@@ -4,12 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandera.errors import SchemaErrors
 
-from tests.processes import PROJECT
 from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.marts import UNKNOWN_NAMES
 from trainrank.schemas.mlperf import MLPERF_RUNS
 from trainrank.validation import conform, screen
-from trainrank.warehouse.dictionary import data_dictionary
 
 GOOD_RUN = {"round": "5.1", "status": "success", "start_ms": 0, "stop_ms": 5}
 ANYTHING = (
@@ -45,8 +43,3 @@ def test_a_fault_in_a_computed_table_raises(names):
         conform(
             UNKNOWN_NAMES, pd.DataFrame({"kind": "benchmark", "name": names, "result_count": 1})
         )
-
-
-def test_the_data_dictionary_is_up_to_date():
-    """If this fails, run `make dictionary`."""
-    assert (PROJECT / "docs/data-dictionary.md").read_text() == data_dictionary()

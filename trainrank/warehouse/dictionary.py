@@ -1,4 +1,4 @@
-"""Prints docs/data-dictionary.md: python -m trainrank.warehouse.dictionary."""
+"""The text of docs/reference/tables.md: every published table and column, from the schemas."""
 
 from pandera.pandas import DataFrameSchema
 
@@ -7,10 +7,11 @@ from trainrank.schemas.columns import kind_of, unit_of
 from trainrank.sources.declaration import registered_sources
 from trainrank.warehouse.build import published_schemas
 
-_OPENING = """# Data dictionary
+_OPENING = """# Tables
 
-Each table is an Arrow IPC file, `latest/<table>.arrow`, and a table in `latest/trainrank.duckdb`.
-Unknown is null, never zero. `make dictionary` writes this page from `schemas/`.
+This page lists every table that a run publishes. Each is an Arrow IPC file, `latest/<table>.arrow`,
+and a table in `latest/trainrank.duckdb`; [the SQL page](sql.md) shows how to query them. A value
+that is unknown is null, never zero. `make docs` writes this page from `schemas/`.
 """
 
 
@@ -27,7 +28,3 @@ def _section(schema: DataFrameSchema) -> str:
         for name, column in schema.columns.items()
     ]
     return "\n".join(lines) + "\n"
-
-
-if __name__ == "__main__":
-    print(data_dictionary(), end="")

@@ -1,1 +1,1 @@
-"""What a job costs at a team's prices, and what owning costs. docs/costs.md has the rules."""
+"""What a job costs at a team's prices, and what owning costs. See docs/methods/costs.md."""

@@ -1,4 +1,4 @@
-"""The time that a job loses to failures, restarts and checkpoints. docs/costs.md has sources."""
+"""The time that a job loses to failures, restarts and checkpoints. See docs/methods/costs.md."""
 
 from dataclasses import dataclass, replace
 from math import ceil, exp, expm1, hypot, inf, log, sqrt

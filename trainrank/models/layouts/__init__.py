@@ -1,1 +1,1 @@
-"""What each choice of parallel layout is worth. docs/power-and-layouts.md has the method."""
+"""What each choice of parallel layout is worth. See docs/methods/power-and-layouts.md."""

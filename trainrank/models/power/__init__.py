@@ -1,1 +1,1 @@
-"""What power caps and cooling cost and save. docs/power-and-layouts.md has the method."""
+"""What power caps and cooling cost and save. docs/methods/power-and-layouts.md has the method."""

@@ -1,1 +1,1 @@
-"""Predicts time to train on any accelerator and count. docs/prediction.md has the method."""
+"""Predicts time to train on any accelerator and count. See docs/methods/prediction.md."""

@@ -1,1 +1,1 @@
-"""Which configurations are best for a workload. docs/ranking.md has the method."""
+"""Which configurations are best for a workload. docs/methods/ranking.md has the method."""

@@ -1,1 +1,1 @@
-"""What each hardware trait is associated with. docs/regression.md has the method."""
+"""What each hardware trait is associated with. docs/methods/regression.md has the method."""

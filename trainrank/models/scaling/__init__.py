@@ -1,1 +1,1 @@
-"""How speed grows with the accelerator count. docs/scaling.md has the method."""
+"""How speed grows with the accelerator count. docs/methods/scaling.md has the method."""
