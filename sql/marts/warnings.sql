@@ -133,8 +133,8 @@ union all
 select
     workload,
     format(
-        'Left out as implausible: {:,} of its runs, such as {}: {}. If a file is right, add it'
-        || ' again with --set confirmed=true.',
+        'Left out as implausible: {:,} of its runs, such as {}: {}. If they are right,'
+        || ' repeat the add or connect that brought them, with --set confirmed=true.',
         count(*),
         min(place_of(file, line)),
         arg_min(implausible, place_of(file, line))

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trainrank.answers.answer import Answer
+from trainrank.answers.answer import Answer, NextStep, next_step
 from trainrank.answers.gpus import GpuSummary
 from trainrank.answers.open_home import OpenHome
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str]
 # As a mapping, or as texts such as "accelerator=H100".
 Pairs = Mapping[str, object] | Sequence[str] | str | None
+
+_MOST_FILES_IN_A_STEP = 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,44 @@ class CheckedTable:
     kept_as_other: Sequence[str] = ()
     not_stored: Sequence[str] = ()
     gpus: Sequence[GpuSummary] = ()
+
+
+@dataclass(frozen=True)
+class CheckedSpeed:
+    """The checked runs of one workload, hardware and outcome, with the range of their speeds."""
+
+    workload: str
+    accelerator: str | None
+    accelerator_count: int | None
+    outcome: str
+    run_count: int
+    lowest: float | None
+    highest: float | None
+    unit: str
+
+
+@dataclass(frozen=True)
+class CheckedHost:
+    """A host that the checked files describe."""
+
+    host: str
+    file: str
+    accelerator: str | None
+
+
+@dataclass(frozen=True)
+class CheckedJob:
+    """A job of the scheduler that was tried."""
+
+    job_id: str
+    state: str
+    started_at: datetime | None
+    ended_at: datetime | None
+    minutes: float | None
+    node_count: int | None
+    hosts: str | None
+    accelerator: str | None
+    accelerator_count: int | None
 
 
 @dataclass(frozen=True)
@@ -123,8 +163,15 @@ class Checked(Answer):
     cells: Callable[[], Iterable[Sequence[object]]]
     # Whether each file gave some run, GPU or price.
     is_usable: bool = True
-    # The warnings, with what is wrong in many places said once.
+    # The warnings in two parts, with what is wrong in many places said once.
+    brief_problems: Sequence[str] = ()
     brief_warnings: Sequence[str] = ()
+    # Where the files were put.
+    filed: Sequence[str] = ()
+    has_host_faults: bool = False
+    speeds: Sequence[CheckedSpeed] = ()
+    hosts: Sequence[CheckedHost] = ()
+    jobs: Sequence[CheckedJob] = ()
     tables: Sequence[CheckedTable] = ()
     workloads: Sequence[CheckedWorkload] = ()
     paces: Sequence[CheckedPace] = ()
@@ -139,10 +186,29 @@ class Checked(Answer):
     def values(self) -> Iterable[Sequence[object]]:
         return self.cells()
 
-    def followed_by(self, done: Sequence[str]) -> "Checked":
-        """The answer, with sentences on what was then done with the files."""
-        brief = [*self.brief_warnings, *done]
-        return replace(self, warnings=[*self.warnings, *done], brief_warnings=brief)
+    def warning_of(self, remarks: Sequence[str]) -> "Checked":
+        """The answer with more warnings, which on a screen come before those that it has."""
+        brief = [*remarks, *self.brief_warnings]
+        return replace(self, warnings=[*self.warnings, *remarks], brief_warnings=brief)
+
+    def concluded(self, outcome: str, *steps: NextStep, filed: Sequence[str] = ()) -> "Checked":
+        """The answer with what was then done, which also stands beside CSV and JSON."""
+        return replace(
+            self,
+            summary=f"{self.summary} {outcome}",
+            warnings=[*self.warnings, *filed, outcome],
+            filed=filed,
+            next_steps=steps,
+        )
+
+    def in_brief(self) -> "Checked":
+        """The answer for a screen: problems come first, and nothing is said twice."""
+        return replace(
+            self,
+            doubts=self.brief_problems,
+            warnings=self.brief_warnings,
+            diagnostics=[*self.diagnostics, *self.filed],
+        )
 
 
 def check(
@@ -167,6 +233,13 @@ def add(
 def paths_of(files: Iterable[File | Iterable[File]]) -> list[Path]:
     nested = ([one] if isinstance(one, str | os.PathLike) else one for one in files)
     return [Path(file) for some in nested for file in some]
+
+
+def step_on_files(purpose: str, command: str, paths: Sequence[Path], *options: object) -> NextStep:
+    """A step on the same files. Those of a large glob would fill the screen, and are not named."""
+    if len(paths) > _MOST_FILES_IN_A_STEP:
+        return next_step(f"{purpose} (name the same files)", command, "FILES", *options)
+    return next_step(purpose, command, *paths, *options)
 
 
 def options_of(values: Pairs, columns: Pairs) -> "Options":

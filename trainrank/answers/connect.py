@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.check import Checked, File, Pairs, options_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.options import require_text
@@ -17,6 +17,11 @@ from trainrank.text import counted
 
 if TYPE_CHECKING:
     from trainrank.connections import Connection
+
+_KINDS = (
+    "trainrank can pull runs from a folder, mlflow or wandb, jobs from slurm, GPU telemetry from"
+    " prometheus, and a cloud's prices."
+)
 
 
 @dataclass(frozen=True)
@@ -80,10 +85,14 @@ def _connections(home: Home, done: str = "", only: str | None = None) -> Connect
         if only in (None, one.kind)
     ]
     nothing = "Nothing of that kind" if only else "Nothing"
-    summary = f"{nothing} is connected. Start with, for example: {_example(only or 'folder')}"
+    state = f"Every run pulls from {counted(len(rows), 'source')}."
+    example = NextStep("To connect a source, with your own address", _example(only or "folder"))
     return Connections(
-        summary=done
-        + (f"Every run pulls from {counted(len(rows), 'source')}." if rows else summary),
+        summary=done + (state if rows else f"{nothing} is connected."),
+        findings=[_KINDS] * (not rows),
+        next_steps=[
+            next_step("To bring the publication up to date", "run") if rows or done else example
+        ],
         records=rows,
         columns=field_names(Connected),
     )

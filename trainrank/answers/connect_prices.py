@@ -3,6 +3,7 @@
 from pathlib import Path, PurePath
 from urllib.parse import unquote, urlsplit
 
+from trainrank.answers import trial_notes
 from trainrank.answers.check import Checked, File
 from trainrank.answers.trial_read import check_filings
 from trainrank.connections import Connection, absolute_path, name_from, save_connection
@@ -36,17 +37,18 @@ def connect_prices(home: Home, typed: File, options: Options) -> Checked:
     except SourceError as error:
         raise UserError(f"{shown_address(pull.address)} gives no list: {error}.") from None
     prices = in_one_currency(read_pulled(pull, content), parse_rates(settings.exchange_rates))
-    done = [f"{connection.shown} gives no price, and is not connected."]
     if prices.every:
         require_same_currency(home, name, prices, pull.kept.path)
         home.create()
         keep(pull, content)
         save_connection(home.settings_file, name, connection)
-        done = [
-            f"Connected as {name}. Every run pulls it, and the next publishes it: trainrank run"
-        ]
     checked = check_filings(home, [Filing(Entry(pull.kept.path), pull.kept.path, options, prices)])
-    return checked.followed_by(done)
+    if prices.every:
+        return checked.concluded(
+            f"Connected as {name}: every run will pull it.", trial_notes.PUBLISH
+        )
+    again = trial_notes.connecting_again(checked, ["prices", connection.shown], options)
+    return checked.concluded(f"{connection.shown} gives no price, and is not connected.", again)
 
 
 def _located(typed: File) -> str:

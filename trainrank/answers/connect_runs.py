@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from trainrank.answers import trial_notes
 from trainrank.answers.base_models import with_model_found
 from trainrank.answers.check import Checked
 from trainrank.answers.trial_pull import check_pulled
@@ -32,19 +33,21 @@ def connect_runs(
 ) -> Checked:
     settings, connection = load_settings(home), _located(kind, typed)
     _refuse_unfit(kind, given, secret)
+    typed_options = {"--name": name, "--secret": secret}
+    named = [word for option, value in typed_options.items() if value for word in (option, value)]
     name = _name_of(home, settings, connection, name)
     earlier = settings.connections.get(name, connection)
     options = with_model_found(home, given, keep=True).over(Options(earlier.set, earlier.map))
     stated = {"set": options.values, "map": options.columns, "secret": secret or earlier.secret}
     connection = connection.model_copy(update=stated)
     checked = _trial(home, settings, name, connection)
+    again = trial_notes.connecting_again(checked, [kind, connection.shown, *named], given)
     if not checked.is_usable:
-        return checked.followed_by([f"{connection.shown} is not connected."])
+        return checked.concluded(f"{connection.shown} is not connected.", again)
     home.create()
     save_connection(home.settings_file, name, connection)
-    return checked.followed_by(
-        [f"Connected as {name}. Every run pulls its news, starting with the next: trainrank run"]
-    )
+    steps = [trial_notes.PUBLISH, *[again] * bool(checked.brief_problems)]
+    return checked.concluded(f"Connected as {name}: every run will pull what is new.", *steps)
 
 
 def _trial(home: Home, settings: Settings, name: str, connection: Connection) -> Checked:

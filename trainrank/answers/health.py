@@ -1,8 +1,8 @@
 """Which GPUs ran hot or were throttled, and what to expect of them at another power."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trainrank.answers import health_notes
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.gpus import GpuForecast
 from trainrank.answers.options import Amount
@@ -11,13 +11,8 @@ from trainrank.errors import UserError, near_matches
 from trainrank.models.diagnosis.thermal_forecast import ThermalModel
 from trainrank.parsing import amounts
 from trainrank.rows import fields_of, grouped
-from trainrank.text import counted, figure, listed
-from trainrank.units import BTU_PER_KWH, KJ_PER_KWH
 
-_MOST_NAMED = 32
-_THROTTLED = 0.01
-# A model is too rough to act on if its rise may be this much larger.
-_ROUGH = 1.25
+_USUAL_LIMIT_C = 83
 
 
 @dataclass(frozen=True)
@@ -33,9 +28,18 @@ class LoggedRun:
 
     @property
     def notable(self) -> list[GpuForecast]:
-        """The GPUs to name: all of a few, or else a few dozen with the faulty ones first."""
-        is_few = len(self.gpus) <= _MOST_NAMED
-        return self.gpus if is_few else sorted(self.gpus, key=lambda g: not g.faults)[:_MOST_NAMED]
+        """All its GPUs, with the faulty ones first."""
+        return sorted(self.gpus, key=lambda gpu: not gpu.faults)
+
+    @property
+    def modelled(self) -> list[GpuForecast]:
+        """The GPUs that have a forecast, the hottest first."""
+        known = (gpu for gpu in self.gpus if gpu.expected_temp_c is not None)
+        return sorted(known, key=lambda gpu: -(gpu.expected_temp_c or 0))
+
+    @property
+    def planned_power_w(self) -> float | None:
+        return _total([gpu.planned_power_w for gpu in self.gpus])
 
     @property
     def max_temp_c(self) -> float | None:
@@ -54,11 +58,17 @@ class Health(TypedAnswer[GpuForecast]):
     """
 
     runs: list[LoggedRun]
+    # Whether a power or a limit was given, so that the forecast is what was asked for.
+    is_planned: bool
 
 
 @question
 def health(
-    data: Reader, run: str | None = None, *, power: Amount | None = None, limit: float = 83
+    data: Reader,
+    run: str | None = None,
+    *,
+    power: Amount | None = None,
+    limit: float = _USUAL_LIMIT_C,
 ) -> Health:
     """Judges each logged GPU, and forecasts its temperature at `power` against `limit` in °C."""
     power_w = None if power is None else amounts.watts("--power", str(power))
@@ -78,11 +88,17 @@ def health(
         for name, gpus in by_run.items()
         if run in (None, name)
     ]
+    ordered = sorted(runs, key=lambda one: not one.faulty)
+    is_planned = power_w is not None or limit != _USUAL_LIMIT_C
     return Health(
-        summary=_summary(runs),
+        summary=health_notes.summary(ordered, is_planned=is_planned),
         records=[gpu for one in runs for gpu in one.gpus],
-        findings=[*_faults(runs[0]), *_outlook(runs[0])] if len(runs) == 1 else (),
-        runs=sorted(runs, key=lambda one: not one.faulty),
+        findings=list(health_notes.findings(ordered, is_planned=is_planned)),
+        doubts=health_notes.doubts(runs[0]) if is_planned and len(runs) == 1 else (),
+        diagnostics=[health_notes.FORECASTS] * bool(len(runs) == 1 and runs[0].modelled),
+        next_steps=health_notes.next_steps(ordered, power_w),
+        runs=ordered,
+        is_planned=is_planned,
     )
 
 
@@ -97,59 +113,3 @@ def _forecast(gpu: GpuForecast, power_w: float | None, limit_c: float) -> GpuFor
 
 def _total(values: list[float | None]) -> float | None:
     return None if None in values else sum(filter(None, values))
-
-
-def _summary(runs: list[LoggedRun]) -> str:
-    if len(runs) > 1:
-        return f"{sum(bool(run.faulty) for run in runs):,} of {len(runs):,} runs had a fault."
-    (run,) = runs
-    samples = counted(sum(gpu.sample_count for gpu in run.gpus), "sample")
-    gpus = counted(len(run.gpus), "GPU")
-    return f"{run.run_id}: {len(run.faulty):,} of {gpus} had a fault, in {samples}."
-
-
-def _faults(run: LoggedRun) -> Iterator[str]:
-    for gpu in run.notable:
-        name = f"GPU {gpu.name}"
-        if gpu.is_hot_spot:
-            yield f"{name} is a hot spot: at equal power, {gpu.excess_temp_c:.0f} °C over peers."
-        if gpu.is_straggler:
-            lag = gpu.clock_deficit and f"its clock is {gpu.clock_deficit:.0%} below theirs"
-            yield f"{name} holds the others back: {lag or 'it alone is throttled'}."
-        if gpu.is_lost:
-            yield f"{name} gave no reading for {figure(gpu.silent_s)} s, while others did."
-        if gpu.is_cooling_worse:
-            same = "" if gpu.host or gpu.device_id else ", if they were on this node"
-            yield f"{name} is {gpu.warming_c:.0f} °C hotter than in its first runs{same}."
-    for cause, shares in {
-        "Heat": [(gpu.name, gpu.thermal_throttled_share) for gpu in run.notable],
-        "A hardware slowdown": [(gpu.name, gpu.hardware_slowdown_share) for gpu in run.notable],
-    }.items():
-        if slowed := [name for name, share in shares if (share or 0) > _THROTTLED]:
-            yield f"{cause} throttled GPU {listed(slowed)}."
-    if not run.faulty:
-        has_peers = any(gpu.peer_count for gpu in run.gpus)
-        yield "No hot spot or straggler." if has_peers else "Hot spots need busy GPUs to compare."
-    if (energy := run.energy_kj) is not None:
-        assumed = ", if it was sampled every second" * any(g.is_interval_assumed for g in run.gpus)
-        gap = max(gpu.gap_s or 0 for gpu in run.gpus)
-        gaps = f", without {figure(gap)} s of gaps" if gap else ""
-        used = f"{figure(energy)} kJ ({figure(energy / KJ_PER_KWH)} kWh)"
-        yield f"The GPUs used {used}{gaps}{assumed}."
-
-
-def _outlook(run: LoggedRun) -> Iterator[str]:
-    modelled = (gpu for gpu in run.notable if gpu.expected_temp_c is not None)
-    if rough := [g.name for g in modelled if (g.rise_high or 0) > _ROUGH * (g.rise_c_per_w or 0)]:
-        yield (
-            f"Do not act on the model of GPU {listed(rough)} yet: its rise is known too roughly."
-            " Log a load that lasts until the temperature settles."
-        )
-    for reason, alike in grouped(run.gpus, lambda gpu: gpu.thermal_reason).items():
-        names = listed([gpu.name for gpu in alike[:_MOST_NAMED]])
-        if reason:
-            which = "" if len(alike) == len(run.gpus) else f" for GPU {names}"
-            yield f"A thermal model cannot be fitted{which}: {reason}."
-    if watts := _total([gpu.planned_power_w for gpu in run.gpus]):
-        heat = f"{figure(watts / 1000)} kW ({figure(watts / 1000 * BTU_PER_KWH)} BTU/h)"
-        yield f"At {watts / len(run.gpus):.0f} W each, cooling must remove {heat} from the GPUs."

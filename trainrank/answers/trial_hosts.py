@@ -1,10 +1,11 @@
 """Tells `check` and `add` what the hosts in the checked files are, and what is wrong with them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trainrank.answers.check import Checked
+from trainrank.answers import trial_notes
+from trainrank.answers.check import Checked, step_on_files
 from trainrank.answers.diagnose import judge
 from trainrank.answers.reader import Tables
 from trainrank.decoding import decode
@@ -15,17 +16,9 @@ from trainrank.host_settings import all_settings
 from trainrank.models.hosts.verdict import WARN
 from trainrank.sources.hosts import evidence
 from trainrank.sources.hosts.environment import COLLECT_ENV, NVIDIA_SMI, read_environment_files
+from trainrank.text import counted
 
 _MOST_FAULTS = 5
-
-
-@dataclass(frozen=True)
-class CheckedHost:
-    """A host that the checked files describe."""
-
-    host: str
-    file: str
-    accelerator: str | None
 
 
 @dataclass(frozen=True)
@@ -41,8 +34,8 @@ def fault_notes(home: Home, data: Tables) -> list[str]:
 def _notes(home: Home, hosts: Sequence[Host]) -> list[str]:
     faults = [finding for finding in judge(home, hosts) if finding.status == WARN]
     notes = [f"{finding.host}: {finding.found}" for finding in faults[:_MOST_FAULTS]]
-    more = f"{len(faults) - _MOST_FAULTS:,} more faults and " * (len(faults) > _MOST_FAULTS)
-    return notes + [f"For {more}what to change: trainrank diagnose FILE..."] * bool(faults)
+    more = f"The hosts have {counted(len(faults) - _MOST_FAULTS, 'more fault')}."
+    return notes + [more] * (len(faults) > _MOST_FAULTS)
 
 
 def evidence_in(paths: list[Path]) -> list[evidence.Evidence]:
@@ -76,13 +69,17 @@ def check_machines(home: Home, paths: list[Path]) -> Checked:
         {"host": host.name} | all_settings(host) for host in hosts
     ]
     names = list(dict.fromkeys(name for fields in machines for name in fields))
-    advice = f"Give it with its runs, or alone: trainrank add runs.csv {paths[0]}"
-    notes = [*_notes(home, hosts), advice]
-    return Checked(
-        summary="This describes a machine.",
+    notes = _notes(home, hosts)
+    faults = " It shows a fault." * bool(notes)
+    checked = Checked(
+        summary=f"This describes {counted(len(machines), 'machine')}, and has no runs.{faults}",
+        findings=["Add it together with a file of runs, and it fills in these fields for them."],
         warnings=notes,
-        brief_warnings=notes,
+        brief_problems=notes,
+        has_host_faults=bool(notes),
         columns=names,
         cells=lambda: ([fields.get(name) for name in names] for fields in machines),
         machines=machines,
     )
+    adding = step_on_files("To store it alone", "add", paths)
+    return replace(checked, next_steps=[*trial_notes.diagnosing(checked, paths), adding])

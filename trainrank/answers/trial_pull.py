@@ -1,12 +1,12 @@
 """Shows how the things of a trial pull read, as `check` does for files."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
 
-from trainrank.answers.check import Checked, CheckedTable
+from trainrank.answers.check import Checked, CheckedJob, CheckedTable
 from trainrank.answers.gpus import GpuSummary
 from trainrank.answers.reader import Tables
-from trainrank.answers.trial_read import check_store, in_brief
+from trainrank.answers.trial_notes import in_brief
+from trainrank.answers.trial_read import check_store
 from trainrank.database import Connection
 from trainrank.home import Home
 from trainrank.parsing.folder import Rejection
@@ -29,21 +29,6 @@ _BY_TIME = (
 )
 
 
-@dataclass(frozen=True)
-class CheckedJob:
-    """A job of the scheduler that was tried."""
-
-    job_id: str
-    state: str
-    started_at: datetime | None
-    ended_at: datetime | None
-    minutes: float | None
-    node_count: int | None
-    hosts: str | None
-    accelerator: str | None
-    accelerator_count: int | None
-
-
 def check_pulled(home: Home, kept: Kept, kind: str, pulled: int) -> Checked:
     """`pulled` counts what the trial gave. The jobs that the home has complete the runs."""
     noun, found = KINDS[kind].noun, []
@@ -60,11 +45,10 @@ def check_pulled(home: Home, kept: Kept, kind: str, pulled: int) -> Checked:
         checked = check_store(home, store, found, [], problems)
     if not pulled:
         return replace(checked, summary=f"{checked.summary} It has no run that has ended yet.")
-    more = [f"That is a trial of {pulled} runs; a run of the pipeline pulls all."]
+    more = " That is a sample; the pipeline will pull all." * (pulled >= KINDS[kind].trial_size)
     is_by_time = kind != "folder" and any(row.measure == "minutes" for row in checked.workloads)
-    return replace(checked, tables=checked.tables[:_MOST_TABLES]).followed_by(
-        [_BY_TIME] * is_by_time + more * (pulled >= KINDS[kind].trial_size)
-    )
+    checked = replace(checked, summary=checked.summary + more, tables=checked.tables[:_MOST_TABLES])
+    return checked.warning_of([_BY_TIME] * is_by_time)
 
 
 def _jobs(store: Connection, found: list[EntryContents], problems: list[Rejection]) -> Checked:
@@ -78,8 +62,9 @@ def _jobs(store: Connection, found: list[EntryContents], problems: list[Rejectio
         columns=field_names(CheckedJob),
         cells=lambda: ([*vars(job).values()] for job in jobs),
         findings=[advice],
+        jobs=jobs,
         is_usable=bool(jobs or not problems),
-    ).followed_by(_remarks(found, problems))
+    ).warning_of(_remarks(found, problems))
 
 
 def _gpus(store: Connection, found: list[EntryContents], problems: list[Rejection]) -> Checked:
@@ -93,8 +78,8 @@ def _gpus(store: Connection, found: list[EntryContents], problems: list[Rejectio
         cells=lambda: ([*vars(gpu).values()] for gpu in gpus),
         findings=[advice],
         tables=[CheckedTable(str(gpus[0].host), [], gpus=gpus)] if gpus else [],
-    ).followed_by(_remarks(found, problems))
+    ).warning_of(_remarks(found, problems))
 
 
 def _remarks(found: list[EntryContents], problems: list[Rejection]) -> list[str]:
-    return [*(note for contents in found for note in contents.notes), *in_brief(problems)]
+    return [*in_brief(problems), *(note for contents in found for note in contents.notes)]

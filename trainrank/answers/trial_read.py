@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pyarrow
 
+from trainrank.answers import trial_notes
 from trainrank.answers.base_models import with_model_found
 from trainrank.answers.check import (
     Checked,
+    CheckedHost,
     CheckedLoadTest,
     CheckedPace,
     CheckedPrice,
@@ -23,7 +25,8 @@ from trainrank.answers.model_training import load_chips
 from trainrank.answers.neighbours import add_neighbours
 from trainrank.answers.quality import UnknownName
 from trainrank.answers.reader import Tables
-from trainrank.answers.trial_hosts import CheckedHost, check_machines, fault_notes, files_by_host
+from trainrank.answers.trial_hosts import check_machines, fault_notes, files_by_host
+from trainrank.answers.trial_speeds import speeds_of
 from trainrank.catalog.entries import load_catalog
 from trainrank.database import Connection
 from trainrank.errors import UserError
@@ -45,14 +48,14 @@ from trainrank.sources.runs.filing import Filing, prepare_filings
 from trainrank.sources.runs.inbox import Companions
 from trainrank.sources.runs.storage import replace_entries
 from trainrank.sql import read_sql
-from trainrank.text import counted, listed
+from trainrank.text import counted
 from trainrank.validation import typed_rows
 from trainrank.warehouse.build import Build
 from trainrank.warehouse.ingest import save
 from trainrank.warehouse.sql_files import tables_read_by
 from trainrank.warehouse.store import scratch_store
 
-_MOST_PROBLEMS, _MOST_PRICES = 100, 20
+_MOST_PRICES = 20
 _QUERIES = (
     "checked_runs",
     "checked_prices",
@@ -62,8 +65,8 @@ _QUERIES = (
     "unused_load_tests",
 )
 _HELD = (
-    "Kept, but left out of ranks and models: {}. Mend the file or its options; if it is right,"
-    " add --set confirmed=true."
+    "Ranks and models will leave out {}. Mend the source or its options; if the speed is right,"
+    " repeat this command with --set confirmed=true."
 )
 _UNIT_NAMES = {"w": "W", "kw": "kW", "j": "J", "kj": "kJ", "mj": "MJ", "wh": "Wh", "kwh": "kWh"}
 _UNIT_NAMES |= {"mhz": "MHz", "ghz": "GHz", "gb": "GB", "gib": "GiB", "mb": "MB", "mib": "MiB"}
@@ -79,8 +82,9 @@ class _Status:
 def check_files(home: Home, paths: list[Path], options: Options) -> Checked:
     if paths and options == Options() and all(map(is_evidence_file, paths)):
         return check_machines(home, paths)
-    options = with_model_found(home, options, keep=False)
-    return check_filings(home, list(prepare_filings(home, entries_of(paths), options)))
+    found = with_model_found(home, options, keep=False)
+    checked = check_filings(home, list(prepare_filings(home, entries_of(paths), found)))
+    return replace(checked, next_steps=trial_notes.steps_after_check(checked, paths, options))
 
 
 def entries_of(paths: list[Path]) -> list[Entry]:
@@ -147,26 +151,33 @@ def check_store(
     tests = data.table(CheckedLoadTest, "load_tests")
     others: Sequence[object] = gpus or prices or purchases or tests or hosts
     notes = [*map(_price_note, priced), *(note for contents in entries for note in contents.notes)]
-    cautions = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts) + cautions
-    cautions += fault_notes(home, data)
+    held = [_HELD.format(counted(len(doubts), "implausible run"))] * bool(doubts)
+    faults, wrong = fault_notes(home, data), trial_notes.in_brief([*problems, *doubts])
     apart = ["The prices are not listed among the runs; check their files alone for that."]
     return Checked(
-        summary=_summary(
+        summary=trial_notes.summary(
             {"run": len(runs), "logged GPU": len(gpus), "load test": len(tests)}
             | {"price": len(prices), "purchase price": len(purchases), "host": len(hosts)},
-            problems,
-            doubts,
+            len(problems),
+            len(doubts),
         ),
         columns=field_names(others[0]) if others and not len(runs) else runs.column_names,
         cells=lambda: _values(runs) if len(runs) else ([*vars(row).values()] for row in others),
-        findings=[f"Kept as {row.status}: {counted(row.run_count, 'run')}." for row in statuses],
+        findings=trial_notes.columns_taken(tables if len(runs) else []),
+        diagnostics=[f"Kept as {row.status}: {counted(row.run_count, 'run')}." for row in statuses],
         warnings=[
             *notes,
             *map(str, [*problems, *doubts]),
+            *held,
             *cautions,
+            *faults,
             *apart * bool(prices and (gpus or len(runs))),
         ],
-        brief_warnings=[*notes, *in_brief([*problems, *doubts]), *cautions],
+        brief_problems=[*wrong[:1], *held, *wrong[1:]],
+        brief_warnings=[*faults, *notes, *cautions],
+        has_host_faults=bool(faults),
+        speeds=speeds_of(runs, workloads),
+        hosts=hosts,
         tables=tables,
         workloads=workloads,
         paces=_paces(runs),
@@ -191,13 +202,6 @@ def _cheapest(prices: list[CheckedPrice]) -> list[CheckedPrice]:
         )
         for _, own in sorted(alike.items())
     ]
-
-
-def _summary(counts: dict[str, int], problems: list[Rejection], doubts: list[Rejection]) -> str:
-    found = listed([counted(count, noun) for noun, count in counts.items() if count]) or "nothing"
-    troubles = {"problem": len(problems), "implausible run": len(doubts)}
-    trouble = listed([counted(count, noun) for noun, count in troubles.items() if count])
-    return f"Read {found}" + (f", with {trouble}." if trouble else ".")
 
 
 def _values(runs: pyarrow.Table) -> Iterator[Sequence[object]]:
@@ -242,14 +246,3 @@ def _cautions(data: Tables) -> Iterator[str]:
     yield from data.column("unused_load_tests")
     chips = load_chips(data)
     yield from dict.fromkeys(misfits(known_tests(data, chips), chips))
-
-
-def in_brief(problems: list[Rejection]) -> list[str]:
-    """What is wrong with many files alike is said once."""
-    alike = grouped(problems, lambda problem: problem if problem.line else problem.reason).values()
-    lines = [
-        str(replace(first, path=f"{first.path} and {len(others):,} more") if others else first)
-        for first, *others in alike
-    ]
-    more = f"That is {_MOST_PROBLEMS} of {len(lines):,} problems; --format csv lists all."
-    return lines[:_MOST_PROBLEMS] + [more] * (len(lines) > _MOST_PROBLEMS)

@@ -1,6 +1,5 @@
 """The commands that check, add and withdraw a team's own files, and connect its sources."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -118,7 +117,6 @@ def connect(
 def _show(answer: "Checked", output: Format, details: bool) -> None:
     from trainrank.cli.render.check import draw_checked
 
-    # A table has them in brief, as part of the report.
-    warnings = () if output == Format.TABLE else answer.warnings
-    show(replace(answer, warnings=warnings), output, draw_checked, details=details)
+    shown = answer.in_brief() if output == Format.TABLE else answer
+    show(shown, output, draw_checked, details=details)
     raise typer.Exit(0 if answer.is_usable else 2)

@@ -1,77 +1,85 @@
-"""Prints the health of one run's GPUs, or a line for each logged run."""
+"""Draws the health of one run's GPUs, or a line for each logged run."""
 
-from trainrank.answers.gpus import GpuForecast, GpuHealth, GpuSummary
+from trainrank.answers.gpus import GpuForecast, GpuSummary
 from trainrank.answers.health import Health, LoggedRun
-from trainrank.cli.render.output import Cells, tell, write_cells, write_notes
-from trainrank.text import figure, if_known
+from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.text import figure, first_few, if_known
 
-_MOST_RUNS = 20
-_LEGEND = (
-    "Error: on held-out samples. The cap keeps the upper end of the 95% interval under the limit;"
-    " ? is beyond the power that was logged. Reached in: from cold."
-    " Choose with --power and --limit."
-)
+_TEXT = {"Run", "GPU", "Faults"}
 
 
-def draw_health(answer: Health) -> None:
+def draw_health(answer: Health) -> list[Part]:
     if len(answer.runs) > 1:
-        write_cells(
-            map(_run_cells, answer.runs[:_MOST_RUNS]),
-            text={"Run", "Faults"},
-            clip=["Faults", "Run"],
-        )
-        return write_notes("For one of them: trainrank health RUN")
-    shown = answer.runs[0].notable
-    write_cells(map(gpu_cells, shown), text={"GPU", ""}, clip=["", "GPU"])
-    forecasts = [_forecast_cells(gpu) for gpu in shown if gpu.expected_temp_c is not None]
-    write_cells(forecasts, text={"GPU"}, clip=["GPU"])
-    if len(shown) < len(answer.records):
-        tell(f"Showing {len(shown)} of {len(answer.records):,} GPUs; --format csv has all.")
-    return write_notes(*answer.findings, *[_LEGEND] * bool(forecasts))
+        return [Table(list(map(_run_cells, answer.runs)), _TEXT)]
+    (run,) = answer.runs
+    is_planned = answer.is_planned and bool(run.modelled)
+    logged = Table(list(map(_logged_cells, run.notable)), _TEXT, "As logged" * is_planned)
+    forecasts = Table(
+        list(map(_forecast_cells, run.modelled)), _TEXT, "Forecast temperatures" * (not is_planned)
+    )
+    return [
+        *([forecasts, logged] if is_planned else [logged, forecasts]),
+        Table(list(map(load_cells, run.notable)), _TEXT, "Each GPU's energy and use of its time"),
+        Table(list(map(_model_cells, run.modelled)), _TEXT, "How each GPU warms with its power"),
+    ]
 
 
 def gpu_cells(gpu: GpuSummary) -> Cells:
-    excess, faults = (gpu.excess_temp_c, gpu.faults) if isinstance(gpu, GpuHealth) else (None, "")
     return {
         "GPU": gpu.name,
-        "°C": if_known(gpu.mean_temp_c, ".1f"),
-        "Max": if_known(gpu.max_temp_c, ".0f"),
-        "Excess": if_known(excess, "+.1f"),
-        "W": if_known(gpu.mean_power_w, ".0f"),
-        "MHz": if_known(gpu.mean_clock_mhz, ".0f"),
-        "kJ": figure(gpu.energy_kj),
-        "Idle": if_known(gpu.idle_share, ".0%"),
-        "Capped": if_known(gpu.power_capped_share, ".0%"),
-        "Thermal": if_known(gpu.thermal_throttled_share, ".0%"),
-        "": faults,
+        "Mean (°C)": if_known(gpu.mean_temp_c, ".1f"),
+        "Highest (°C)": if_known(gpu.max_temp_c, ".0f"),
+        "Power (W)": if_known(gpu.mean_power_w, ".0f"),
+        "Clock (MHz)": if_known(gpu.mean_clock_mhz, ".0f"),
     }
+
+
+def load_cells(gpu: GpuSummary) -> Cells:
+    return {
+        "GPU": gpu.name,
+        "Energy (kJ)": figure(gpu.energy_kj),
+        "Idle": if_known(gpu.idle_share, ".0%"),
+        "At its power cap": if_known(gpu.power_capped_share, ".0%"),
+        "Throttled by heat": if_known(gpu.thermal_throttled_share, ".0%"),
+    }
+
+
+def _logged_cells(gpu: GpuForecast) -> Cells:
+    excess = if_known(gpu.excess_temp_c, "+.1f").replace("-", "−")
+    return gpu_cells(gpu) | {"Over the others (°C)": excess, "Faults": gpu.faults}
 
 
 def _run_cells(run: LoggedRun) -> Cells:
     return {
         "Run": run.run_id,
         "GPUs": str(len(run.gpus)),
-        "Max °C": if_known(run.max_temp_c, ".0f"),
-        "kJ": if_known(run.energy_kj, ",.0f"),
-        "Faults": "; ".join(f"GPU {gpu.name} {gpu.faults}" for gpu in run.faulty),
+        "Highest (°C)": if_known(run.max_temp_c, ".0f"),
+        "Energy (kJ)": if_known(run.energy_kj, ",.0f"),
+        "Faults": first_few([f"GPU {g.name} ({g.faults})" for g in run.faulty], 2) or "none",
     }
 
 
 def _forecast_cells(gpu: GpuForecast) -> Cells:
-    cap, seconds = gpu.highest_cap_w, gpu.seconds_to_limit
+    seconds, ends = (
+        gpu.seconds_to_limit,
+        f"{gpu.expected_temp_low:.0f}–{gpu.expected_temp_high:.0f}",
+    )
+    cap = if_known(gpu.highest_cap_w, ".0f") or "none"
     return {
         "GPU": gpu.name,
-        "°C/100 W": _with_margin(gpu.rise_c_per_w, gpu.rise_high, ".1f", 100),
-        "Lag s": figure(gpu.time_constant_s),
-        "Error °C": f"{gpu.held_out_error_c:.1f}",
-        "At W": f"{gpu.planned_power_w:.0f}",
-        "Expect °C": _with_margin(gpu.expected_temp_c, gpu.expected_temp_high, ".0f"),
-        f"Cap for {gpu.limit_c:g} °C": f"{cap:.0f} W{'?' * gpu.is_cap_extrapolated}"
-        if cap
-        else "none",
-        "Reached in": "never" if seconds is None else f"{seconds:.0f} s",
+        "Power (W)": f"{gpu.planned_power_w:.0f}",
+        "Expected °C (95% interval)": f"{gpu.expected_temp_c:.0f} ({ends})",
+        f"Highest cap for {gpu.limit_c:g} °C (W)": cap
+        + " (extrapolated)" * gpu.is_cap_extrapolated,
+        "From cold to the limit": "never" if seconds is None else f"{seconds:.0f} s",
     }
 
 
-def _with_margin(value: float | None, high: float | None, style: str, scale: int = 1) -> str:
-    return f"{scale * value:{style}} ±{scale * (high - value):{style}}" if value and high else ""
+def _model_cells(gpu: GpuForecast) -> Cells:
+    rise, high = gpu.rise_c_per_w or 0, gpu.rise_high or 0
+    return {
+        "GPU": gpu.name,
+        "Rise per 100 W (°C)": f"{100 * rise:.1f} ±{100 * (high - rise):.1f}",
+        "Time constant (s)": figure(gpu.time_constant_s),
+        "Error on unseen samples (°C)": f"{gpu.held_out_error_c:.1f}",
+    }

@@ -61,7 +61,9 @@ def refuse_if_lacking(
         for name, example in NEEDED.items()
         if name in needs.fields and name not in known and (any_succeeded or name == "workload")
     ]
-    if any_succeeded and known.isdisjoint(needs.speeds):
+    # A rate of one accelerator lacks only their count, which has been asked for above.
+    awaits_count = "accelerator_count" not in known and not known.isdisjoint(RATES_OF_EACH)
+    if any_succeeded and known.isdisjoint(needs.speeds) and not awaits_count:
         advice += [doubts[name] for name in (*SPEEDS, "step_minutes") if name in doubts] or [
             next((_INCOMPLETE[name] for name in columns if name in _INCOMPLETE), _NO_SPEED)
         ]

@@ -111,8 +111,8 @@ def _on_machines(log: Gathering) -> Iterator[str]:
             )
         elif not (_has_uuid(gpu) or gpu.labels.get("host")):
             yield (
-                f"From line {overlap.line:,}, samples share their times or take turns. They are"
-                f" taken for one machine's; else {_HOST_ADVICE}."
+                f"From line {overlap.line:,}, one GPU has samples with equal or interleaved times."
+                f" They are taken for one machine's; if they are from several, {_HOST_ADVICE}."
             )
 
 
