@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of, screen_of
 from tests.inhouse import write
 from tests.telemetry import AMBIENT_C, TIME_CONSTANT_S, query_gpu_log
 from trainrank.errors import UserError
@@ -18,10 +18,6 @@ FAILING = [0.06, 0.06, 0.06, 0.125, 0.06, 0.06, 0.06, 0.08]
 def faults(run):
     names = ("is_hot_spot", "is_straggler", "is_cooling_worse", "is_lost", "is_throttled")
     return {(row["gpu"], name) for row in answer("health", run) for name in names if row[name]}
-
-
-def fits_80_columns(*commands):
-    return all(max(map(len, ask(*c.split()).stdout.splitlines())) <= 80 for c in commands)
 
 
 def test_a_failing_cooler_is_found_and_a_healthy_node_raises_nothing(home, publish, tmp_path):
@@ -44,7 +40,13 @@ def test_a_failing_cooler_is_found_and_a_healthy_node_raises_nothing(home, publi
         (3, f"is_{f}") for f in ("hot_spot", "straggler", "cooling_worse", "throttled")
     }
     assert faults("lost") == {(1, "is_lost"), (0, "is_throttled"), (1, "is_throttled")}
-    assert "cannot be fitted: power never varied" in text_of("health", "steady.csv")
+    unfitted = screen_of("health", "steady.csv", "--power", 700)
+    assert "no forecast of temperature: power never varied" in unfitted
+    assert "a fault in 2 of your 5 runs" in screen_of("health")
+    assert "1 of 8 GPUs had a fault: GPU 3 ran" in screen_of("health", "bad")
+    assert "GPU 3 held the others back" in screen_of("health", "bad")
+    assert "Throttled by heat" in details_of("health", "bad")
+    assert "no fault was found on 8 GPUs" in screen_of("health", "good")
 
     gpus = answer("health", "good", "--power", "900W", "--limit", 85)
     for gpu, rise in zip(gpus, HEALTHY, strict=True):
@@ -57,14 +59,17 @@ def test_a_failing_cooler_is_found_and_a_healthy_node_raises_nothing(home, publi
         assert 0.93 < gpu["highest_cap_w"] / (60 / rise) < 1
     assert gpus[0]["seconds_to_limit"] is None
     assert gpus[7]["seconds_to_limit"] == pytest.approx(TIME_CONSTANT_S * np.log(6), rel=0.15)
-    assert "remove 7.20 kW" in text_of("health", "good", "--power", 900)
+    planned = screen_of("health", "good", "--power", 900)
+    assert "remove 7.20 kW" in planned
+    assert "°C on GPU 7 (95% interval" in planned
+    assert "which is over the limit of 83 °C" in planned
+    assert "which is under the limit of 120 °C" in screen_of("health", "good", "--limit", 120)
 
     energy = {r["run_id"]: r["energy_kj"] for r in answer("query", "from inhouse_runs")}
     assert energy["good"] == pytest.approx(sum(gpu["energy_kj"] for gpu in gpus))
     mean_w = np.mean([gpu["mean_power_w"] for gpu in answer("health", "bad")])
     assert (energy["bad"], energy["brief"]) == (pytest.approx(8 * mean_w * 18 * 0.06), None)
-    assert "a GPU of run bad was throttled by heat" in text_of("compare", "good", "bad")
-    assert fits_80_columns("health", "health bad", "compare bad good")
+    assert "a GPU of run bad was throttled by heat" in details_of("compare", "good", "bad")
 
     for file in home.inbox.glob("gpus*"):
         file.unlink()
@@ -104,8 +109,12 @@ def test_a_planted_layout_grid(home, publish):
         ("sharding", "zero3"): (pytest.approx(0, abs=0.01), 6),
     }
     assert effects["micro_batch_size", "4"]["out_of_memory_count"] == 4
-    assert "17 layouts, of which 5 failed" in text_of("layouts", "w")
-    assert fits_80_columns("layouts", "layouts w --count 8")
+    shown = screen_of("layouts", "w")
+    assert "17 layouts, of which 5 failed" in shown
+    assert "The fastest has tensor parallel 2, pipeline parallel 1, sharding zero" in shown
+    assert "pipeline parallel from 1 to 2 is associated with −20% in speed" in shown
+    assert "4 of 8 layouts" in details_of("layouts")
+    assert "only one parallel layout" in screen_of("layouts", "w", "--count", 8)
 
 
 def test_power_sweeps(home, publish):
@@ -132,7 +141,7 @@ def test_power_sweeps(home, publish):
     assert [marked(rows, mark) for mark in marks] == [[400, 300, 250], [250], [300], [300]]
     assert [row["accelerators_in_budget"] for row in rows] == [20, 24, 26, 30]
     assert rows[1]["budget_gain"] == pytest.approx(24 / 20 / 1.04 - 1)
-    assert "want of a power_cap_w: 1 like result" in text_of("power", "w", "--batch", 8)
+    assert "1 similar result with no stated power cap" in screen_of("power", "w", "--batch", 8)
     repeated = answer("power", "--batch", 16, "--slowdown", "20%")
     assert marked(repeated, "is_lowest_tolerated") == [250]
     assert repeated[1]["slowdown_low"] < 0.04 < repeated[1]["slowdown_high"] < 0.1
@@ -140,4 +149,28 @@ def test_power_sweeps(home, publish):
     clocks = answer("power", "--batch", 32)
     assert {(row["lever"], row["is_lowest_energy"]) for row in clocks} == {("clock_mhz", None)}
     assert len(answer("power")) == 12
-    assert fits_80_columns("power", "power w --batch 16 --budget 9kW", "power --batch 32")
+
+    assert "In your 3 sweeps" in screen_of("power")
+    assert "least at a power cap of 250 W: 28% less energy (95%" in screen_of(
+        "power", "--batch", 16
+    )
+    assert "9.00 kW trains most with" in screen_of("power", "w", "--batch", 16, "--budget", "9kW")
+    assert "the energy is unknown" in screen_of("power", "--batch", 32)
+    for typed, read in (("0.5", "50%"), ("1", "1%")):
+        assert f"{read} more time" in screen_of("power", "--batch", 8, "--slowdown", typed)
+        warned = ask("power", "--slowdown", typed, "--format", "csv").stderr
+        assert f"--slowdown {typed} is read as {read} more time" in warned
+    for plain in ("0", "5", "10", "0.5%"):
+        assert "is read as" not in ask("power", "--slowdown", plain).output
+
+
+def test_a_cap_that_saves_nothing_and_a_workload_without_a_sweep(home, publish):
+    runs = "model,gpu,power_cap,minutes,average_power\nw,T4,250,10,35\nw,T4,200,11,35\nv,T4,,9,\n"
+    write(home.inbox / "r.csv", runs.replace("T4", "1xT4"))
+    publish()
+    shown = screen_of("power", "w")
+    assert "no lower power cap saves energy against 250 W" in shown
+    assert "Every lower power cap takes over 5% more time" in shown
+    assert "You have no runs of v at several power caps" in screen_of("power", "v")
+    header = ask("power", "w", "--format", "csv").stdout.splitlines()[0]
+    assert ask("power", "v", "--format", "csv").stdout.splitlines() == [header]

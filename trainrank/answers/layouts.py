@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from trainrank.answers import layouts_notes
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.filters import Filters
 from trainrank.answers.options import Several
@@ -10,7 +11,20 @@ from trainrank.answers.workloads import find_workload
 from trainrank.errors import UserError
 from trainrank.models.ranking.ties import is_tied
 from trainrank.rows import grouped
-from trainrank.text import as_text, configuration, counted, joined
+from trainrank.text import as_text, configuration, joined
+
+# The choices that make a layout, in words, by their fields.
+_CHOICES = {
+    "tensor_parallel": "tensor parallel",
+    "pipeline_parallel": "pipeline parallel",
+    "context_parallel": "context parallel",
+    "expert_parallel": "expert parallel",
+    "data_parallel": "data parallel",
+    "sharding": "sharding",
+    "micro_batch_size": "micro-batch",
+    "activation_checkpointing": "activation checkpointing",
+    "global_batch_size": "global batch",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +77,15 @@ class Layout:
         others = {"Sharding": self.sharding, "Micro": self.micro_batch_size, "Ckpt": recomputes}
         return {heading: as_text(value) for heading, value in {**degrees, **others}.items()}
 
+    @property
+    def choices_in_words(self) -> dict[str, str]:
+        """Each choice as text, under its name in whole words."""
+        values = {words: getattr(self, name) for name, words in _CHOICES.items()}
+        return {
+            words: ("on" if value else "off") if isinstance(value, bool) else as_text(value)
+            for words, value in values.items()
+        }
+
 
 @dataclass(frozen=True)
 class LayoutGroup:
@@ -83,6 +106,17 @@ class LayoutGroup:
     @property
     def failed(self) -> list[Layout]:
         return [row for row in self.layouts if row.outcome != "success"]
+
+    @property
+    def varying(self) -> list[str]:
+        """The choices that tell its layouts apart, or else all that are stated.
+
+        The data degree follows from the others, and the global batch counts only if none varies.
+        """
+        every = [row.choices_in_words for row in self.layouts]
+        names = [name for name in every[0] if len({choices[name] for choices in every}) > 1]
+        chosen = [name for name in names if name not in ("data parallel", "global batch")]
+        return chosen or names or [name for name, value in every[0].items() if value]
 
     def name_of(self, layout: Layout) -> str:
         """Names a layout by the choices that vary in the group; the data degree follows those."""
@@ -107,6 +141,10 @@ class LayoutEffect:
     matches: int
     layout_count: int
     out_of_memory_count: int
+
+    @property
+    def change_in_words(self) -> str:
+        return f"{_CHOICES.get(self.choice, self.choice)} from {self.base_level} to {self.level}"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -147,15 +185,18 @@ def layouts(
     own = [group for group in groups if group[0].source == "inhouse"]
     public = [group[0] for group in groups if group[0].source == "mlperf"]
     main = LayoutGroup(own.pop(0)) if own and (len(own[0]) > 1 or len(own) == 1) else None
+    effects = data.rows(LayoutEffect, "layout_effects", group_id=main and main.layouts[0].group_id)
+    own_best = [group[0] for group in own]
     return Layouts(
-        summary=_summary(main, len(rows)),
+        summary=layouts_notes.summary(main, own_best, public),
         records=[row for group in groups for row in group],
+        findings=list(layouts_notes.findings(main, effects, own_best, public)),
+        diagnostics=[layouts_notes.EFFECTS] * bool(effects),
         notices=data.notices if public else (),
+        next_steps=layouts_notes.next_steps(main, own_best or public, has_workload=bool(workload)),
         group=main,
-        effects=data.rows(
-            LayoutEffect, "layout_effects", group_id=main and main.layouts[0].group_id
-        ),
-        own_best=[group[0] for group in own],
+        effects=effects,
+        own_best=own_best,
         public_best=public,
     )
 
@@ -169,12 +210,3 @@ def _with_ties(group: list[Layout]) -> list[Layout]:
         return is_tied(1 / row.relative_speed, row.relative_error, best.relative_error)
 
     return [best, *(replace(row, is_tied_with_best=is_level(row)) for row in others)]
-
-
-def _summary(group: LayoutGroup | None, count: int) -> str:
-    if group is None:
-        return f"Of {counted(count, 'known layout')}, each is the only one on its hardware."
-    tried = f"{counted(len(group.layouts), 'layout')}, of which {len(group.failed):,} failed"
-    has_best = len(group.layouts) > 1 and group.layouts[0].rank
-    fastest = f"; the fastest is {group.name_of(group.layouts[0])}" if has_best else ""
-    return f"{group.title}: {tried}{fastest}."

@@ -1,8 +1,8 @@
 """What a power cap or a clock costs in time and saves in energy."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from trainrank.answers import power_notes
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.filters import Filters
 from trainrank.answers.options import Amount, Several
@@ -12,12 +12,7 @@ from trainrank.errors import UserError
 from trainrank.models.power.budget import PowerBudget, budget_gain
 from trainrank.parsing import amounts
 from trainrank.rows import field_names, grouped
-from trainrank.text import configuration, counted, figure, joined
-
-_NO_SWEEP = (
-    "There is no sweep here. To find your own best cap, run one job under several (nvidia-smi -pl),"
-    " and add the runs with power_cap_w, a time or throughput, and average_power_w or energy_kj."
-)
+from trainrank.text import configuration, joined
 
 
 @dataclass(frozen=True)
@@ -67,10 +62,26 @@ class Sweep:
 
     @property
     def name(self) -> str:
+        return f"{joined(self._subject, self.setup)} (sweep {self.settings[0].sweep_id})"
+
+    @property
+    def title(self) -> str:
+        """Its name for a sentence, without its id."""
+        return f"{self._subject} ({self.setup})" if self.setup else self._subject
+
+    @property
+    def _subject(self) -> str:
         top = self.settings[0]
-        hardware = f"{top.workload} on {configuration(top.accelerator_count, top.accelerator)}"
-        batch = top.global_batch_size and f"batch {top.global_batch_size}"
-        return f"{joined(hardware, batch, top.optimizer)} (sweep {top.sweep_id})"
+        return f"{top.workload} on {configuration(top.accelerator_count, top.accelerator)}"
+
+    @property
+    def setup(self) -> str:
+        top = self.settings[0]
+        return joined(top.global_batch_size and f"batch {top.global_batch_size}", top.optimizer)
+
+    @property
+    def lever(self) -> str:
+        return "clock" if self.settings[0].lever == "clock_mhz" else "power cap"
 
     @property
     def least_energy(self) -> Setting | None:
@@ -157,7 +168,7 @@ def power(
     overhead_w = 0 if overhead in (None, 0, "0") else amounts.watts("--overhead", str(overhead))
     facility = PowerBudget(total_w, overhead_w) if total_w else None
     found = find_workload(data, workload) if workload else None
-    name, filters = found and found.workload, Filters(accelerator=accelerator)
+    name, filters = found.workload if found else None, Filters(accelerator=accelerator)
     every = data.rows(Setting, "sweeps", workload=name)
     rows = filters.apply(every) if every else []
     rows = [r for r in rows if batch in (None, r.global_batch_size) and sweep in (None, r.sweep_id)]
@@ -169,15 +180,26 @@ def power(
     measured = data.rows(MeasuredEnergy, "measured_energy", workload=name) if is_public else []
     effects = data.table(PowerEffect, "power_effects") if is_public else []
     names, is_energy = {row.workload for row in rows}, found and measured and not sweeps
+    warnings = power_notes.slowdown_as_read(str(slowdown), tolerated)
+    if measured and not sweeps:
+        warnings.append(power_notes.ENERGY_ROWS if is_energy else power_notes.NO_ROWS)
+    if len(sweeps) == 1:
+        summary, findings = power_notes.of_sweep(sweeps[0], tolerated, facility), sweeps[0].findings
+    elif sweeps:
+        summary = power_notes.of_sweeps(sweeps, tolerated)
+        findings = tuple(power_notes.sweeps_findings(sweeps))
+    else:
+        summary = power_notes.without_sweep(name, measured)
+        findings = (power_notes.HOW_TO_SWEEP,)
     return Power(
-        summary=_summary(sweeps),
+        summary=summary,
         records=measured if is_energy else [row for one in sweeps for row in one.settings],
         columns=field_names(MeasuredEnergy if is_energy else Setting),
-        findings=[
-            f"{one.name}. {text}" if sweeps[1:] else text for one in sweeps for text in one.findings
-        ],
-        warnings=workload_warnings(data, names.pop()) if len(names) == 1 else (),
+        findings=findings,
+        warnings=[*warnings, *(workload_warnings(data, names.pop()) if len(names) == 1 else ())],
+        diagnostics=[power_notes.EFFECTS] * bool(effects),
         notices=data.notices if measured or effects else (),
+        next_steps=power_notes.next_steps(sweeps, name, measured),
         sweeps=sweeps,
         tolerated_slowdown=tolerated,
         has_budget=facility is not None,
@@ -205,56 +227,4 @@ def _judged(settings: list[Setting], tolerated: float, facility: PowerBudget | N
         )
         for row in settings
     ]
-    return Sweep(judged, tuple(_findings(Sweep(judged), tolerated, facility)))
-
-
-def _summary(sweeps: list[Sweep]) -> str:
-    if len(sweeps) != 1:
-        return (
-            f"There are {len(sweeps):,} sweeps, each against its highest setting."
-            if sweeps
-            else _NO_SWEEP
-        )
-    (sweep,) = sweeps
-    least = sweep.least_energy
-    found = f"energy is least at {least.name}" if least else "its energy is unknown"
-    return f"{sweep.name}, against {sweep.settings[0].name}: {found}."
-
-
-def _findings(sweep: Sweep, tolerated: float, facility: PowerBudget | None) -> Iterator[str]:
-    for title, row in {
-        "Least energy": sweep.least_energy,
-        "Least energy × time": next((r for r in sweep.settings if r.is_lowest_energy_time), None),
-        f"Lowest within {tolerated * 100:g}% more time": sweep.lowest_tolerated,
-    }.items():
-        if row:
-            energy = "" if row.energy_saving is None else f"{0 - row.energy_saving:+.2%} energy, "
-            yield f"{title}: {row.name} ({energy}{row.slowdown:+.2%} time)."
-    if count := sweep.settings[0].uncapped_count:
-        yield f"Left out for want of a power_cap_w: {counted(count, 'like result')}, maybe faster."
-    if not sweep.least_energy:
-        yield "Energy is unknown: these runs state neither energy_kj nor average_power_w."
-    if all(row.slowdown_high is None for row in sweep.settings):
-        yield "No setting was repeated, so a difference of a percent or two may be noise."
-    if facility:
-        yield _in_budget(sweep, facility)
-
-
-def _in_budget(sweep: Sweep, facility: PowerBudget) -> str:
-    best, top = sweep.best_in_budget, sweep.settings[0]
-    budget = f"{figure(facility.total_w / 1000)} kW"
-    if best is None:
-        return f"No setting with a known power fits one job into {budget}."
-    if best is top:
-        return f"Within {budget}, more accelerators at a lower setting do not train more."
-    many = f"{best.accelerators_in_budget:,} accelerators at {best.name}"
-    if best.budget_gain is None:
-        return f"Within {budget}, {many} train most; {top.name} does not fit."
-    hosts = " Hosts count for nothing here; add their share with --overhead." * (
-        not facility.overhead_w
-    )
-    return (
-        f"Within {budget}, {many} train {best.budget_gain:.0%} more than"
-        f" {top.accelerators_in_budget:,} at {top.name}, as separate jobs. As one job, they"
-        f" must keep {1 / (1 + best.budget_gain):.0%} efficiency to break even.{hosts}"
-    )
+    return Sweep(judged, tuple(power_notes.sweep_findings(Sweep(judged), facility)))

@@ -1,75 +1,120 @@
-"""Prints power sweeps, and what MLPerf's results say of energy and cooling."""
+"""Draws power sweeps, and what MLPerf's results say of energy and cooling."""
+
+from itertools import zip_longest
 
 from trainrank.answers.power import MeasuredEnergy, Power, PowerEffect, Setting, Sweep
-from trainrank.cli.render.output import Cells, tell, write_cells, write_notes
+from trainrank.answers.power_notes import percent
+from trainrank.cli.render.table import Cells, Part, Table
 from trainrank.rows import grouped
-from trainrank.text import change, configuration, figure, if_known, interval
+from trainrank.submitters import proper_name
+from trainrank.text import change, configuration, figure, if_known, interval, joined
 from trainrank.units import KJ_PER_KWH
 
-_MOST_DETAILED, _MOST_LISTED = 2, 20
+_MOST_DETAILED_SWEEPS, _MOST_SETTINGS = 2, 8
 
 
-def draw_power(answer: Power) -> None:
-    if len(answer.sweeps) > _MOST_DETAILED:
-        _draw_overview(answer)
-    else:
-        for sweep in answer.sweeps:
-            title = f"{sweep.name}, against {sweep.settings[0].name}" * (len(answer.sweeps) > 1)
-            write_cells(map(_cells, sweep.settings), text={""}, clip=[""], title=title)
-            write_notes(*sweep.findings)
-    write_cells(
-        map(_measured_cells, answer.measured[: 2 * _MOST_LISTED]),
-        text={"Workload", "Hardware", "By"},
-        clip=["By", "Hardware"],
-        title="MLPerf results with measured energy, for the whole system",
-    )
-    title = "Time in MLPerf, at equal workload, accelerator, count and round; submitters differ"
-    write_cells(map(_effect_cells, answer.effects), text={"With", ""}, clip=["With"], title=title)
-    write_notes(*answer.notices)
+def draw_power(answer: Power) -> list[Part]:
+    sweeps = answer.sweeps
+    main = [_overview(answer)] if sweeps[1:] else [_settings(one, answer) for one in sweeps]
+    return [
+        *main,
+        *map(_every_setting, sweeps if len(sweeps) <= _MOST_DETAILED_SWEEPS else ()),
+        Table(
+            list(map(_measured_cells, answer.measured)),
+            text={"Workload", "Hardware", "Submitter"},
+            title="MLPerf results with measured energy, for the whole system" * bool(sweeps),
+        ),
+        Table(
+            list(map(_effect_cells, answer.effects)),
+            text={"Comparison", "Reading"},
+            title="How MLPerf's times differ with cooling and with the stated power",
+        ),
+    ]
 
 
-def _draw_overview(answer: Power) -> None:
-    # Each workload gets a line before any gets a second.
+def _overview(answer: Power) -> Table:
     by_workload = grouped(answer.sweeps, lambda sweep: sweep.settings[0].workload).values()
-    share = max(_MOST_LISTED // len(by_workload), 1)
-    shown = [sweep for own in by_workload for sweep in own[:share]][: 2 * _MOST_LISTED]
-    cells = (_overview_cells(sweep, answer, has_name=len(by_workload) > 1) for sweep in shown)
-    write_cells(cells, text={"Sweep", "Workload", "On"}, clip=["Workload", "On"])
-    more = f"Showing {len(shown)}. " * (len(shown) < len(answer.sweeps))
-    tell(f"{more}Choose one with a workload, --accelerator and --batch, or with --sweep.")
+    # Each workload gets a line before any gets a second.
+    sweeps = [sweep for layer in zip_longest(*by_workload) for sweep in layer if sweep]
+    has_names = len(by_workload) > 1
+    subject = "Workload" if has_names else "Setup"
+    has_ids = not has_names or len({sweep.title for sweep in sweeps}) < len(sweeps)
+    rows = [
+        {"Sweep": sweep.settings[0].sweep_id * has_ids}
+        | {subject: joined(sweep.settings[0].workload * has_names, sweep.setup)}
+        | _overview_cells(sweep, answer)
+        for sweep in sweeps
+    ]
+    return Table(rows, text={"Sweep", subject, "Hardware"})
 
 
-def _overview_cells(sweep: Sweep, answer: Power, *, has_name: bool) -> Cells:
+def _overview_cells(sweep: Sweep, answer: Power) -> Cells:
     top, least = sweep.settings[0], sweep.least_energy
     last = sweep.best_in_budget if answer.has_budget else sweep.lowest_tolerated
-    heading = "In budget" if answer.has_budget else f"Within {100 * answer.tolerated_slowdown:g}%"
+    within = f"Lowest within {percent(answer.tolerated_slowdown)}"
     return {
-        "Sweep": top.sweep_id,
-        "Workload": top.workload * has_name,
-        "On": top.accelerator,
-        "Batch": str(top.global_batch_size or ""),
-        "Least at": least.name if least else "",
+        "Hardware": configuration(top.accelerator_count, top.accelerator),
+        "Least energy at": least.name if least else "unknown",
         "Energy": change(-(least.energy_saving or 0)) if least else "",
         "Time": change(least.slowdown) if least else "",
-        heading: last.name if last else "",
+        "Best in budget" if answer.has_budget else within: last.name if last else "",
     }
 
 
-def _cells(row: Setting) -> Cells:
-    def with_noise(value: float, end: float | None) -> str:
-        return f"{value + 0:+.2%}" + ("" if end is None else f" ±{abs(end - value):.1%}")
+def _settings(sweep: Sweep, answer: Power) -> Table:
+    """Of a long sweep, only the settings that have a remark."""
+    rows = [
+        {sweep.lever.capitalize(): row.name, "Power (W)": if_known(row.average_power_w, ".0f")}
+        | {"Time": change(row.slowdown), "Energy": change(_negative(row.energy_saving))}
+        | {"Accelerators in budget": if_known(row.accelerators_in_budget, ",")}
+        | {"Throughput": change(row.budget_gain), "Remark": _remark(row, sweep, answer)}
+        for row in sweep.settings
+    ]
+    if len(rows) <= _MOST_SETTINGS:
+        return Table(rows, text={"Remark"})
+    title = f"The settings that stand out, of {len(rows):,}"
+    return Table([row for row in rows if row["Remark"]], text={"Remark"}, title=title)
 
-    saving, most = row.energy_saving, row.energy_saving_high
-    return {
-        "Setting": row.name,
-        "Drawn W": if_known(row.average_power_w, ".0f"),
-        "Time": with_noise(row.slowdown, row.slowdown_high),
-        "Energy": "" if saving is None else with_noise(0 - saving, most and -most),
-        "Runs": str(row.run_count),
-        "In budget": if_known(row.accelerators_in_budget or None, ","),
-        "Training": change(row.budget_gain),
-        "": "Pareto" if row.is_pareto else "",
+
+def _remark(row: Setting, sweep: Sweep, answer: Power) -> str:
+    remarks = {
+        "baseline": row is sweep.settings[0],
+        f"lowest within {percent(answer.tolerated_slowdown)}": row.is_lowest_tolerated,
+        "least energy": row.is_lowest_energy,
+        "least energy × time": row.is_lowest_energy_time and not answer.has_budget,
+        "best in budget": row is sweep.best_in_budget,
     }
+    return joined(*(remark for remark, holds in remarks.items() if holds))
+
+
+def _every_setting(sweep: Sweep) -> Table:
+    rows = [
+        {
+            sweep.lever.capitalize(): row.name,
+            "Power (W)": if_known(row.average_power_w, ".0f"),
+            "Time": _with_margin(row.slowdown, row.slowdown_high),
+            "Energy": _with_margin(_negative(row.energy_saving), _negative(row.energy_saving_high)),
+            "Runs": str(row.run_count),
+            "Accelerators in budget": if_known(row.accelerators_in_budget, ","),
+            "Throughput": change(row.budget_gain),
+            "Remark": joined(
+                "least energy × time" * bool(row.is_lowest_energy_time),
+                "another beats it on both" * (row.is_pareto is False),
+            ),
+        }
+        for row in sweep.settings
+    ]
+    return Table(rows, text={"Remark"}, title=f"Every setting of {sweep.name}")
+
+
+def _negative(saving: float | None) -> float | None:
+    return None if saving is None else 0 - saving
+
+
+def _with_margin(value: float | None, end: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:+.2%}".replace("-", "−") + ("" if end is None else f" ±{abs(end - value):.1%}")
 
 
 def _measured_cells(row: MeasuredEnergy) -> Cells:
@@ -77,18 +122,18 @@ def _measured_cells(row: MeasuredEnergy) -> Cells:
         "Workload": row.workload,
         "Hardware": configuration(row.accelerator_count, row.accelerator),
         "Minutes": figure(row.minutes),
-        "kWh": figure(row.energy_kj / KJ_PER_KWH),
-        "kW": figure(row.mean_power_kw),
+        "Energy (kWh)": figure(row.energy_kj / KJ_PER_KWH),
+        "Power (kW)": figure(row.mean_power_kw),
         "Round": row.round,
-        "By": row.submitter,
+        "Submitter": proper_name(row.submitter),
     }
 
 
 def _effect_cells(row: PowerEffect) -> Cells:
     return {
-        "With": row.contrast,
+        "Comparison": row.contrast,
         "Time": change(row.effect),
         "95% interval": interval(row.effect_low, row.effect_high),
-        "Of": str(row.matches),
-        "": row.verdict if row.verdict == "may be none" else "",
+        "Matches": str(row.matches),
+        "Reading": "no clear difference" if row.verdict == "may be none" else row.verdict,
     }
