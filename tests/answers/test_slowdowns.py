@@ -1,13 +1,14 @@
 """From files of runs to what `status` and an event say of their slowdowns."""
 
 import json
+import shutil
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 import trainrank
-from tests.commands import answer, text_of
+from tests.commands import answer, ask, details_of, screen_of
 from tests.histories import nightly_csv
 from tests.inhouse import write
 from tests.modelled import Derived
@@ -54,10 +55,24 @@ def root(tmp_path_factory):
 
 
 def test_status_names_the_date_and_both_drivers_and_stays_brief(root):
-    text = text_of("status", "--home", root)
+    text = screen_of("status", "--home", root)
     assert "nightly on 8 × L40S is 8% slower since 2025-03-19" in text
     assert "6 runs against 18), associated with driver_version 550.54.15 → 560.35.03." in text
-    assert (text.count("below the forecast"), "1 more slowdown;" in text) == (2, True)
+    assert (text.count("below the forecast"), "shows 4 slowdowns" in text) == (2, True)
+    assert "1 more slowdown;" in details_of("status", "--home", root)
+
+
+def test_a_failure_and_a_hold_do_not_push_slowdowns_off_the_screen(root, tmp_path):
+    home = Home(shutil.copytree(root, tmp_path / "home", symlinks=True))
+    home.hold.touch()
+    message = "\n".join(f"Check {number} of the data failed." for number in range(30))
+    home.last_run.write_text(json.dumps({"state": "failed", "message": message}))
+    text = screen_of("status", "--home", home.root)
+    for words in ("The last run failed", "Check 0", "held by a rollback", "8% slower since"):
+        assert words in text
+    assert "trainrank rollback --release" in text
+    assert "Check 29" in details_of("status", "--home", home.root)
+    assert ask("status", "--home", home.root).exit_code == 1
 
 
 def test_each_slow_result_has_one_row_and_no_run_vouches_for_another(root):

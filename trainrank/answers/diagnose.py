@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from trainrank.answers import diagnose_notes
 from trainrank.answers.answer import TypedAnswer
-from trainrank.answers.check import File, paths_of
+from trainrank.answers.check import File, paths_of, step_on_files
 from trainrank.answers.open_home import OpenHome
 from trainrank.home import Home
 from trainrank.host import Host
 from trainrank.models.hosts.findings import Finding, find_faults
 from trainrank.models.hosts.nccl_checks import Chip
-from trainrank.models.hosts.verdict import UNKNOWN, WARN
-from trainrank.text import counted
 
 __all__ = ["Diagnosis", "Finding", "diagnose", "judge"]
 
@@ -31,8 +30,11 @@ def diagnose(opened: OpenHome, *files: File | Iterable[File]) -> Diagnosis:
     paths = paths_of(files)
     hosts, problems = hosts_in(paths) if paths else ([this_host()], [])
     findings = judge(opened.home, hosts)
+    more = step_on_files("To see what the other checks need", "diagnose", paths, "--details")
     return Diagnosis(
-        summary=_summary(findings, len(hosts)),
+        summary=diagnose_notes.summary(findings, len(hosts)),
+        findings=list(diagnose_notes.notes(findings)),
+        next_steps=diagnose_notes.next_steps(findings, len(hosts)) or [more],
         records=findings,
         warnings=problems,
         host_count=len(hosts),
@@ -56,15 +58,3 @@ def _chips(home: Home, hosts: Sequence[Host]) -> dict[str, Chip]:
     from trainrank.models.hosts.chips import chips_of
 
     return chips_of(hosts, load_catalog(home.catalog).accelerators)
-
-
-def _summary(findings: list[Finding], host_count: int) -> str:
-    faults = [finding for finding in findings if finding.status == WARN]
-    unknown = sum(finding.status == UNKNOWN for finding in findings)
-    rest = f"{unknown:,} of {counted(len(findings), 'check')} could not tell."
-    if not faults:
-        where = findings[0].host if host_count == 1 else counted(host_count, "host")
-        return f"No fault found on {where}. {rest}"
-    faulty = len({finding.host for finding in faults})
-    where = faults[0].host if host_count == 1 else f"{faulty:,} of {host_count:,} hosts"
-    return f"{counted(len(faults), 'fault')} on {where}. {rest}"

@@ -1,9 +1,10 @@
 """How the last run ended, how fresh the latest publication is, and what has become slow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from trainrank.answers.answer import TypedAnswer
+from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.changes import changes_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.quality import Round, UnknownName
@@ -11,10 +12,11 @@ from trainrank.answers.reader import reading
 from trainrank.answers.slowdowns import Slowdown, read_current
 from trainrank.errors import DamageError
 from trainrank.journal import LastRun, last_run
-from trainrank.text import counted
+from trainrank.text import counted, listed
 from trainrank.warehouse.publications import Publication, latest_publication
 
 _MOST_TOLD = 3
+_MOST_LINES_OF_FAILURE = 3
 
 
 @dataclass(frozen=True)
@@ -78,16 +80,63 @@ def status(opened: OpenHome) -> Status:
         state = _with_publication(state, latest) if latest else state
     except DamageError as error:
         state = replace(state, damage=error.cause)
-    at = f" at {run.finished_at}" if run.finished_at else ""
+    lines = [line.strip() for line in (state.message or "").splitlines() if line.strip()]
+    # A success is told by what it changed, unless it has more to say or changed nothing.
+    is_plain = state.message == f"Published {state.publication}: {state.changes}."
+    told = 0 if is_plain else _MOST_LINES_OF_FAILURE
+    outcome, slowdowns = [" ".join(lines[:told])] * bool(lines[:told]), state.slowdowns_in_brief
+    urgent = [*outcome * (state.last_run == "failed"), *filter(None, [state.damage])]
+    findings = [*urgent, *slowdowns[:1], *run.source_problems, *outcome, *slowdowns[1:]]
     return Status(
-        summary=f"The last run {run.state}{at}." if run.state else "No run has finished here.",
+        summary=f"{_last_run(state)} {_latest(state)}".strip(),
         records=[state],
-        findings=[
-            *filter(None, [run.message, state.damage]),
-            *run.source_problems,
-            *state.slowdowns_in_brief,
-        ],
+        findings=list(dict.fromkeys(findings)),
+        diagnostics=lines[told:],
+        next_steps=list(_next_steps(state))[:2],
     )
+
+
+def _last_run(state: HomeState) -> str:
+    if not state.last_run:
+        return "No run of the pipeline has finished here."
+    when = state.last_run_at and datetime.fromisoformat(state.last_run_at)
+    at = f" at {when:%Y-%m-%d %H:%M} UTC" if when else ""
+    problems = counted(len(state.source_problems), "problem")
+    but = f", with {problems} in reading its sources" * bool(state.source_problems)
+    return f"The last run {state.last_run}{at}{but}."
+
+
+def _latest(state: HomeState) -> str:
+    facts = {
+        "is damaged": state.damage,
+        f"is {_age(state.age_hours or 0)} old": state.age_hours is not None,
+        f"has {counted(state.results or 0, 'result')}": state.results,
+        "is held by a rollback, so that no run replaces it": state.is_held,
+    }
+    told = listed([fact for fact, holds in facts.items() if holds])
+    slow = f"; it shows {counted(len(state.slowdowns or ()), 'slowdown')} in your runs"
+    return f"The latest publication {told}{slow * bool(state.slowdowns)}." if told else ""
+
+
+def _age(hours: float) -> str:
+    if hours < 1:
+        return "under an hour"
+    return counted(round(hours), "hour") if hours < 48 else counted(round(hours / 24), "day")
+
+
+def _next_steps(state: HomeState) -> Iterator[NextStep]:
+    if state.is_held:
+        yield next_step("To let runs replace it again", "rollback", "--release")
+    if state.damage:
+        yield next_step("To rebuild the publication", "run")
+    elif state.last_run == "failed":
+        yield next_step("To try again, once the cause is mended", "run")
+    elif state.publication is None:
+        yield next_step("To make the first publication", "run")
+    if state.slowdowns:
+        yield next_step("To list every slowdown", "query", "from slowdowns")
+    if state.publication and not state.damage:
+        yield next_step("To see which workloads it ranks", "rank")
 
 
 def _with_publication(state: HomeState, publication: Publication) -> HomeState:

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from tests import hosts as made
-from tests.commands import answer, ask, text_of
+from tests.commands import answer, ask, details_of, screen_of, text_of
 from tests.inhouse import write
+from trainrank.answers.diagnose_notes import WORDING
 from trainrank.cli.command_line import app
 from trainrank.errors import UserError
 from trainrank.host import Host
@@ -241,6 +242,28 @@ def test_this_host_needs_no_file_and_no_publication(home):
     size = os.statvfs("/dev/shm")
     assert (found["shared_memory"]["status"] == "ok") == (size.f_blocks * size.f_frsize >= 2**30)
     assert found["nccl_bandwidth"]["status"] == "unknown"
+
+
+def test_a_screen_has_each_fault_once_and_the_commands_for_the_worst(tmp_path, home):
+    for number in range(12):
+        write(tmp_path / f"fleet/n{number}.txt", made.smi_query(heat="Active", limit=500))
+        write(tmp_path / f"fleet/n{number}-linux.txt", made.linux("powersave"))
+    shown = screen_of("diagnose", tmp_path / "fleet")
+    assert "The most serious concerns GPU throttling" in shown
+    assert (shown.count("and 11 more"), "sudo ipmitool sel elist" in shown) == (3, True)
+    assert "cpupower" not in shown
+    assert "sudo cpupower frequency-set -g performance" in details_of(
+        "diagnose", tmp_path / "fleet"
+    )
+    assert WORDING.keys() == ADVICE.keys()
+
+
+def test_a_healthy_host_is_told_with_what_was_not_seen(tmp_path, home):
+    file = write(tmp_path / "n.txt", made.smi_query())
+    shown = screen_of("diagnose", file)
+    assert "No fault was found on n.txt" in shown
+    assert "of 20 checks had too little to go on" in shown
+    assert "sudo lspci -vvv" in details_of("diagnose", file)
 
 
 def test_other_files_are_named_and_text_stays_text(tmp_path, home):

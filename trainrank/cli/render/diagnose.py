@@ -1,62 +1,78 @@
-"""Prints what is wrong with hosts, then what is fine and what could not be seen."""
+"""Draws what is wrong with hosts, then what is fine and what could not be seen."""
 
-import textwrap
+from collections.abc import Iterator
 
 from trainrank.answers.diagnose import Diagnosis, Finding
-from trainrank.cli.render.output import WIDTH, write_notes
+from trainrank.answers.diagnose_notes import WORDING, faults_by_check, purpose_of
+from trainrank.cli.render.table import Cells, Part, Table
 from trainrank.rows import grouped
-from trainrank.text import counted, first_few, joined, printable
+from trainrank.text import counted, first_few
 
-_MOST_FAULTS, _MOST_HOSTS = 8, 3
-
-
-def draw_diagnosis(answer: Diagnosis) -> None:
-    by_status = grouped(answer.records, lambda finding: finding.status)
-    faults = list(grouped(by_status.get("warn", []), lambda finding: finding.check).values())
-    for number, alike in enumerate(faults, 1):
-        _draw_fault(number, alike, names_hosts=answer.host_count > 1)
-    unknown = by_status.get("unknown", [])
-    unseen = grouped((one for one in unknown if one.is_unseen), lambda finding: finding.check)
-    unclear = [finding for finding in unknown if not finding.is_unseen]
-    for title, findings in (("Unclear", unclear), ("Fine", by_status.get("ok", []))):
-        if answer.host_count == 1:
-            _draw_list(title, findings)
-        elif checks := grouped(findings, lambda finding: finding.check):
-            write_notes(f"{title}: {joined(*(f'{c} on {len(on):,}' for c, on in checks.items()))}.")
-    nowhere = [check for check, on in unseen.items() if len(on) == answer.host_count]
-    write_notes(
-        *[f"Not seen: {joined(*nowhere)}."] * bool(nowhere),
-        "--format csv has every host and check, and what would tell each unknown.",
-    )
+_TEXT = {"Host", "Hosts", "Check", "Result", "Found", "What to do", "What would tell"}
+_MOST_HOSTS = 3
 
 
-def _draw_fault(number: int, alike: list[Finding], *, names_hosts: bool) -> None:
-    """One check's advice once, below all that it found."""
-    first, kinds = alike[0], list(grouped(alike, lambda finding: finding.found).values())
-    print(f"\n{number}. {first.check}")
-    for same in kinds[:_MOST_FAULTS]:
-        _line("Found", f"{_hosts(same)}: {same[0].found}" if names_hosts else same[0].found)
-    if rest := sum(map(len, kinds[_MOST_FAULTS:])):
-        _line("Found", f"And on {counted(rest, 'more host')}.")
-    _line("Advice", f"{first.advice} ({first.advised_by})")
-    _line("Effect", first.measured_effect or "No measurement is known.")
-    # Not folded, so that it can be copied.
-    print(f"   {'Command':8}{printable(first.command or '')}")
-    if len({finding.command for finding in alike}) > 1:
-        _line("", f"That is for {first.host}.")
+def draw_diagnosis(answer: Diagnosis) -> list[Part]:
+    faults, names_hosts = faults_by_check(answer.records), answer.host_count > 1
+    others = [finding for finding in answer.records if finding.status != "warn"]
+    seen = grouped((one for one in others if not one.is_unseen), lambda f: (f.status, f.check))
+    unknown = grouped((one for one in others if one.status == "unknown"), lambda f: f.check)
+    return [
+        Table([_fault_cells(alike, names_hosts=names_hosts) for alike in faults], _TEXT),
+        *(part for alike in faults for part in _in_full(alike, names_hosts=names_hosts)),
+        Table(
+            [_result_cells(alike, names_hosts=names_hosts) for alike in seen.values()],
+            _TEXT,
+            "Checks that found no fault" * bool(faults),
+        ),
+        Table(
+            [_unknown_cells(alike, names_hosts=names_hosts) for alike in unknown.values()],
+            _TEXT,
+            "Checks that had too little to go on",
+        ),
+    ]
+
+
+def _fault_cells(alike: list[Finding], *, names_hosts: bool) -> Cells:
+    first = alike[0]
+    differs = any(finding.found != first.found for finding in alike)
+    return {
+        "Host": first_few([finding.host for finding in alike], 1) * names_hosts,
+        "Found": "On the first: " * differs + first.found,
+        "What to do": WORDING[first.check].remedy,
+    }
+
+
+def _in_full(alike: list[Finding], *, names_hosts: bool) -> Iterator[Part]:
+    """All that one check found, below its advice; then its command, unfolded."""
+    first = alike[0]
+    rows = [
+        {"Hosts": _hosts(same) * names_hosts, "Found": found}
+        for found, same in grouped(alike, lambda finding: finding.found).items()
+    ]
+    title = f"On {WORDING[first.check].subject}: {first.advice} ({first.advised_by})"
+    yield Table(rows, _TEXT, title)
+    yield f"{purpose_of(first, names_host=names_hosts)}:\n  {first.command}"
+
+
+def _result_cells(alike: list[Finding], *, names_hosts: bool) -> Cells:
+    first = alike[0]
+    is_same = all(finding.found == first.found for finding in alike)
+    return {
+        "Check": WORDING[first.check].subject.removeprefix("the "),
+        "Result": "fine" if first.status == "ok" else "unclear",
+        "Hosts": counted(len(alike), "host") * names_hosts,
+        "Found": first.found if is_same else "It differs by host; --format csv has each.",
+    }
+
+
+def _unknown_cells(alike: list[Finding], *, names_hosts: bool) -> Cells:
+    return {
+        "Check": WORDING[alike[0].check].subject.removeprefix("the "),
+        "Hosts": counted(len(alike), "host") * names_hosts,
+        "What would tell": (alike[0].advice or "").removeprefix("To tell, give: "),
+    }
 
 
 def _hosts(findings: list[Finding]) -> str:
-    return first_few([one.host for one in findings], _MOST_HOSTS)
-
-
-def _draw_list(title: str, findings: list[Finding]) -> None:
-    write_notes(*[title] * bool(findings))
-    for finding in findings:
-        _line(finding.check, finding.found, 16)
-
-
-def _line(label: str, text: str, width: int = 8) -> None:
-    start = f"   {label:{width}}"
-    folded = textwrap.wrap(printable(text), WIDTH - len(start), break_on_hyphens=False)
-    print(start + f"\n{' ' * len(start)}".join(folded))
+    return first_few([finding.host for finding in findings], _MOST_HOSTS)

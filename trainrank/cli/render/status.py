@@ -1,60 +1,50 @@
-"""Prints the state of a home."""
+"""Draws the state of a home."""
 
-import textwrap
-
-from trainrank.answers.status import Status
-from trainrank.cli.render.output import WIDTH, write_cells
+from trainrank.answers.status import HomeState, Status
+from trainrank.cli.render.table import Part, Table
 from trainrank.rounds import INFERENCE
-from trainrank.text import counted, printable
+from trainrank.text import counted, first_few, joined
+
+_MOST_NAMES = 3
 
 
-def draw_status(answer: Status) -> None:
+def draw_status(answer: Status) -> list[Part]:
     (state,) = answer.records
-    print()
-    if state.running_since:
-        _line("Running", f"since {state.running_since}")
-    for number, line in enumerate((state.message or "").splitlines()):
-        _line("" if number else "Outcome", line.strip())
-    for problem in state.source_problems:
-        _line("Source", problem)
-    _line(
-        "Schedule",
-        f"served at {state.served_at}" if state.served_at else "trainrank serve is not running",
-    )
-    if state.is_held:
-        _line("Held", "latest does not move until: trainrank rollback --release")
-    if state.damage:
-        _line("Damage", f"{state.damage} Rebuild it with: trainrank run")
-    if state.publication is None:
-        _line("Latest", "cannot be read" if state.damage else "nothing is published")
-        return
-    _line("Latest", f"{state.publication}, {state.age_hours} hours old: {state.changes}")
-    _line("Quarantine", _count(state.quarantined, "row", "quarantine"))
-    if state.inhouse_runs:
-        _line(
-            "In-house",
-            f"{counted(state.inhouse_runs, 'run')},"
-            f" {_count(state.warnings, 'warning', 'warnings')}",
-        )
-    for line in state.slowdowns_in_brief:
-        _line("Slowdown", line)
-    for unknown in state.unknown_names or ():
-        _line("Unknown", f'{unknown.kind} "{unknown.name}" is not in the catalog')
-    rounds = (
+    facts = [{"What": what, "State": text} for what, text in _facts(state).items() if text]
+    unknown = [
+        {"Kind": row.kind, "Name": row.name, "Results": f"{row.result_count:,}"}
+        for row in state.unknown_names or ()
+    ]
+    rounds = [
         {"Round": prefix + row.round, "From": row.origin, "Results": str(row.result_count)}
-        | {"Quarantine": str(row.quarantine_count), "Revision": row.revision[:19]}
+        | {"In quarantine": str(row.quarantine_count), "Revision": row.revision[:19]}
         for prefix, own in (("", state.rounds), (INFERENCE.prefix, state.inference_rounds))
         for row in own or ()
+    ]
+    return [
+        Table(facts, {"What", "State"}),
+        Table(unknown, {"Kind", "Name"}, "Names that are not in the catalog"),
+        Table(rounds, {"Round", "From", "Revision"}, "The rounds of MLPerf that were read"),
+    ]
+
+
+def _facts(state: HomeState) -> dict[str, str | None]:
+    served = f"served at {state.served_at}" if state.served_at else "trainrank serve is not running"
+    latest = "cannot be read" if state.damage else "nothing is published"
+    names = [f'{row.kind} "{row.name}"' for row in state.unknown_names or ()]
+    own = joined(
+        counted(state.inhouse_runs or 0, "run"), _see(state.warnings, "warning", "warnings")
     )
-    write_cells(rounds, text={"Round", "From", "Revision"})
+    return {
+        "Running": state.running_since and f"since {state.running_since}",
+        "Latest publication": state.publication or latest,
+        "What it changed": state.changes,
+        "Schedule": served,
+        "Your runs": own if state.inhouse_runs else None,
+        "Could not be used": _see(state.quarantined, "row", "quarantine"),
+        "Not in the catalog": first_few(names, _MOST_NAMES),
+    }
 
 
-def _count(count: int | None, noun: str, table: str) -> str:
-    return counted(count or 0, noun) + f'; see trainrank query "from {table}"' * bool(count)
-
-
-def _line(label: str, text: str) -> None:
-    wrapper = textwrap.TextWrapper(
-        WIDTH, f"{label:<12}", " " * 12, break_long_words=False, break_on_hyphens=False
-    )
-    print(wrapper.fill(printable(text)))
+def _see(count: int | None, noun: str, table: str) -> str:
+    return f'{counted(count, noun)}; see trainrank query "from {table}"' if count else ""
