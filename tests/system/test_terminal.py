@@ -56,3 +56,22 @@ def test_a_next_step_can_be_pasted(bundled, question):
     steps = re.findall(r"^To .*?:\s+trainrank (.*)", printed, re.M)
     assert steps
     assert [ask(*shlex.split(step)).exit_code for step in steps] == [0] * len(steps)
+
+
+def test_a_next_step_stays_in_the_home_that_was_named(first_run, monkeypatch):
+    # The option before the command sets this for the process.
+    monkeypatch.setenv("TRAINRANK_HOME", "elsewhere")
+    home = str(first_run[0].root)
+    for words in (["model", "8B", "--home", home], ["--home", home, "model", "8B"]):
+        assert f"trainrank --home {shlex.quote(home)}" in " ".join(
+            ask(*words).stdout.replace("\\\n", "").split()
+        )
+
+
+def test_power_always_has_the_columns_of_a_sweep(bundled):
+    def header(*words):
+        return set(ask("power", *words, "--format", "csv").stdout.partition("\n")[0].split(","))
+
+    assert "sweep_id" in (of_sweep := header("demo_1b"))
+    # One has measured energy in place of a sweep, and the other has neither.
+    assert header("resnet") > of_sweep == header("flux1")

@@ -88,3 +88,9 @@ def test_a_long_next_step_means_the_same_to_a_shell(words):
 )
 def test_submitters_have_their_proper_names(folder, name):
     assert proper_name(folder) == name
+
+
+def test_a_sentence_folds_before_a_name_does():
+    row = {"Host": "h" * 60, "Found": "word " * 12, "Time": "1.0 (0.5–2.0)"}
+    lines = table_lines(Table([row], {"Host", "Found"}), 1)
+    assert (max(map(len, lines)), row["Host"] in lines[2], row["Time"] in lines[2]) == (100, 1, 1)

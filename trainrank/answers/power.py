@@ -1,5 +1,6 @@
 """What a power cap or a clock costs in time and saves in energy."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from trainrank.answers import power_notes
@@ -149,6 +150,10 @@ class Power(TypedAnswer[Setting | MeasuredEnergy]):
     measured: list[MeasuredEnergy]
     effects: list[PowerEffect]
 
+    def values(self) -> Iterable[Sequence[object]]:
+        """Rows of energy also have a sweep's columns, empty, so that programs always find them."""
+        return ([getattr(row, name, None) for name in self.columns] for row in self.records)
+
 
 @question
 def power(
@@ -191,10 +196,12 @@ def power(
     else:
         summary = power_notes.without_sweep(name, measured)
         findings = (power_notes.HOW_TO_SWEEP,)
+    # Some programs read the columns of energy by position.
+    first_columns = field_names(MeasuredEnergy) if is_energy else ()
     return Power(
         summary=summary,
         records=measured if is_energy else [row for one in sweeps for row in one.settings],
-        columns=field_names(MeasuredEnergy if is_energy else Setting),
+        columns=list(dict.fromkeys([*first_columns, *field_names(Setting)])),
         findings=findings,
         warnings=[*warnings, *(workload_warnings(data, names.pop()) if len(names) == 1 else ())],
         diagnostics=[power_notes.EFFECTS] * bool(effects),

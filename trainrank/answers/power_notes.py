@@ -17,7 +17,7 @@ HOW_TO_SWEEP = (
     "To find your own best power cap, run one job under several (nvidia-smi -pl), and add the runs"
     " with the columns power_cap_w, a time or throughput, and average_power_w or energy_kj."
 )
-ENERGY_ROWS = "These rows are MLPerf's, so in CSV and JSON they have other columns than a sweep."
+ENERGY_ROWS = "These rows are MLPerf's measured energy, so a sweep's columns in CSV are empty."
 NO_ROWS = "CSV and JSON list MLPerf's energy only if you name a workload."
 EFFECTS = (
     "The changes in MLPerf's times compare results of equal workload, accelerator, count and round."

@@ -9,8 +9,8 @@ from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands import files, forecasts, hosts, operations, questions, size, upgrade
 from trainrank.cli.commands.options import HomeOption
 from trainrank.cli.help import CommandsByJob
-from trainrank.cli.render.output import Format, show
 from trainrank.cli.render.table import WIDTH
+from trainrank.cli.show import show
 from trainrank.home import HOME_VARIABLE
 
 app = typer.Typer(
@@ -56,4 +56,4 @@ def options(
         from trainrank.answers.contents import contents
         from trainrank.cli.render.contents import draw_contents
 
-        show(contents(OpenHome.locate(home)), Format.TABLE, draw_contents)
+        show(context, contents(OpenHome.locate(home)), draw_contents)

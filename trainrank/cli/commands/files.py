@@ -13,7 +13,8 @@ from trainrank.cli.commands.options import (
     MapOption,
     SetOption,
 )
-from trainrank.cli.render.output import Format, show, tell
+from trainrank.cli.render.output import Format, tell
+from trainrank.cli.show import show
 
 if TYPE_CHECKING:
     from trainrank.answers.check import Checked
@@ -23,6 +24,7 @@ app = typer.Typer()
 
 @app.command()
 def check(
+    context: typer.Context,
     files: FilesArgument,
     values: SetOption = None,
     columns: MapOption = None,
@@ -30,14 +32,15 @@ def check(
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Show how files of in-house runs read."""
+    """Show how your files of runs, logs or prices are read, without keeping them."""
     from trainrank.answers.check import check
 
-    _show(check(OpenHome.locate(home), files, set=values, map=columns), output, details)
+    _show(context, check(OpenHome.locate(home), files, set=values, map=columns))
 
 
 @app.command()
 def add(
+    context: typer.Context,
     files: FilesArgument,
     values: SetOption = None,
     columns: MapOption = None,
@@ -45,10 +48,10 @@ def add(
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Check files, and put them in the inbox for the next run."""
+    """Check your files of runs, logs or prices, and keep them for the next run."""
     from trainrank.answers.check import add
 
-    _show(add(OpenHome.locate(home), files, set=values, map=columns), output, details)
+    _show(context, add(OpenHome.locate(home), files, set=values, map=columns))
 
 
 @app.command()
@@ -63,7 +66,7 @@ def withdraw(
     ] = None,
     home: HomeOption = None,
 ) -> None:
-    """Have the next run drop the runs or prices of files that were added, or a round."""
+    """Take back a file that you added, or an MLPerf round; the next run drops it."""
     from trainrank.answers.withdraw import withdraw
 
     tell("\n".join(withdraw(OpenHome.locate(home), names or [], round=rounds)))
@@ -71,10 +74,11 @@ def withdraw(
 
 @app.command()
 def connect(
+    context: typer.Context,
     kind: Annotated[
         str | None,
         typer.Argument(
-            help="folder, mlflow, wandb, slurm, prometheus or prices. None lists the connections."
+            help="folder, mlflow, wandb, slurm, prometheus or prices. Leave out to list them."
         ),
     ] = None,
     where: Annotated[
@@ -85,8 +89,8 @@ def connect(
     ] = None,
     values: SetOption = None,
     columns: MapOption = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Pull it no more.")] = False,
-    name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Stop pulling from it.")] = False,
+    name: Annotated[str | None, typer.Option(help="What to call the connection.")] = None,
     secret: Annotated[
         str | None, typer.Option(help="The Secret block in Prefect that holds its credentials.")
     ] = None,
@@ -94,7 +98,7 @@ def connect(
     output: FormatOption = Format.TABLE,
     home: HomeOption = None,
 ) -> None:
-    """Try a source, and have every run pull from it."""
+    """Have every run pull from a folder, a tracker, Slurm, Prometheus or a price list."""
     from trainrank.answers.connect import Connections, connect
     from trainrank.cli.render.check import draw_connections
 
@@ -109,14 +113,14 @@ def connect(
         secret=secret,
     )
     if isinstance(answer, Connections):
-        show(answer, output, draw_connections, details=details)
+        show(context, answer, draw_connections)
     else:
-        _show(answer, output, details)
+        _show(context, answer)
 
 
-def _show(answer: "Checked", output: Format, details: bool) -> None:
+def _show(context: typer.Context, answer: "Checked") -> None:
     from trainrank.cli.render.check import draw_checked
 
-    shown = answer.in_brief() if output == Format.TABLE else answer
-    show(shown, output, draw_checked, details=details)
+    shown = answer.in_brief() if context.params["output"] == Format.TABLE else answer
+    show(context, shown, draw_checked)
     raise typer.Exit(0 if answer.is_usable else 2)

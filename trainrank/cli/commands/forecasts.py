@@ -17,7 +17,8 @@ from trainrank.cli.commands.options import (
     names_option,
     text_option,
 )
-from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.output import Format
+from trainrank.cli.show import show
 
 app = typer.Typer()
 
@@ -64,7 +65,7 @@ def model(
     from trainrank.answers.model import model as describe
     from trainrank.cli.render.model import draw_models
 
-    show(describe(OpenHome.locate(home), **keywords(context)), output, draw_models, details=details)
+    show(context, describe(OpenHome.locate(home), **keywords(context)), draw_models)
 
 
 @app.command()
@@ -102,12 +103,7 @@ def predict(
     from trainrank.answers.predict import predict
     from trainrank.cli.render.predict import draw_predictions
 
-    show(
-        predict(OpenHome.locate(home), **keywords(context)),
-        output,
-        draw_predictions,
-        details=details,
-    )
+    show(context, predict(OpenHome.locate(home), **keywords(context)), draw_predictions)
 
 
 @app.command()
@@ -174,7 +170,7 @@ def plan(
     from trainrank.answers.plan import plan
     from trainrank.cli.render.plan import draw_plan
 
-    show(plan(OpenHome.locate(home), **keywords(context)), output, draw_plan, details=details)
+    show(context, plan(OpenHome.locate(home), **keywords(context)), draw_plan)
 
 
 @app.command()
@@ -224,4 +220,4 @@ def cost(
     from trainrank.answers.cost import cost
     from trainrank.cli.render.cost import draw_cost
 
-    show(cost(OpenHome.locate(home), **keywords(context)), output, draw_cost, details=details)
+    show(context, cost(OpenHome.locate(home), **keywords(context)), draw_cost)

@@ -7,7 +7,8 @@ import typer
 
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
-from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.output import Format
+from trainrank.cli.show import show
 
 app = typer.Typer()
 # The recorder parses its own options, since it must also work without this package.
@@ -29,6 +30,7 @@ def record(context: typer.Context) -> None:
 
 @app.command()
 def diagnose(
+    context: typer.Context,
     files: Annotated[
         list[Path] | None,
         typer.Argument(help="Records, tools' output, or - for standard input. None: this host."),
@@ -41,4 +43,4 @@ def diagnose(
     from trainrank.answers.diagnose import diagnose
     from trainrank.cli.render.diagnose import draw_diagnosis
 
-    show(diagnose(OpenHome.locate(home), files or []), output, draw_diagnosis, details=details)
+    show(context, diagnose(OpenHome.locate(home), files or []), draw_diagnosis)

@@ -9,7 +9,8 @@ import typer
 
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
-from trainrank.cli.render.output import Format, show, tell, write_data
+from trainrank.cli.render.output import Format, tell, write_data
+from trainrank.cli.show import show
 from trainrank.home import Home
 
 app = typer.Typer()
@@ -20,6 +21,7 @@ _SCREEN_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
 
 @app.command()
 def run(
+    context: typer.Context,
     rounds: Annotated[
         list[str] | None,
         typer.Option("--round", metavar="X.Y", help="Read 5.1 or inference-5.1 again; repeatable."),
@@ -53,16 +55,16 @@ def run(
     ):
         raise typer.Exit(1)
     if not (opened := OpenHome.locate(home)).home.hold.exists():
-        _show_outcome(opened)
+        _show_outcome(context, opened)
 
 
-def _show_outcome(opened: OpenHome) -> None:
+def _show_outcome(context: typer.Context, opened: OpenHome) -> None:
     from trainrank.answers.contents import first_look
     from trainrank.cli.render.rank import draw_ranking
 
     if ranking := first_look(opened):
         print()
-        show(ranking, Format.TABLE, draw_ranking)
+        show(context, ranking, draw_ranking)
     latest = opened.home.latest
     print(f"\nArrow files: {latest}\nDuckDB file: {latest / 'trainrank.duckdb'}")
     print(f"Report:      {latest / 'report.html'}")
@@ -139,7 +141,10 @@ def report(
 
 @app.command()
 def status(
-    details: DetailsOption = False, output: FormatOption = Format.TABLE, home: HomeOption = None
+    context: typer.Context,
+    details: DetailsOption = False,
+    output: FormatOption = Format.TABLE,
+    home: HomeOption = None,
 ) -> None:
     """Show how the last run ended, how fresh the data is, and what has become slow.
 
@@ -148,5 +153,5 @@ def status(
     from trainrank.answers.status import status
     from trainrank.cli.render.status import draw_status
 
-    show(answer := status(OpenHome.locate(home)), output, draw_status, details=details)
+    show(context, answer := status(OpenHome.locate(home)), draw_status)
     raise typer.Exit(1 if answer.has_failed else 0)

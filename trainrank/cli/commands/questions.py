@@ -21,14 +21,16 @@ from trainrank.cli.commands.options import (
     names_option,
     text_option,
 )
-from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.output import Format
 from trainrank.cli.render.screen import MOST_DETAILED_ROWS
+from trainrank.cli.show import show
 
 app = typer.Typer()
 
 
 @app.command()
 def rank(
+    context: typer.Context,
     workload: WorkloadArgument = None,
     by: ByOption = Objective.BALANCED,
     accelerator: AcceleratorOption = None,
@@ -82,11 +84,12 @@ def rank(
         all=every_result,
         top=top or (MOST_DETAILED_ROWS if workload and output == Format.TABLE else None),
     )
-    show(answer, output, draw_ranking, details=details, every_row=bool(top))
+    show(context, answer, draw_ranking)
 
 
 @app.command()
 def clusters(
+    context: typer.Context,
     workload: WorkloadArgument = None,
     by: ByOption = Objective.BALANCED,
     details: DetailsOption = False,
@@ -98,11 +101,12 @@ def clusters(
     from trainrank.cli.render.clusters import draw_clusters
 
     answer = clusters(OpenHome.locate(home), workload, by=by)
-    show(answer, output, draw_clusters, details=details)
+    show(context, answer, draw_clusters)
 
 
 @app.command()
 def scaling(
+    context: typer.Context,
     workload: WorkloadArgument = None,
     accelerator: AcceleratorOption = None,
     rounds: RoundsOption = None,
@@ -130,7 +134,7 @@ def scaling(
         setup=setup,
         from_=base,
     )
-    show(answer, output, draw_scaling, details=details)
+    show(context, answer, draw_scaling)
 
 
 @app.command()
@@ -159,15 +163,15 @@ def explain(
     from trainrank.cli.render.explain import draw_explanation
 
     show(
+        context,
         explain(OpenHome.locate(home), **keywords(context), details=details),
-        output,
         draw_explanation,
-        details=details,
     )
 
 
 @app.command()
 def compare(
+    context: typer.Context,
     first: Annotated[
         str | None,
         typer.Argument(help="A result, run, system or provider. Leave out to list gaps."),
@@ -185,11 +189,12 @@ def compare(
     from trainrank.cli.render.compare import draw_comparison
 
     answer = compare(OpenHome.locate(home), first, second, workload=workload)
-    show(answer, output, draw_comparison, details=details)
+    show(context, answer, draw_comparison)
 
 
 @app.command()
 def health(
+    context: typer.Context,
     run: Annotated[
         str | None, typer.Argument(help="A run with telemetry. Leave out to list them.")
     ] = None,
@@ -209,11 +214,12 @@ def health(
     from trainrank.cli.render.health import draw_health
 
     answer = health(OpenHome.locate(home), run, power=power, limit=limit)
-    show(answer, output, draw_health, details=details)
+    show(context, answer, draw_health)
 
 
 @app.command()
 def power(
+    context: typer.Context,
     workload: Annotated[
         str | None,
         typer.Argument(help="A workload that you ran at several caps. Leave out for all."),
@@ -252,11 +258,12 @@ def power(
         budget=budget,
         overhead=overhead,
     )
-    show(answer, output, draw_power, details=details)
+    show(context, answer, draw_power)
 
 
 @app.command()
 def layouts(
+    context: typer.Context,
     workload: Annotated[str | None, typer.Argument(help="A workload. Leave out for all.")] = None,
     accelerator: AcceleratorOption = None,
     count: CountsOption = None,
@@ -280,4 +287,4 @@ def layouts(
         setup=setup,
         source=source,
     )
-    show(answer, output, draw_layouts, details=details)
+    show(context, answer, draw_layouts)

@@ -18,7 +18,8 @@ from trainrank.cli.commands.options import (
     keywords,
     text_option,
 )
-from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.output import Format
+from trainrank.cli.show import show
 
 app = typer.Typer()
 
@@ -74,4 +75,4 @@ def size(
     from trainrank.answers.size import size
     from trainrank.cli.render.size import draw_sizes
 
-    show(size(OpenHome.locate(home), **keywords(context)), output, draw_sizes, details=details)
+    show(context, size(OpenHome.locate(home), **keywords(context)), draw_sizes)

@@ -25,7 +25,8 @@ from trainrank.cli.commands.options import (
     names_option,
     text_option,
 )
-from trainrank.cli.render.output import Format, show
+from trainrank.cli.render.output import Format
+from trainrank.cli.show import show
 
 app = typer.Typer()
 
@@ -70,6 +71,4 @@ def upgrade(
     from trainrank.answers.upgrade import upgrade
     from trainrank.cli.render.upgrade import draw_upgrades
 
-    show(
-        upgrade(OpenHome.locate(home), **keywords(context)), output, draw_upgrades, details=details
-    )
+    show(context, upgrade(OpenHome.locate(home), **keywords(context)), draw_upgrades)

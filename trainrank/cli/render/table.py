@@ -53,14 +53,35 @@ def grid_lines(
     from rich.text import Text
 
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for heading, right in zip(headings, is_number, strict=True):
-        grid.add_column(Text(heading), justify="right" if right else "left", overflow="fold")
+    limits = _column_widths([*zip(headings, *rows, strict=True)], is_number, width)
+    for heading, right, limit in zip(headings, is_number, limits, strict=True):
+        grid.add_column(
+            Text(heading), justify="right" if right else "left", max_width=limit, overflow="fold"
+        )
     for row in rows:
         grid.add_row(*map(Text, row))
     console = Console(width=width, color_system=None)
     with console.capture() as captured:
         console.print(grid)
     return [line.rstrip() for line in captured.get().splitlines()]
+
+
+def _column_widths(
+    columns: Sequence[Sequence[str]], is_number: Sequence[bool], width: int
+) -> list[int]:
+    """Narrows the widest text at its spaces. Left alone, rich would break names and numbers."""
+    from rich.cells import cell_len
+
+    def widest(column: Sequence[str], separator: str | None) -> int:
+        return max((cell_len(part) for cell in column for part in cell.split(separator)), default=1)
+
+    widths = [min(widest(column, "\n"), width) or 1 for column in columns]
+    least = {n: widest(column, None) for n, column in enumerate(columns) if not is_number[n]}
+    for _ in range(sum(widths) + _GAP * (len(widths) - 1) - width):
+        if not (roomy := [n for n in least if widths[n] > least[n]]):
+            break
+        widths[max(roomy, key=widths.__getitem__)] -= 1
+    return widths
 
 
 def _fitted_headings(headings: list[str], rows: list[list[str]]) -> list[str]:
