@@ -6,6 +6,7 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from trainrank.answers.open_home import OpenHome
 from trainrank.answers.report_contents import report_contents
 from trainrank.files import hash_file
 from trainrank.home import Home
@@ -47,6 +48,7 @@ def judge_draft(draft: Publication, previous: Publication | None, *, accept: boo
 def publish(home: Home, draft: Publication, previous: Publication | None) -> Publication:
     refuse_if_failed(draft.manifest["checks"])
     report, earlier = draft.folder / REPORT, previous.folder / REPORT if previous else None
-    report.write_text(render_report(report_contents(draft), earlier), encoding="utf-8")
+    contents = report_contents(OpenHome(home, draft))
+    report.write_text(render_report(contents, earlier), encoding="utf-8")
     files = draft.manifest["files"] | {REPORT: {"rows": None, "sha256": hash_file(report)}}
     return publications.promote(home, draft.amended(files=files))

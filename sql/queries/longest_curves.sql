@@ -2,7 +2,8 @@
 with longest as (
     select
         *,
-        row(scale_count, round_order(round), curve_id) as merit
+        row(scale_count, round_order(round), curve_id) as merit,
+        count(*) over (partition by workload) as total
     from scaling_summaries
     where workload in $workloads and scale_count > 1
     qualify row_number() over (partition by workload, accelerator order by merit desc) = 1
@@ -17,6 +18,7 @@ select
     points.*,
     chosen.knee_after,
     chosen.knee_before,
+    chosen.total,
     results.path,
     results.system,
     results.provider

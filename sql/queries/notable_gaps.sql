@@ -2,7 +2,8 @@
 select
     gaps.*,
     results.source,
-    results.path
+    results.path,
+    count(*) over (partition by gaps.workload) as total
 from stack_gaps as gaps
 inner join results on gaps.result_id = results.result_id
 where gaps.workload in $workloads

@@ -1,4 +1,4 @@
--- One row per layout of a team's 60 largest groups that have more than one.
+-- One row per layout of a team's 100 largest groups that have more than one.
 with sized as (
     select
         *,
@@ -7,7 +7,10 @@ with sized as (
     where source = 'inhouse'
 )
 
-select * from sized
+select
+    *,
+    count(distinct group_id) over () as total
+from sized
 where size > 1
-qualify dense_rank() over (order by size desc, group_id asc) <= 60
+qualify dense_rank() over (order by size desc, group_id asc) <= 100
 order by size desc, group_id asc, rank asc, layout_id asc

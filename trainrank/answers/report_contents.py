@@ -2,79 +2,34 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter
 
-from trainrank.answers.clusters import Importance, ImportanceObstacle
+from trainrank.answers import report_decisions
+from trainrank.answers.cost import Cost
+from trainrank.answers.diagnose import Finding
 from trainrank.answers.gpus import GpuHealth
-from trainrank.answers.layouts import Layout, LayoutGroup
-from trainrank.answers.overview import Origin, Overview, PlacedResult, read_overview
-from trainrank.answers.power import PowerEffect, Setting, Sweep
+from trainrank.answers.layouts import Layout, LayoutGroup, _with_ties
+from trainrank.answers.open_home import OpenHome
+from trainrank.answers.overview import Origin, Overview, read_overview, regressions_by_outcome
+from trainrank.answers.power import Power, power
 from trainrank.answers.quality import Round, WorkloadWarning
 from trainrank.answers.reader import Reader, reading
-from trainrank.answers.regressions import MatchedPair, Term
+from trainrank.answers.regressions import MatchedPair, Regression
+from trainrank.answers.report_decisions import Rent, Some
+from trainrank.answers.report_plans import PlanGrid, plan_grid
+from trainrank.answers.report_workloads import WorkloadContents, workload_contents
+from trainrank.answers.size import Sizes
 from trainrank.answers.slowdowns import Nights, Slowdown
-from trainrank.answers.workloads import Workload
+from trainrank.answers.upgrade import Upgrades
 from trainrank.rows import grouped
-from trainrank.warehouse.publications import Publication
 
-_MOST_WORKLOADS, _MOST_QUESTIONS, _MOST_PAIRS = 150, 60, 6
-_MOST_CHARTED = 20
-
-
-@dataclass(frozen=True)
-class ScalingPoint(Origin):
-    """A measured accelerator count on a scaling curve."""
-
-    curve_id: str
-    setup: str | None
-    result_count: int
-    speedup: float
-    efficiency: float
-    efficiency_low: float | None
-    efficiency_high: float | None
-    knee_after: int
-    knee_before: int | None
-
-
-@dataclass(frozen=True)
-class NotableGap(Origin):
-    """A result's gap to its peers, or to its submitter's previous round."""
-
-    kind: str
-    result_id: str
-    reference_round: str | None
-    gap: float
-    gap_low: float | None
-    gap_high: float | None
-    exceeds_noise: bool | None
-    differences: str | None
-
-    @property
-    def verdict(self) -> str:
-        return "may be none" if not self.exceeds_noise else "slower" if self.gap > 0 else "faster"
-
-
-@dataclass(frozen=True)
-class WorkloadContents:
-    """What the report shows of one workload.
-
-    `leaders` are by objective. Without `importance`, `obstacle` says why.
-    """
-
-    workload: Workload
-    leaders: dict[str, PlacedResult]
-    points: list[PlacedResult]
-    curves: list[list[ScalingPoint]]
-    importance: list[Importance]
-    obstacle: str
-    gaps: list[NotableGap]
+_MOST_CHARTED, _MOST_WARNINGS = 20, 200
 
 
 @dataclass(frozen=True)
 class TraitModels:
-    """The terms of each regression of one outcome and scope, and the first one's matched pairs."""
+    """The regressions of one outcome and scope, and the first one's matched pairs."""
 
-    regressions: list[list[Term]]
+    regressions: list[Regression]
     pairs: list[MatchedPair]
 
 
@@ -87,6 +42,7 @@ class BacktestResult(Origin):
     predicted_minutes: float
     minutes_low: float
     minutes_high: float
+    total: int
 
 
 @dataclass(frozen=True)
@@ -125,8 +81,33 @@ class Freshness:
 
 
 @dataclass(frozen=True)
+class CheckedHost:
+    """A described host with the outcomes of its checks. The totals count hosts, shown or not."""
+
+    host: str
+    accelerator: str | None
+    gpu_count: int | None
+    driver_version: str | None
+    fault_count: int
+    passed_count: int
+    unknown_count: int
+    total: int
+    faulty_total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CountedLayout(Layout):
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CountedGpu(GpuHealth):
+    total: int
+
+
+@dataclass(frozen=True)
 class ReportContents:
-    """Everything that the report shows of a publication."""
+    """Everything that the report shows of a publication. A `_count` includes what is not shown."""
 
     publication_id: str
     created_at: str
@@ -136,27 +117,38 @@ class ReportContents:
     overview: Overview
     freshness: Freshness
     rounds: list[Round]
+    grid: PlanGrid
+    fleets: Some[Sizes]
+    purchases: Some[Cost]
+    rents: list[Rent]
+    upgrades: Some[Upgrades]
+    hosts: list[CheckedHost]
+    host_faults: list[Finding]
     workloads: list[WorkloadContents]
-    workload_count: int
     traits: list[TraitModels]
-    sweeps: list[Sweep]
-    power_effects: list[PowerEffect]
+    power: Power
     layout_groups: list[LayoutGroup]
+    layout_group_count: int
     gpus_by_run: dict[str, list[GpuHealth]]
+    logged_run_count: int
     trials: list[BacktestResult]
     backtest: list[BacktestError]
     backtest_ahead: list[AheadError]
     warnings: list[WorkloadWarning]
     warning_count: int
     past_slowdowns: list[Slowdown]
+    slowdown_count: int
     slowdown_nights: dict[str, Nights]
 
 
-def report_contents(publication: Publication) -> ReportContents:
+def report_contents(opened: OpenHome) -> ReportContents:
+    publication = opened.publication
     with reading(publication) as data:
         brief = read_overview(data)
-        sweeps = grouped(data.rows(Setting, "notable_sweeps"), lambda r: (r.workload, r.sweep_id))
-        layouts = grouped(data.rows(Layout, "notable_layouts"), lambda row: row.group_id)
+        layouts = data.rows(_CountedLayout, "notable_layouts")
+        groups = grouped(layouts, lambda row: row.group_id).values()
+        gpus = data.rows(_CountedGpu, "notable_gpus")
+        faults = data.table(Finding, "host_findings", status="warn")
         current = [row.slowdown_id for row in brief.slowdowns]
         nights = data.table(Nights, "slowdowns", slowdown_id=current[:_MOST_CHARTED])
         return ReportContents(
@@ -168,66 +160,39 @@ def report_contents(publication: Publication) -> ReportContents:
             overview=brief,
             freshness=data.rows(Freshness, "freshness")[0],
             rounds=data.rows(Round, "rounds"),
-            workloads=_workloads(data, brief.leaders),
-            workload_count=publication.row_count("workloads"),
+            grid=plan_grid(data),
+            fleets=report_decisions.fleets(opened, data),
+            purchases=report_decisions.purchases(opened, data),
+            rents=report_decisions.rents(data),
+            upgrades=report_decisions.upgrades(opened, data),
+            hosts=data.rows(CheckedHost, "checked_hosts"),
+            host_faults=sorted(faults, key=lambda row: row.order),
+            workloads=workload_contents(data, brief),
             traits=_traits(data),
-            sweeps=list(map(Sweep, sweeps.values())),
-            power_effects=data.table(PowerEffect, "power_effects"),
-            layout_groups=list(map(LayoutGroup, layouts.values())),
+            power=power(opened),
+            layout_groups=[LayoutGroup(_with_ties([*own])) for own in groups],
+            layout_group_count=layouts[0].total if layouts else 0,
             gpus_by_run={
-                run: sorted(gpus, key=lambda gpu: not gpu.faults)
-                for run, gpus in grouped(
-                    data.rows(GpuHealth, "notable_gpus"), attrgetter("run_id")
-                ).items()
+                run: sorted(own, key=lambda gpu: not gpu.faults)
+                for run, own in grouped(gpus, lambda gpu: gpu.run_id).items()
             },
+            logged_run_count=gpus[0].total if gpus else 0,
             trials=data.rows(BacktestResult, "backtest_sample"),
             backtest=data.rows(BacktestError, "backtest_errors"),
             backtest_ahead=data.rows(AheadError, "backtest_ahead_errors"),
-            warnings=data.first(100, WorkloadWarning, "warnings"),
+            warnings=data.first(_MOST_WARNINGS, WorkloadWarning, "warnings"),
             warning_count=publication.row_count("warnings"),
             past_slowdowns=data.rows(Slowdown, "past_slowdowns", ids=current),
+            slowdown_count=publication.row_count("slowdowns"),
             slowdown_nights={row.slowdown_id: row for row in nights if row.night_days},
         )
 
 
-def _workloads(data: Reader, leaders: list[PlacedResult]) -> list[WorkloadContents]:
-    headline = data.column("headline_workload")
-    every = sorted(data.rows(Workload, "workloads"), key=lambda row: row.workload not in headline)
-    names = [row.workload for row in every[:_MOST_WORKLOADS]]
-    best = grouped(leaders, lambda row: row.workload)
-    points = grouped(
-        data.rows(PlacedResult, "front_points", workloads=names), lambda row: row.workload
-    )
-    curves = grouped(
-        data.rows(ScalingPoint, "longest_curves", workloads=names), lambda r: r.curve_id
-    )
-    importance = data.rows(Importance, "importance", workloads=names)
-    obstacles = {r.workload: r.reason for r in data.table(ImportanceObstacle, "feature_importance")}
-    gaps = data.rows(NotableGap, "notable_gaps", workloads=names)
-    return [
-        WorkloadContents(
-            workload,
-            {row.objective: row for row in best.get(name, [])},
-            points.get(name, []),
-            [curve for curve in curves.values() if curve[0].workload == name],
-            [row for row in importance if (row.workload, row.outcome) == (name, "efficiency")],
-            obstacles.get(name) or "needs results",
-            [row for row in gaps if row.workload == name],
-        )
-        for name, workload in zip(names, every, strict=False)
-    ]
-
-
 def _traits(data: Reader) -> list[TraitModels]:
-    terms = data.rows(Term, "notable_terms")
-    questions = grouped(terms, lambda t: (t.source, t.workload, t.is_pooled, t.outcome)).values()
     pairs = sorted(
         data.table(MatchedPair, "matched_pairs"), key=lambda p: (-p.matches, p.accelerator)
     )
     return [
-        TraitModels(
-            list(grouped(own, lambda term: term.model_id).values()),
-            [pair for pair in pairs if pair.model_id == own[0].model_id][:_MOST_PAIRS],
-        )
-        for own in list(questions)[:_MOST_QUESTIONS]
+        TraitModels(models, [pair for pair in pairs if pair.model_id == models[0].model_id])
+        for models in regressions_by_outcome(data, "notable_terms")
     ]

@@ -1,38 +1,41 @@
 """Writes the Markdown of the artifacts that a run leaves in Prefect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from trainrank.answers.changes import ChangedResult, Changes, NewLeader
-from trainrank.answers.overview import BuildStep, Overview, PlacedResult
+from trainrank.answers.changes import ChangedResult, Changes
+from trainrank.answers.overview import BuildStep, Overview
 from trainrank.answers.regressions import Term
-from trainrank.text import configuration, counted, figure, joined, markdown_text
+from trainrank.report import sentences
+from trainrank.rows import grouped
+from trainrank.text import figure, joined, markdown_text
 
-_MOST_LINES, _MOST_ROWS = 100, 500
+_MOST_LINES, _MOST_ROWS = 200, 500
 
 
 def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, str]:
     """Each artifact's Markdown by its key, opening with the run's outcome and any trouble."""
     bodies = {
         "top-configurations": [
-            "First place per workload and objective, in the closed division.",
-            _table(list(map(_leader_cells, brief.leaders))),
+            "Each workload's first place by each objective; MLPerf's are of the closed division.",
+            _list([sentences.winner(row, brief.workloads[row.workload]) for row in brief.leaders]),
             *brief.notices,
         ],
         "regression-summary": [
-            "Associations at equal workload and scale, with 95% intervals: the pooled models of"
-            " throughput, and whatever else is supported. `trainrank explain` has the rest.",
-            _table(list(map(_term_cells, brief.terms))),
+            "Associations at equal workload and scale: those of throughput over all workloads, and"
+            " whatever else is supported. `trainrank explain` has the rest.",
+            *_findings(brief.terms),
         ],
         "quality-results": [
+            sentences.checks_passed(brief.checks),
             _list([f"{check.name}: {check.outcome} ({check.detail})" for check in brief.checks]),
-            "### Quarantine",
+            "### Input that was refused",
             _list(
                 [f"{row.place}: {row.reason}" for row in brief.quarantine], brief.quarantine_count
             ),
-            "### Not in the catalog",
+            "### Names not in the catalog",
             _table(list(map(vars, brief.unknown_names))),
         ],
-        "what-changed": _changes(brief.changes) if is_new else ["Nothing."],
+        "what-changed": _changes(brief.changes) if is_new else ["Nothing has changed."],
         "slowdowns": [
             "Configurations that have become slower than their own history, and results well below"
             " the forecast for their model. The table `slowdowns` also has the past ones.",
@@ -48,22 +51,13 @@ def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, s
     return {key: "\n\n".join([*opening, *body]) for key, body in bodies.items()}
 
 
-def _leader_cells(row: PlacedResult) -> dict[str, object]:
-    # Few columns that can wrap: Prefect's UI lets a wide table run under its sidebar.
-    origin = f"round {row.round}" if row.is_public else "in-house, unverified"
-    return {
-        "workload": row.workload,
-        "objective": row.objective,
-        "configuration": row.configuration,
-        "minutes": figure(row.minutes),
-        "filed": joined(row.submitter, origin, row.availability, counted(row.run_count, "run")),
-    }
-
-
-def _term_cells(row: Term) -> dict[str, object]:
-    model = f"{row.source} {row.workload} ({row.observations} rows, {row.chips} accelerators)"
-    finding = ". ".join(filter(None, [row.in_words, row.warning]))
-    return {"model": model, "finding": finding, "verdict": row.verdict}
+def _findings(terms: Sequence[Term]) -> Iterator[str]:
+    outcomes = grouped(terms, lambda term: (term.source, term.workload, term.outcome))
+    for own in list(outcomes.values())[:_MOST_LINES]:
+        yield f"### {markdown_text(sentences.outcome(own[0]))}"
+        yield _list(list(map(sentences.finding, own)))
+    if more := len(list(outcomes)[_MOST_LINES:]):
+        yield f"And {more:,} more outcomes."
 
 
 def _step_cells(row: BuildStep) -> dict[str, object]:
@@ -72,23 +66,17 @@ def _step_cells(row: BuildStep) -> dict[str, object]:
 
 
 def _changes(changes: Changes) -> list[str]:
-    sections = [f"In brief: {changes.in_brief}."]
+    sections = [sentences.changed(changes)]
     if changes.since:
-        sections += ["### New leaders", _list(list(map(_new_leader, changes.new_leaders)))]
+        sections += ["### New leaders", _list(list(map(sentences.new_leader, changes.new_leaders)))]
     for kind, rows in changes.results.items():
         sections += [f"### {kind.title()}", _list(list(map(_change, rows)), changes.counts[kind])]
     return sections
 
 
-def _new_leader(row: NewLeader) -> str:
-    hardware = configuration(row.accelerator_count, row.accelerator)
-    time = f", {figure(row.minutes)} min" if row.minutes else ""
-    return f"{row.workload} by {row.objective}: {hardware}{time} ({row.result_id})"
-
-
 def _change(row: ChangedResult) -> str:
     times = " → ".join(map(figure, filter(None, [row.previous_minutes, row.minutes])))
-    return f"{row.round or row.workload} {row.path}" + (times and f": {times} min")
+    return f"{row.round or row.workload} {row.path}" + (times and f": {times} minutes")
 
 
 def _list(entries: Sequence[str], total: int = 0) -> str:

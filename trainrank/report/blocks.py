@@ -1,65 +1,125 @@
-"""The report's building blocks: sections, tables and charts. The template escapes their text."""
+"""The report's building blocks: sections, sentences, tables and charts. All their text is plain."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import quote
-
-from trainrank.answers.overview import Origin
-
-WORKLOAD = "workload"
-_REPOSITORY = "https://github.com/mlcommons/training_results_v{}/tree/HEAD/{}"
 
 
 @dataclass(frozen=True)
-class Link:
+class Cell:
+    """A table's cell. `note` is its second line; `value` is what sorts, draws and downloads."""
+
     text: str
-    url: str | None
+    note: str = ""
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    url: str | None = None
 
 
 @dataclass(frozen=True)
-class Table:
-    """A table of the report. Columns in `text` are aligned left, and empty ones are left out."""
+class Row:
+    """A table's row by its headings, which is also a point of the chart beside it."""
 
-    rows: Sequence[Mapping[str, str | Link]]
-    text: Sequence[str] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        return [name for name in self.rows[0] if any(row[name] for row in self.rows)]
+    cells: Mapping[str, str | Cell]
+    # What its colour stands for, and what is written beside its point.
+    series: str = ""
+    label: str = ""
+    is_best: bool = False
+    is_own: bool = False
+    is_on_line: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A chart of the report. `name` is a function of charts.py; `sentence` says what it shows."""
+    """A chart of a table. `kind` is a function of charts.py, and `x` and `y` are headings.
 
-    name: str
-    sentence: str
-    rows: Sequence[Mapping[str, object]]
-    # For the time axes: what one job is.
-    job: str = ""
+    In a chart of ranges, `y` names the rows. `verdicts` are the series if they are not names:
+    the good, the neutral and the bad.
+    """
+
+    kind: str
+    x: str
+    y: str
+    caption: str
+    # Where a dashed line stands.
+    rule: float | None = None
+    verdicts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table to sort, filter and download, with its chart. Empty columns are left out."""
+
+    title: str
+    rows: Sequence[Row]
+    chart: Chart | None = None
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The answer of a section, which stands first and larger."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    """A list of sentences. With a title, it is folded away until it is asked for."""
+
+    items: Sequence[str]
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Cards:
+    """The few figures to take away, by their headings."""
+
+    cells: Mapping[str, Cell]
 
 
 @dataclass(frozen=True)
 class Command:
+    purpose: str
     text: str
 
 
-Block = str | Table | Chart | Command
+Block = str | Lead | Notes | Cards | Table | Command
+
+
+@dataclass(frozen=True)
+class Picker:
+    """A choice between views. `key` names it in the address, and `options` are titles by value.
+
+    Pickers of one key move together. With an `example`, any other value can be typed.
+    """
+
+    key: str
+    label: str
+    options: Mapping[str, str]
+    usual: str = ""
+    example: str = ""
+
+
+@dataclass(frozen=True)
+class Remainder:
+    """How many views there could be, and the command for those that the page lacks.
+
+    The command may hold a picker's key in braces.
+    """
+
+    total: int
+    noun: str
+    command: str
 
 
 @dataclass(frozen=True)
 class Section:
-    """A section of the report, with a view for each workload or each choice of its own picker."""
+    """A section of the report, with a view for each choice of its pickers, the main one first."""
 
     id: str
+    short_title: str
     title: str
-    views: dict[str, list[Block]] = field(default_factory=dict)
-    picker: str = WORKLOAD
-    always: list[Block] = field(default_factory=list)
-
-
-def source_url(result: Origin) -> str | None:
-    """The address of a result's logs at MLCommons; an in-house result has none."""
-    if not result.is_public:
-        return None
-    return _REPOSITORY.format(quote(str(result.round)), quote(result.path))
+    pickers: Sequence[Picker] = ()
+    views: Mapping[tuple[str, ...], Sequence[Block]] = field(default_factory=dict)
+    remainder: Remainder | None = None
+    always: Sequence[Block] = ()

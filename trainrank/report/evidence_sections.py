@@ -1,195 +1,184 @@
-"""The report's sections on regressions, the backtest, and the quality of the data."""
+"""The report's sections on what hardware traits are worth, and how well results are predicted."""
 
-from trainrank.answers.regressions import (
-    MatchedPair,
-    Term,
-    compute_in_words,
-    inseparable_in_words,
-    warnings_in_words,
+from trainrank.answers import explain_notes
+from trainrank.answers.regressions import MatchedPair, Regression, Term
+from trainrank.answers.report_contents import BacktestResult, ReportContents, TraitModels
+from trainrank.report import cells
+from trainrank.report.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Command,
+    Lead,
+    Notes,
+    Picker,
+    Remainder,
+    Row,
+    Section,
+    Table,
 )
-from trainrank.answers.report_contents import ReportContents
-from trainrank.report.blocks import Block, Chart, Command, Section, Table, source_url
-from trainrank.text import change, counted, figure, interval
+from trainrank.report.sentences import capitalized, finding, outcome
+from trainrank.text import counted
 
 _SITUATIONS = {
-    "seen_chip": "accelerator seen on the workload",
-    "new_chip": "new accelerator",
-    "other_chip": "new workload, other accelerator",
-    "other_count": "new workload, other count",
-    "other_chip_and_count": "new workload, other accelerator and count",
+    "seen_chip": "an accelerator that had run the workload",
+    "new_chip": "a new accelerator",
+    "other_chip": "a new workload on another accelerator",
+    "other_count": "a new workload on another count",
+    "other_chip_and_count": "a new workload on another accelerator and count",
 }
-_MOST_LISTED = 15
+_VERDICTS = ("Supported", "Inconclusive")
+# An effect of −100% has no place on a logarithmic axis.
+_LEAST_MULTIPLE = 1e-6
 
 
 def coefficients_section(report: ReportContents) -> Section:
-    views = {}
+    titles, views = {}, dict[tuple[str, ...], list[Block]]()
     for traits in report.traits:
-        first = traits.regressions[0][0]
-        scope = "MLPerf" if first.source == "mlperf" else "in-house"
-        name = f"All {scope} workloads" if first.is_pooled else f"{first.workload} ({scope})"
-        blocks = [block for terms in traits.regressions for block in _regression(terms)]
-        views[f"{name}: {first.outcome_name}"] = [*blocks, *_pairs(traits.pairs)]
+        first = traits.regressions[0]
+        key = f"{first.source}/{'' if first.is_pooled else first.workload + '/'}{first.outcome}"
+        titles[key], views[key,] = outcome(first), _traits(traits)
     lacking: list[Block] = [
-        "No trait can be estimated yet. That takes five accelerators, or runs that vary a trait:",
-        Command("trainrank explain"),
+        "No trait can be estimated yet. That takes five accelerators, or runs that vary a trait.",
+        Command("To see what is missing", "trainrank explain"),
     ]
-    return Section("traits", "What each trait is worth", views, "Model", [] if views else lacking)
+    return Section(
+        "traits",
+        "Hardware",
+        "What are memory, links and compute worth?",
+        [Picker("outcome", "Outcome", titles)],
+        views,
+        Remainder(len(views), "outcomes", "trainrank explain WORKLOAD"),
+        [] if views else lacking,
+    )
 
 
-def _regression(terms: list[Term]) -> list[Block]:
-    first = terms[0]
-    size = f"{counted(first.observations, 'row')} on {counted(first.chips, 'accelerator')}"
-    title = f"{first.title}, from {size}"
-    points = [point for term in terms if term.effect is not None for point in _points(term)]
-    unknown = [f"{t.term} ({t.reason})" for t in terms if t.verdict == "not_identified"]
-    supported = [str(term.in_words) for term in terms if term.verdict == "supported"]
-    found = f"Supported: {'; '.join(supported)}." if supported else "No term is supported."
-    sentence = f"{title}: associations at equal scale, with 95% intervals cut at the edges. {found}"
-    lacks = f"Not identified: {'; '.join(unknown)}."
-    notes = [*compute_in_words(terms), *inseparable_in_words(terms), *warnings_in_words(terms)]
-    if count := first.outlier_count:
+def _traits(traits: TraitModels) -> list[Block]:
+    models = traits.regressions
+    terms = explain_notes.main_terms(models)
+    estimated = [term for term in terms if term.effect is not None]
+    heading = f"{capitalized(models[0].outcome_name)} (multiple, 95% interval)"
+    caption = (
+        "Each estimate with its 95% interval. On the dashed line, a trait makes no difference."
+    )
+    chart = Chart("multiples", heading, "Trait", caption, 1, _VERDICTS)
+    return [
+        Lead(explain_notes.summary(models[0], terms)),
+        Table("Traits, the supported first", [_term(term, heading) for term in estimated], chart),
+        Notes(list(map(finding, terms))),
+        _pairs(traits.pairs),
+        Notes(_limits(models, terms), "How these were estimated, and what is left out"),
+    ]
+
+
+def _term(term: Term, heading: str) -> Row:
+    effects = (term.effect, term.effect_low, term.effect_high)
+    multiples = (None if e is None else max(1 + e, _LEAST_MULTIPLE) for e in effects)
+    verdict = _VERDICTS[not term.is_supported]
+    return Row(
+        {
+            "Trait": capitalized(term.subject),
+            heading: cells.multiple(*multiples),
+            "Verdict": verdict,
+            "Kinds of accelerator": cells.whole(term.chips),
+            "Results": cells.whole(term.observations),
+        },
+        series=verdict,
+    )
+
+
+def _limits(models: list[Regression], terms: list[Term]) -> list[str]:
+    notes = list(explain_notes.findings(models, terms))
+    if others := sum(len(model.terms) for model in models) - len(terms):
+        notes.append(
+            f"This leaves out {counted(others, 'estimate')}: second ones of the same trait, and"
+            " inconclusive ones of two traits together. trainrank explain --details has all."
+        )
+    if count := max(model.outlier_count or 0 for model in models):
         notes.append(f"Set aside: {counted(count, 'gross outlier')}, named by explain --details.")
-    if not points:
-        return [f"{title}. {lacks}", *notes]
-    return [Chart("coefficients", sentence, points), *([lacks] if unknown else []), *notes]
+    return notes
 
 
-def _points(term: Term) -> list[dict[str, object]]:
-    """A term's point on the chart, and below it that at equal compute, if it matters."""
-    point: dict[str, object] = {
-        "label": term.label,
-        "kind": term.verdict,
-        "value": _multiple(term.effect),
-        "low": _multiple(term.effect_low),
-        "high": _multiple(term.effect_high),
-        "tip": {"title": term.in_words, "Verdict": f"{term.verdict}: {term.reason}"}
-        | ({"Warning": term.warning} if term.warning else {}),
-    }
-    if not term.needs_equal_compute:
-        return [point]
-    held = {
-        "label": f"{term.label}, at equal compute",
-        "value": _multiple(term.effect_at_equal_compute),
-        "low": _multiple(term.effect_at_equal_compute_low),
-        "high": _multiple(term.effect_at_equal_compute_high),
-    }
-    return [point, point | held]
-
-
-def _multiple(effect: float | None) -> float:
-    """The effect as a multiple, above zero for the log axis."""
-    return max(1 + (effect or 0), 1e-6)
-
-
-def _pairs(pairs: list[MatchedPair]) -> list[Block]:
+def _pairs(pairs: list[MatchedPair]) -> Table:
     rows = [
         {
-            "Like accelerators": f"{pair.base_accelerator} → {pair.accelerator}",
-            "Matched": change(pair.effect),
-            "95% interval": interval(pair.effect_low, pair.effect_high),
-            "Comparisons": str(pair.matches),
-            "First model": change(pair.model_effect),
-            "": "disagrees" if pair.disagrees else "",
+            "From": pair.base_accelerator,
+            "To": pair.accelerator,
+            "Measured change (%, 95% interval)": cells.percent_change(
+                pair.effect, pair.effect_low, pair.effect_high
+            ),
+            "Comparisons": cells.whole(pair.matches),
+            "Change that the traits imply (%)": cells.percent_change(pair.model_effect),
+            "The two disagree": "yes" * bool(pair.disagrees),
         }
         for pair in pairs
     ]
-    note = "Like accelerators compared directly are the better evidence:"
-    return [note, Table(rows, ("Like accelerators", ""))] if rows else []
+    return Table("Similar accelerators compared directly: firmer evidence", list(map(Row, rows)))
 
 
 def backtest_section(report: ReportContents) -> Section:
-    title = "How well it predicts"
-    if not report.trials:
-        lacking = "A backtest needs a workload with results in two rounds, the later after 3.1."
-        return Section("backtest", title, always=[lacking, Command("trainrank run")])
-    points = [
-        {
-            "minutes": trial.actual_minutes,
-            "ratio": trial.predicted_minutes / trial.actual_minutes,
-            "kind": _SITUATIONS[trial.situation],
-            "url": source_url(trial),
-            "tip": {
-                "title": f"{trial.workload}, {trial.configuration}, round {trial.round}",
-                "Measured minutes": figure(trial.actual_minutes),
-                "Predicted": f"{figure(trial.predicted_minutes)}"
-                f" ({figure(trial.minutes_low)} to {figure(trial.minutes_high)})",
-            },
-        }
-        for trial in report.trials
+    blocks: list[Block] = [
+        "A test of the predictions needs a benchmark with results in two rounds, one after 3.1.",
+        Command("To fetch MLPerf's rounds", "trainrank run"),
     ]
-    rows = [
-        {
-            "Predicting": _SITUATIONS[row.situation],
-            "Results": f"{row.predictions:,}",
-            "Median error": f"{row.median_error:.1%}",
-            "90th percentile": f"{row.p90_error:.0%}",
-            "Baseline's": f"{row.baseline_median_error:.1%} / {row.baseline_p90_error:.0%}",
-            "In the 90% interval": f"{row.coverage:.0%}",
-        }
+    if report.trials and report.backtest:
+        blocks = _backtest(report)
+    return Section("accuracy", "Accuracy", "How well are results predicted?", always=blocks)
+
+
+def _backtest(report: ReportContents) -> list[Block]:
+    first, *others = (
+        f"For {_SITUATIONS[row.situation]}, the prediction missed by {row.median_error:.0%} at the"
+        f" median, against {row.baseline_median_error:.0%} for scaling the nearest result. Of"
+        f" {counted(row.predictions, 'result')}, {row.coverage:.0%} fell within its 90% range."
         for row in report.backtest
+    )
+    trials = sorted(report.trials, key=lambda row: -_ratio(row))
+    if trials[0].total > len(trials):
+        others.append(
+            f"These are {len(trials):,} of {trials[0].total:,} predictions; the table"
+            " backtest_predictions has all."
+        )
+    caption = "On the dashed line, the prediction was exact. Above it, the result was faster."
+    chart = Chart("front", "Measured minutes", "Predicted over measured", caption, 1)
+    return [
+        Lead(f"Each MLPerf result was predicted from earlier rounds alone. {first}"),
+        Table("Predictions, the most pessimistic first", list(map(_trial, trials)), chart),
+        Notes(others),
+        _errors_ahead(report),
     ]
-    sentence = (
-        "Each result as predicted from earlier rounds alone; on the line, the prediction was exact."
-        " The baseline scales the nearest result by count and peak TFLOPS."
-    )
-    blocks: list[Block] = [Chart("backtest", sentence, points), Table(rows, ("Predicting",))]
-    return Section("backtest", title, always=[*blocks, *_errors_ahead(report)])
 
 
-def _errors_ahead(report: ReportContents) -> list[Block]:
-    note = (
-        "The test above is of the model, told the date of the round that it predicts. This one is"
-        " of what predict would have said, with and without the software gain of --rounds-ahead."
+def _ratio(trial: BacktestResult) -> float:
+    return trial.predicted_minutes / trial.actual_minutes
+
+
+def _trial(trial: BacktestResult) -> Row:
+    return Row(
+        {
+            "Result": Cell(trial.configuration, trial.workload),
+            "Round": trial.round or "",
+            "Measured minutes": cells.amount(trial.actual_minutes),
+            "Predicted minutes (90% range)": cells.amount(
+                trial.predicted_minutes, trial.minutes_low, trial.minutes_high
+            ),
+            "Predicted over measured": cells.multiple(_ratio(trial)),
+        },
+        series=capitalized(_SITUATIONS[trial.situation]),
     )
+
+
+def _errors_ahead(report: ReportContents) -> Table:
     rows = [
         {
-            "Predicting": _SITUATIONS[row.situation],
-            "Rounds ahead": str(row.rounds_ahead),
-            "Gain": "applied" if row.is_gain_applied else "left out",
-            "Results": f"{row.predictions:,}",
-            "Median error": f"{row.median_error:.1%}",
-            "90th percentile": f"{row.p90_error:.0%}",
-            "In the 90% interval": f"{row.coverage:.0%}",
+            "Predicting": capitalized(_SITUATIONS[row.situation]),
+            "Rounds ahead": cells.whole(row.rounds_ahead),
+            "Software gain": "assumed" if row.is_gain_applied else "left out",
+            "Results": cells.whole(row.predictions),
+            "Median error (%)": cells.percent(row.median_error),
+            "Nine in ten erred less than (%)": cells.percent(row.p90_error),
+            "Within the 90% range (%)": cells.percent(row.coverage),
         }
         for row in report.backtest_ahead
     ]
-    return [note, Table(rows, ("Predicting", "Gain"))] if rows else []
-
-
-def quality_section(report: ReportContents) -> Section:
-    brief = report.overview
-    passed = sum(check.outcome == "passed" for check in brief.checks)
-    accepted = "".join(
-        f" Accepted: {c.name}: {c.detail}." for c in brief.checks if c.outcome == "accepted"
-    )
-    blocks: list[Block] = [
-        f"This publication passed {passed} of {len(brief.checks)} expectations.{accepted}"
-    ]
-    bars = [
-        {
-            "round": row.round,
-            "results": row.result_count,
-            "tip": {
-                "title": f"Round {row.round}",
-                "Results": row.result_count,
-                "In quarantine": row.quarantine_count,
-                "Read from": f"{row.origin}, {row.revision[:19]}",
-            },
-        }
-        for row in report.rounds
-    ]
-    if bars:
-        blocks.append(Chart("rounds", "The results that each MLPerf Training round gave.", bars))
-    rejected = [{"File": row.place, "Reason": row.reason} for row in brief.quarantine]
-    unknown = [{"Kind": row.kind, "Name": row.name} for row in brief.unknown_names]
-    warnings = [{"Workload": row.workload, "Warning": row.warning} for row in report.warnings]
-    blocks += _listing("In quarantine", "quarantine", rejected, brief.quarantine_count)
-    blocks += _listing("Not in the catalog", "unknown_names", unknown, len(unknown))
-    blocks += _listing("Warnings", "warnings", warnings, report.warning_count)
-    return Section("quality", "Data quality", always=blocks)
-
-
-def _listing(title: str, table: str, rows: list[dict[str, str]], total: int) -> list[Block]:
-    more = f" The first {_MOST_LISTED}; the table {table} has all." * (total > _MOST_LISTED)
-    shown = [Table(rows[:_MOST_LISTED], tuple(rows[0]))] if rows else []
-    return [f"{title}: {total:,}.{more}", *shown]
+    return Table("What trainrank predict would have said some rounds before", list(map(Row, rows)))

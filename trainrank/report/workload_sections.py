@@ -1,218 +1,213 @@
-"""The report's sections that help to choose a configuration for one workload."""
+"""The report's sections that follow the choice of a workload: its ranking, and how it scales."""
 
 from collections.abc import Callable
 from functools import partial
 
 from trainrank.answers.overview import PlacedResult
-from trainrank.answers.report_contents import ReportContents, ScalingPoint, WorkloadContents
-from trainrank.report.blocks import Block, Chart, Command, Link, Section, Table, source_url
-from trainrank.text import change, counted, figure, interval, joined
-from trainrank.units import KJ_PER_KWH
+from trainrank.answers.report_contents import ReportContents
+from trainrank.answers.report_workloads import ScalingPoint, WorkloadContents
+from trainrank.report import cells, sentences
+from trainrank.report.blocks import (
+    Block,
+    Cards,
+    Cell,
+    Chart,
+    Command,
+    Lead,
+    Notes,
+    Picker,
+    Remainder,
+    Row,
+    Section,
+    Table,
+)
+from trainrank.report.sentences import BEST_BY
+from trainrank.text import counted, figure, joined
 
-BEST_BY = {
-    "balanced": "Best balance",
-    "time": "Fastest",
-    "efficiency": "Least accelerator time",
-    "cost": "Cheapest",
-    "energy": "Least measured energy",
-}
+_MOST_OWN = 5
 
 
-def workload_sections(report: ReportContents) -> list[Section]:
-    def section(key: str, title: str, view: Callable[[WorkloadContents], list[Block]]) -> Section:
-        return Section(key, title, {one.workload.workload: view(one) for one in report.workloads})
+def by_workload(
+    report: ReportContents,
+    section: Section,
+    command: str,
+    view: Callable[[WorkloadContents], list[Block]],
+) -> Section:
+    """The section with a view of each workload. `command` has those that the page lacks."""
+    titles = {
+        one.workload.workload: one.workload.workload + " (yours)" * (not one.workload.is_benchmark)
+        for one in report.workloads
+    }
+    return Section(
+        section.id,
+        section.short_title,
+        section.title,
+        [Picker("workload", "Workload", titles)],
+        {(one.workload.workload,): view(one) for one in report.workloads},
+        Remainder(len(report.overview.workloads), "workloads", f"trainrank {command} {{workload}}"),
+        [] if titles else lacking("There is no result of any workload yet."),
+    )
 
-    scaling = partial(_scaling, report.knee_efficiency)
+
+def lacking(reason: str) -> list[Block]:
+    return [reason, Command("To add runs", "trainrank add runs.csv && trainrank run")]
+
+
+def ranking_section(report: ReportContents) -> Section:
+    section = Section("ranking", "Ranking", "Which measured configuration is best?")
+    return by_workload(report, section, "rank", partial(_ranking, report))
+
+
+def _ranking(report: ReportContents, shown: WorkloadContents) -> list[Block]:
+    if not (best := shown.leaders.get("balanced")):
+        return lacking("This workload has no closed-division result on accelerators to rank.")
+    leaders = [shown.leaders[name] for name in BEST_BY if name in shown.leaders]
+    winners = {
+        BEST_BY[row.objective]: Cell(
+            row.configuration,
+            joined(
+                sentences.price_or_energy(row) or f"{figure(row.job_minutes)} minutes", row.settings
+            ),
+        )
+        for row in leaders
+    }
+    others = [sentences.winner(row, shown.workload) for row in leaders if row is not best]
     return [
-        section("best", "Best configurations", partial(_best, report.doubling_efficiency)),
-        section("front", "Time against accelerator time", _front),
-        section("scaling", "Where more accelerators stop paying", scaling),
-        section("importance", "What matters", _importance),
-        section("gaps", "Software gaps on like hardware", _gaps),
+        Lead(sentences.winner(best, shown.workload)),
+        *_own_runs(shown),
+        *[Cards(winners)] * (best.rivals > 1),
+        _results(shown, leaders),
+        Notes(_ranking_notes(report, shown, best)),
+        Notes(others * (best.rivals > 1), "The other winners, with their intervals"),
     ]
 
 
-def _lacking(reason: str) -> list[Block]:
+def _own_runs(shown: WorkloadContents) -> list[str]:
+    own = [row for row in shown.points if not row.is_public] * shown.workload.is_benchmark
     return [
-        f"{reason} Add runs of it, and run again:",
-        Command("trainrank add runs.csv && trainrank run"),
+        f"Your run on {row.configuration} ({row.owner}) took {figure(row.job_minutes)} minutes"
+        f"{sentences.time_interval(row)}. Of {counted(row.rivals, 'result')}, it ranks"
+        f" {row.rank:,} for balance and {row.time_rank:,} for speed."
+        for row in own[:_MOST_OWN]
     ]
 
 
-def _job(shown: WorkloadContents) -> str:
-    return f"per {shown.workload.job}" if shown.workload.job else "to train"
+def _results(shown: WorkloadContents, leaders: list[PlacedResult]) -> Table:
+    workload = shown.workload
+    time, effort = f"Minutes {workload.per_job}", "GPU-minutes"
+    titles = {row.result_id: BEST_BY[row.objective] for row in reversed(leaders)}
 
-
-def _filed(result: PlacedResult) -> str:
-    availability = (result.availability or "availability unknown").replace("_", "-")
-    return f"{result.round}, {availability}" if result.is_public else "in-house, unverified"
-
-
-def _best(doubling_efficiency: float, shown: WorkloadContents) -> list[Block]:
-    workload, leaders = shown.workload, shown.leaders
-    if not (best := leaders.get("balanced")):
-        return _lacking("It has no closed-division result on accelerators.")
-    scope = "closed division" if workload.is_benchmark else "in-house"
-    sentence = (
-        f"{best.configuration} is the best balance for {workload.title or workload.workload}:"
-        f" {figure(best.job_minutes)} minutes {_job(shown)}, among"
-        f" {counted(best.rivals, 'result')} ({scope}). More accelerators count as better"
-        f" only if each doubling is {doubling_efficiency:.0%} efficient."
-    )
-    table = [_leader(title, leaders[name]) for name, title in BEST_BY.items() if name in leaders]
-    on_cost = (
-        "A cost assumes that the provider's machines are as fast as those that were measured."
-        if "cost" in leaders
-        else "For the cheapest, add your prices: trainrank add prices.csv"
-    )
-    return [sentence, Table(table, ("", "Configuration", "Round", "Source")), on_cost]
-
-
-def _leader(title: str, row: PlacedResult) -> dict[str, str | Link]:
-    extra = {
-        "cost": f": {figure(row.score)} {row.currency or ''} at {row.priced_by}",
-        "energy": f": {figure(row.score / KJ_PER_KWH)} kWh",
-    }
-    return {
-        "": title + extra.get(row.objective, ""),
-        "Configuration": row.configuration,
-        "Minutes (95%)": figure(row.job_minutes)
-        + ("" if row.margin is None else f" ±{row.margin:.1%}"),
-        "Accelerator-min": figure(row.job_accelerator_minutes),
-        "Tied with": str(row.tied or ""),
-        "Round": _filed(row),
-        "Source": Link(row.submitter or row.owner, source_url(row)),
-    }
-
-
-def _front(shown: WorkloadContents) -> list[Block]:
-    if not shown.points:
-        return _lacking("It has no result on accelerators.")
-    points = [
-        {
-            "minutes": row.job_minutes,
-            "effort": row.job_accelerator_minutes,
-            "cluster": row.cluster,
-            "is_pareto": row.is_pareto,
-            "is_own": not row.is_public and shown.workload.is_benchmark,
-            "url": source_url(row),
-            "tip": {
-                "title": row.configuration,
-                "Minutes": figure(row.job_minutes),
-                "Accelerator-minutes": figure(row.job_accelerator_minutes),
-                "Runs": row.run_count,
-                "Round": _filed(row),
-                "By": row.owner,
+    def row_of(row: PlacedResult) -> Row:
+        is_own = workload.is_benchmark and not row.is_public
+        title = titles.get(row.result_id) or "Yours" * is_own
+        # MLPerf's settings would double the table's size, and the winners' are named above it.
+        settings = "" if row.is_public else row.settings
+        return Row(
+            {
+                "Rank": cells.whole(row.rank),
+                "Configuration": Cell(row.configuration, settings),
+                time: cells.amount(row.job_minutes, *(row.minutes_interval or ())),
+                effort: cells.amount(row.job_accelerator_minutes),
+                "Runs": cells.whole(row.run_count),
+                "By": cells.submitter(row) if workload.is_benchmark else row.provider or "",
             },
-        }
-        for row in shown.points
-    ]
-    own = " Diamonds ring your own runs." * any(point["is_own"] for point in points)
-    links = " A point links to its logs." * any(point["url"] for point in points)
-    sentence = (
-        f"Lower left is better. The line joins the {sum(row.is_pareto for row in shown.points)} of"
-        f" these {len(points):,} results that nothing beats on both; colours are clusters of like"
-        f" results.{own}{links}"
+            series=row.accelerator or "",
+            label=title and f"{title}: {row.configuration}",
+            is_best=row.rank == 1,
+            is_own=is_own,
+            is_on_line=row.is_pareto,
+        )
+
+    rows = list(map(row_of, shown.points))
+    ringed = " Yours are ringed." * any(row.is_own for row in rows)
+    caption = f"Lower left is better. The line joins the results that none beats on both.{ringed}"
+    return Table("Results, the best balance first", rows, Chart("front", time, effort, caption))
+
+
+def _ranking_notes(
+    report: ReportContents, shown: WorkloadContents, best: PlacedResult
+) -> list[str]:
+    workload, speedup = shown.workload, 2 * report.doubling_efficiency
+    notes = [f"{workload.workload} is {workload.title}."] * bool(workload.title)
+    notes.append(
+        f"For balance, twice the accelerators rank higher only if they are over {speedup:g}× as"
+        " fast. The second line of a time is its 95% interval."
     )
-    return [Chart("front", sentence, points, _job(shown))]
+    if "cost" in shown.leaders:
+        notes.append("A cost assumes that the provider's machines are as fast as those measured.")
+    elif report.grid.has_prices:
+        notes.append("None of your prices is for these configurations, so none is the cheapest.")
+    else:
+        notes.append("Add your prices to see the cheapest: trainrank add prices.csv")
+    if len(shown.points) < best.rivals:
+        notes.append(
+            f"These are {len(shown.points):,} of {best.rivals:,} ranked results; trainrank rank"
+            f" {workload.workload} has the others."
+        )
+    if (unranked := workload.result_count - best.rivals) > 0:
+        notes.append(
+            f"The ranking leaves out {counted(unranked, 'result')}, such as those of the open"
+            " division or without accelerators. The table results has all."
+        )
+    return notes
+
+
+def scaling_section(report: ReportContents) -> Section:
+    section = Section("scaling", "Scaling", "Where do more accelerators stop paying?")
+    return by_workload(report, section, "scaling", partial(_scaling, report.knee_efficiency))
 
 
 def _scaling(threshold: float, shown: WorkloadContents) -> list[Block]:
     if not shown.curves:
-        return _lacking("No accelerator was measured at two counts with one software.")
-    points, table = [], []
-    for curve in shown.curves:
-        first, last = curve[0], curve[-1]
-        name = joined(first.accelerator, first.round or first.setup)
-        points += [
-            _scaling_point(row, following) | {"curve": name, "threshold": threshold}
-            for row, following in zip(curve, [*curve[1:], last], strict=True)
-        ]
-        knee = first.knee_before and f"between {first.knee_after:,} and {first.knee_before:,}"
-        span = f"from {first.accelerator_count:,} to {last.accelerator_count:,}"
-        cells = {
-            "Curve": name,
-            "Measured counts": f"{len(curve)}, {span}",
-            "Knee": knee or "none seen",
-        }
-        table.append(cells | {"Speed-up in all": f"{figure(last.speedup)}×"})
-    sentence = (
-        "How much of its speed each accelerator keeps as there are more, within one round or setup."
-        f" A broad stroke marks the knee, where that falls below {threshold:.0%}; whiskers show 95%"
-        " of run-to-run noise. A point is the fastest result at its count, so a sudden drop may be"
-        " one slow system."
-    )
-    return [Chart("scaling", sentence, points), Table(table, ("Curve", "Measured counts", "Knee"))]
-
-
-def _scaling_point(row: ScalingPoint, following: ScalingPoint) -> dict[str, object]:
-    stroke_end = following if row.accelerator_count == row.knee_after else row
-    return {
-        "count": row.accelerator_count,
-        "efficiency": row.efficiency,
-        "low": row.efficiency_low or row.efficiency,
-        "high": row.efficiency_high or row.efficiency,
-        "knee_count": stroke_end.accelerator_count,
-        "knee_efficiency": stroke_end.efficiency,
-        "url": source_url(row),
-        "tip": {
-            "title": row.configuration,
-            "Efficiency": f"{row.efficiency:.0%}",
-            "Speed-up": f"{figure(row.speedup)}×",
-            "Fastest of": row.result_count,
-            "By": row.owner,
-        },
-    }
-
-
-def _importance(shown: WorkloadContents) -> list[Block]:
-    if not (rows := shown.importance):
-        return _lacking(f"This {shown.obstacle}.")
-    bars = [
-        {
-            "label": row.name,
-            "value": row.importance,
-            "low": row.importance_low,
-            "high": row.importance_high,
-            "tip": {"title": row.variables, "Kind": row.family, "Share": f"{row.share:.0%}"},
-        }
-        for row in rows[:8]
-    ]
-    sentence = (
-        f"Accelerator time goes most with {rows[0].name} ({rows[0].share:.0%} of all"
-        f" importance). Bars show how much worse a model predicts {rows[0].configurations:,}"
-        " held-out configurations once those variables are shuffled, with 95% intervals."
-    )
-    return [Chart("importance", sentence, bars)]
-
-
-def _gaps(shown: WorkloadContents) -> list[Block]:
-    if not shown.gaps:
-        return _lacking("No result trails its peers, and no system was measured in two rounds.")
-    points = []
-    for place, row in enumerate(shown.gaps, start=1):
-        is_gain, who = row.kind == "software_gain", row.submitter or row.provider or "in-house"
-        against = f"its round {row.reference_round}" if is_gain else "its median peer"
-        reference = row.reference_round if is_gain else "peers"
-        points.append(
+        return lacking("This workload has not run on two counts of one accelerator, set up alike.")
+    count, kept = "Accelerators", "Speed kept by each (%)"
+    rows = [
+        Row(
             {
-                "label": f"{place}. {who[:14]} {row.round or ''} vs {reference}",
-                "kind": row.verdict,
-                "value": row.gap,
-                "low": row.gap_low,
-                "high": row.gap_high,
-                "url": source_url(row),
-                "tip": {
-                    "title": f"{row.configuration}, {row.owner}",
-                    f"Against {against}": f"{change(row.gap)} time"
-                    f" ({interval(row.gap_low, row.gap_high)})",
-                    "Differs in": row.differences or "nothing stated",
-                    "More": f"trainrank compare {row.result_id}",
-                },
-            }
+                "Accelerator": Cell(row.accelerator or "", _setting(row)),
+                count: cells.whole(row.accelerator_count),
+                "Speed-up": cells.multiple(row.speedup),
+                kept: cells.percent(row.efficiency, row.efficiency_low, row.efficiency_high),
+                "Fastest of (results)": cells.whole(row.result_count),
+            },
+            series=row.accelerator or "",
+            label=(row.accelerator or "") * (row is curve[-1]),
+            is_on_line=True,
         )
-    sentence = (
-        "On the same accelerator and count: the results furthest behind their peers, and the"
-        " largest changes from a submitter's previous round, with 95% intervals."
+        for curve in shown.curves
+        for row in curve
+    ]
+    first, *notes = (_curve(curve, threshold) for curve in shown.curves)
+    notes.append("A point is the fastest result at its count, so a drop may be one slow system.")
+    if (total := shown.curves[0][0].total) > len(shown.curves):
+        notes.append(
+            f"These are {len(shown.curves)} of {total:,} curves: the longest, each of another"
+            f" accelerator. trainrank scaling {shown.workload.workload} has the others."
+        )
+    caption = (
+        "The share of its speed that each accelerator keeps, with 95% intervals. Below the dashed"
+        " line, more of them stop paying."
     )
-    return [Chart("intervals", sentence, points)]
+    chart = Chart("scaling", count, kept, caption, 100 * threshold)
+    return [Lead(first), Table("Measured counts", rows, chart), Notes(notes)]
+
+
+def _setting(row: ScalingPoint) -> str:
+    return f"round {row.round}" if row.round else row.setup or ""
+
+
+def _curve(curve: list[ScalingPoint], threshold: float) -> str:
+    first, last = curve[0], curve[-1]
+    low, high = last.efficiency_low, last.efficiency_high
+    ends = (
+        "no interval" if low is None or high is None else f"95% interval: {low:.0%} to {high:.0%}"
+    )
+    knee = f"stays above {threshold:.0%} at every measured count"
+    if first.knee_before:
+        knee = f"falls below {threshold:.0%} between {first.knee_after:,} and {first.knee_before:,}"
+    setting = f" ({_setting(first)})" * bool(_setting(first))
+    return (
+        f"{last.configuration}{setting} are {figure(last.speedup)}× as fast as"
+        f" {first.accelerator_count:,}, so each keeps {last.efficiency:.0%} of its speed ({ends};"
+        f" {len(curve)} counts). That share {knee}."
+    )
