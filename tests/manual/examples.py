@@ -57,11 +57,9 @@ def follow(pages, run_pipeline):
 
 def agrees(shown, printed):
     """Whether they are equal but for white space, `...` and the last digit of a number."""
-    pieces = re.split(rf"(\.\.\.|{_NUMBER})", _squeezed(shown))
-    pattern = "".join(map(_pattern, pieces))
+    pattern = ".*?".join(_pattern(_squeezed(part)) for part in shown.split("..."))
     found = re.fullmatch(pattern, _squeezed(printed))
-    numbers = [piece for piece in pieces if re.fullmatch(_NUMBER, piece)]
-    return bool(found) and all(map(_is_close, numbers, found.groups()))
+    return bool(found) and all(map(_is_close, re.findall(_NUMBER, shown), found.groups()))
 
 
 def abridged(shown, printed):
@@ -110,13 +108,12 @@ def _first_rows(paragraph):
 
 def _squeezed(text):
     """With single spaces, and rules of one length, since both follow the width of the figures."""
-    return re.sub(r" ?\.\.\. ?", "...", re.sub("─+", "─", " ".join(text.split())))
+    return re.sub("─+", "─", " ".join(text.split()))
 
 
-def _pattern(piece):
-    if piece == "...":
-        return ".*?"
-    return f"({_NUMBER})" if re.fullmatch(_NUMBER, piece) else re.escape(piece)
+def _pattern(text):
+    """Matches the text with any numbers in place of its own, each as a group."""
+    return f"({_NUMBER})".join(map(re.escape, re.split(_NUMBER, text)))
 
 
 def _is_close(shown, printed):

@@ -89,7 +89,7 @@ def test_command_lines_are_found_behind_pipes_and_over_several_lines(tmp_path):
 @pytest.mark.parametrize(
     ("printed", "is_same"),
     [
-        ("64 GPUs take\n13.6   days. More follows.", True),
+        ("64 GPUs take\n13.6   days. To go on: trainrank run", True),
         ("64 GPUs take 13.7 days.", True),
         ("64 GPUs take 14.0 days.", False),
         ("65 GPUs take 13.6 days.", False),
