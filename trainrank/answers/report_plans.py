@@ -36,8 +36,8 @@ USUAL_TOKENS, USUAL_DAYS = "2T", 30
 _MINUTES_PER_DAY = 1440
 # Interruptions lengthen a job that is not on spot by less than this factor.
 _MOST_INTERRUPTED = 1.5
-# Each pair of a model and an accelerator adds about 30 ms to a run, and a price half of that.
-_MOST_PAIRS, _FEWEST_MODELS, _MOST_OWN_MODELS = 60, 2, 2
+# Each pair of a model and an accelerator adds about 35 ms to a run, and a price half of that.
+_MOST_PAIRS, _FEWEST_MODELS, _MOST_OWN_MODELS = 48, 2, 2
 _FASTEST, _MOST_USED = 6, 4
 _NO_LIMITS = Limits(None, None, None, None)
 

@@ -7,9 +7,9 @@ from trainrank.answers.overview import BuildStep, Overview
 from trainrank.answers.regressions import Term
 from trainrank.report import sentences
 from trainrank.rows import grouped
-from trainrank.text import figure, joined, markdown_text
+from trainrank.text import counted, figure, joined, markdown_text
 
-_MOST_LINES, _MOST_ROWS = 200, 500
+_MOST_LINES, _MOST_WORKLOADS, _MOST_ROWS = 100, 150, 500
 
 
 def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, str]:
@@ -17,7 +17,7 @@ def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, s
     bodies = {
         "top-configurations": [
             "Each workload's first place by each objective; MLPerf's are of the closed division.",
-            _list([sentences.winner(row, brief.workloads[row.workload]) for row in brief.leaders]),
+            *_winners(brief),
             *brief.notices,
         ],
         "regression-summary": [
@@ -49,6 +49,15 @@ def artifacts(brief: Overview, notes: list[str], *, is_new: bool) -> dict[str, s
         ]
     opening = [f"**{markdown_text(note)}**" for note in notes]
     return {key: "\n\n".join([*opening, *body]) for key, body in bodies.items()}
+
+
+def _winners(brief: Overview) -> Iterator[str]:
+    by_workload = list(grouped(brief.leaders, lambda row: row.workload).items())
+    for name, rows in by_workload[:_MOST_WORKLOADS]:
+        yield f"### {markdown_text(name)}"
+        yield _list([sentences.winner(row, brief.workloads[name]) for row in rows])
+    if more := len(by_workload[_MOST_WORKLOADS:]):
+        yield f"`trainrank rank` has {counted(more, 'more workload')}."
 
 
 def _findings(terms: Sequence[Term]) -> Iterator[str]:

@@ -53,6 +53,8 @@ class Table:
     title: str
     rows: Sequence[Row]
     chart: Chart | None = None
+    # Whether it is folded away until it is asked for.
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)

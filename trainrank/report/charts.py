@@ -89,7 +89,7 @@ def _scatter(x: dict[str, Any], y: dict[str, Any], *, has_curves: bool = False) 
     whiskers = base.mark_rule().encode(_colour(), y="low:Q", y2="high:Q")
     lines = [on_line.mark_line().encode(_colour()), whiskers] if has_curves else [line]
     rings = base.transform_filter("datum.isOwn").mark_point(size=240, color=_INK, opacity=1)
-    return alt.layer(*lines, _dots(base), rings, _rule(y="value:Q"))
+    return alt.layer(*lines, rings, _rule(y="value:Q"), _dots(base))
 
 
 def front() -> Drawing:

@@ -171,8 +171,8 @@ def _options(answer: Cost) -> Table:
 def upgrades_section(report: ReportContents) -> Section:
     command = "trainrank upgrade WORKLOAD --from ACCELERATOR"
     lacking: list[Block] = [
-        "No workload has comparable results on two accelerators, so no upgrade is measured.",
-        Command("To forecast one", "trainrank upgrade --model 8B --from H100"),
+        "To measure an upgrade, add runs of one job on two kinds of accelerator.",
+        Command("To forecast one without runs", "trainrank upgrade --model 8B --from H100"),
     ]
     section = Section(
         "upgrades",
@@ -185,7 +185,7 @@ def upgrades_section(report: ReportContents) -> Section:
 
 
 def _steps(answer: Upgrades) -> Table:
-    gain = "Speed gained (%, 95% interval)"
+    gain = "Speed gained (%, 95% range)"
     priced = next((row for row in answer.records if row.present_price), None)
     money = f"{priced.currency or 'money'}{' an hour' * (priced.pay == 'rent')}" if priced else ""
     rows = [
@@ -207,5 +207,5 @@ def _steps(answer: Upgrades) -> Table:
         )
         for row in answer.records
     ]
-    caption = "The speed that is associated with each step, with its 95% interval."
+    caption = "The speed that is associated with each step, with its 95% range."
     return Table("Steps up", rows, Chart("ranges", gain, "Step up to", caption, 0, _GAINS))

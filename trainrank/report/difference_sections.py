@@ -16,13 +16,13 @@ _VERDICTS = ("Faster", "Within noise", "Slower")
 
 def importance_section(report: ReportContents) -> Section:
     section = Section("importance", "What matters", "What matters most for a workload?")
-    return by_workload(report, section, "clusters", _importance)
+    return by_workload(report, section, "trainrank clusters {workload}", _importance)
 
 
 def _importance(shown: WorkloadContents) -> list[Block]:
     if not shown.importance:
         return lacking(f"This cannot be told yet: it {shown.obstacle.replace('; ', ', and ')}.")
-    first, share = shown.importance[0], "Share of importance (%, 95% interval)"
+    first, share = shown.importance[0], "Share of importance (%, 95% range)"
     rows = [
         Row(
             {
@@ -35,7 +35,7 @@ def _importance(shown: WorkloadContents) -> list[Block]:
     ]
     lead = (
         f"For {first.workload}, differences in GPU-minutes are most associated with {first.name}:"
-        f" {first.share:.0%} of what can be explained (95% interval: {first.share_low:.0%} to"
+        f" {first.share:.0%} of what can be explained (95% range: {first.share_low:.0%} to"
         f" {first.share_high:.0%}; {counted(first.configurations, 'configuration')})."
     )
     if first.share <= 0 or (first.held_out_r_squared or _LEAST_FIT) < _LEAST_FIT:
@@ -55,19 +55,19 @@ def _importance(shown: WorkloadContents) -> list[Block]:
 
 def gaps_section(report: ReportContents) -> Section:
     section = Section("software", "Software", "How much do results differ on the same hardware?")
-    return by_workload(report, section, "compare", _gaps)
+    return by_workload(report, section, 'trainrank query "from stack_gaps"', _gaps)
 
 
 def _gaps(shown: WorkloadContents) -> list[Block]:
     if not (gaps := shown.gaps):
         return lacking("No result of it trails its peers, and none was measured in two rounds.")
-    time = "Change in time (%, 95% interval)"
+    time = "Change in time (%, 95% range)"
     rows = [
         Row(
             {
                 "Result": replace(cells.submitter(row), text=f"{row.owner}, {row.configuration}"),
-                "Against": _reference(row),
                 time: cells.percent_change(row.gap, row.gap_low, row.gap_high),
+                "Against": _reference(row),
             },
             series=capitalized(row.verdict),
         )
@@ -94,9 +94,10 @@ def _reference(row: NotableGap) -> str:
 
 def _gap(row: NotableGap) -> str:
     when = f" in round {row.round}" if row.round else ""
-    ends = "95% interval: " * (row.gap_low is not None) + interval(row.gap_low, row.gap_high)
+    ends = "95% range: " * (row.gap_low is not None) + interval(row.gap_low, row.gap_high)
     noise = "" if row.exceeds_noise else " That may be run-to-run noise."
+    differs = f" They differ in {row.differences}." if row.differences else ""
     return (
         f"On {row.configuration}{when}, {row.owner} took {more_or_less(row.gap, 'time')} than"
-        f" {_reference(row)} ({ends}).{noise}"
+        f" {_reference(row)} ({ends}).{noise}{differs}"
     )

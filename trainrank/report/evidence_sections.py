@@ -57,10 +57,8 @@ def _traits(traits: TraitModels) -> list[Block]:
     models = traits.regressions
     terms = explain_notes.main_terms(models)
     estimated = [term for term in terms if term.effect is not None]
-    heading = f"{capitalized(models[0].outcome_name)} (multiple, 95% interval)"
-    caption = (
-        "Each estimate with its 95% interval. On the dashed line, a trait makes no difference."
-    )
+    heading = f"{capitalized(models[0].outcome_name)} (multiple, 95% range)"
+    caption = "Each estimate with its 95% range. On the dashed line, a trait makes no difference."
     chart = Chart("multiples", heading, "Trait", caption, 1, _VERDICTS)
     return [
         Lead(explain_notes.summary(models[0], terms)),
@@ -104,7 +102,7 @@ def _pairs(pairs: list[MatchedPair]) -> Table:
         {
             "From": pair.base_accelerator,
             "To": pair.accelerator,
-            "Measured change (%, 95% interval)": cells.percent_change(
+            "Measured change (%, 95% range)": cells.percent_change(
                 pair.effect, pair.effect_low, pair.effect_high
             ),
             "Comparisons": cells.whole(pair.matches),
@@ -157,12 +155,12 @@ def _trial(trial: BacktestResult) -> Row:
     return Row(
         {
             "Result": Cell(trial.configuration, trial.workload),
-            "Round": trial.round or "",
             "Measured minutes": cells.amount(trial.actual_minutes),
             "Predicted minutes (90% range)": cells.amount(
                 trial.predicted_minutes, trial.minutes_low, trial.minutes_high
             ),
             "Predicted over measured": cells.multiple(_ratio(trial)),
+            "Round": trial.round or "",
         },
         series=capitalized(_SITUATIONS[trial.situation]),
     )
@@ -181,4 +179,5 @@ def _errors_ahead(report: ReportContents) -> Table:
         }
         for row in report.backtest_ahead
     ]
-    return Table("What trainrank predict would have said some rounds before", list(map(Row, rows)))
+    title = "What trainrank predict would have said some rounds before"
+    return Table(title, list(map(Row, rows)), is_folded=True)

@@ -59,7 +59,7 @@ def _history(row: Slowdown, nights: Nights | None) -> list[Block]:
     rows = [
         Row(
             {
-                day: cells.amount(days, style="{:.0f}".format),
+                day: cells.amount(days, style=lambda n: f"{n:.0f}".replace("-", "−")),
                 speed: cells.percent_change(share - 1),
                 "Period": periods[2 * (days >= 0)],
             },
@@ -81,7 +81,7 @@ def _slowdowns(title: str, slowdowns: Sequence[Slowdown]) -> Table:
     rows = [
         {
             "Configuration": row.subject,
-            "Slower by (%, interval)": cells.percent(
+            "Slower by (%, with its range)": cells.percent(
                 row.speed_loss, row.speed_loss_low, row.speed_loss_high
             ),
             "Compared with": "its forecast" if row.is_below_forecast else "its history",
@@ -110,9 +110,8 @@ def _hosts(hosts: list[CheckedHost], faults: list[Finding]) -> list[Block]:
     total, faulty = hosts[0].total, hosts[0].faulty_total
     found = f"No fault was found on {counted(total, 'host')}."
     if faults:
-        found = (
-            f"The checks found {counted(len(faults), 'fault')}, on {faulty:,} of {total:,} hosts."
-        )
+        where = f"{faulty:,} of {counted(total, 'host')}"
+        found = f"The checks found {counted(len(faults), 'fault')}, on {where}."
     alike = list(grouped(faults, lambda row: (row.check, row.found)).values())
     rows = [
         {
@@ -146,7 +145,7 @@ def _hosts(hosts: list[CheckedHost], faults: list[Finding]) -> list[Block]:
 def _fault(alike: list[Finding]) -> list[Block]:
     first, hosts = alike[0], first_few([row.host for row in alike], _MOST_NAMED)
     advice = Notes([text for text in (first.measured_effect, first.advice) if text])
-    command = [Command("To mend it", first.command)] if first.command else []
+    command = [Command("The command for it", first.command)] if first.command else []
     return [f"On {hosts}: {first.found}", advice, *command]
 
 

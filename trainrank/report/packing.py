@@ -88,6 +88,7 @@ def _table(table: Table) -> dict[str, object]:
     return {
         "is": "table",
         "title": table.title,
+        "isFolded": table.is_folded,
         "headings": headings,
         "rows": [_row(row, headings) for row in table.rows],
         "chart": vars(chart) if can_draw else None,

@@ -32,7 +32,7 @@ def plan_section(grid: PlanGrid) -> Section:
     tokens = [plan.tokens for plan in plans] or [USUAL_TOKENS]
     days = [plan.deadline_days for plan in plans] or [USUAL_DAYS]
     pickers = (
-        Picker("model", "Model", {name: name for name in models}, example="13B or qwen3-8b"),
+        Picker("model", "Model", {name: name for name in models}, example="13B"),
         Picker("tokens", "Token budget", {n: f"{n} tokens" for n in tokens}, USUAL_TOKENS, "500B"),
         Picker(
             "deadline", "Deadline", {f"{n}d": f"{n} days" for n in days}, f"{USUAL_DAYS}d", "45d"

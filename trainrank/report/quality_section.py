@@ -50,4 +50,4 @@ def _rounds(report: ReportContents) -> Table:
 def _listing(title: str, table: str, rows: list[dict[str, str]], total: int) -> list[Block]:
     query = f'trainrank query "from {table}"'
     more = [Command(f"These are {len(rows):,} of {total:,}. For all", query)] * (total > len(rows))
-    return [Table(title, list(map(Row, rows))), *more]
+    return [Table(title, list(map(Row, rows)), is_folded=True), *more]

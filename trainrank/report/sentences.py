@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from trainrank.answers.changes import Changes, NewLeader
 from trainrank.answers.explain_notes import how_sure
 from trainrank.answers.overview import Check, PlacedResult
-from trainrank.answers.regressions import RegressionKey, Term
+from trainrank.answers.regressions import Regression, Term
 from trainrank.answers.workloads import Workload
 from trainrank.text import change, configuration, counted, figure, interval, money
 from trainrank.units import KJ_PER_KWH
@@ -47,12 +47,13 @@ def time_interval(row: PlacedResult) -> str:
     runs = counted(row.run_count, "run")
     if not (ends := row.minutes_interval):
         return f" ({runs}, no interval)"
-    return f" (95% interval: {figure(ends[0])} to {figure(ends[1])}; {runs})"
+    return f" (95% range: {figure(ends[0])} to {figure(ends[1])}; {runs})"
 
 
 def price_or_energy(row: PlacedResult) -> str:
     if row.objective == "cost":
-        return f"{money(row.score, row.currency)} at {row.priced_by}"
+        where = "on your own hardware" if row.priced_by == "owned" else f"at {row.priced_by}"
+        return f"{money(row.score, row.currency)} {where}"
     return f"{figure(row.score / KJ_PER_KWH)} kWh" if row.objective == "energy" else ""
 
 
@@ -64,7 +65,7 @@ def more_or_less(fraction: float, noun: str) -> str:
     return f"{size} {_DIRECTIONS.get(noun, ('more', 'less'))[fraction < 0]} {noun}"
 
 
-def outcome(term: RegressionKey) -> str:
+def outcome(term: Term | Regression) -> str:
     """As in "Throughput of all MLPerf workloads"."""
     scope = "MLPerf" if term.source == "mlperf" else "your own"
     name = f"all {scope} workloads" if term.is_pooled else f"{term.workload} ({scope})"
@@ -82,7 +83,7 @@ def finding(term: Term) -> str:
     subject = capitalized(term.subject) + "," * ("," in term.subject)
     sentences = [
         f"{subject} is associated with {more_or_less(term.effect, term.outcome_name)}"
-        f" (95% interval: {interval(term.effect_low, term.effect_high)}; {evidence})."
+        f" (95% range: {interval(term.effect_low, term.effect_high)}; {evidence})."
     ]
     if term.needs_equal_compute:
         ends = interval(term.effect_at_equal_compute_low, term.effect_at_equal_compute_high)

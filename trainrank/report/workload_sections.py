@@ -44,7 +44,7 @@ def by_workload(
         section.title,
         [Picker("workload", "Workload", titles)],
         {(one.workload.workload,): view(one) for one in report.workloads},
-        Remainder(len(report.overview.workloads), "workloads", f"trainrank {command} {{workload}}"),
+        Remainder(len(report.overview.workloads), "workloads", command),
         [] if titles else lacking("There is no result of any workload yet."),
     )
 
@@ -55,7 +55,7 @@ def lacking(reason: str) -> list[Block]:
 
 def ranking_section(report: ReportContents) -> Section:
     section = Section("ranking", "Ranking", "Which measured configuration is best?")
-    return by_workload(report, section, "rank", partial(_ranking, report))
+    return by_workload(report, section, "trainrank rank {workload}", partial(_ranking, report))
 
 
 def _ranking(report: ReportContents, shown: WorkloadContents) -> list[Block]:
@@ -78,7 +78,7 @@ def _ranking(report: ReportContents, shown: WorkloadContents) -> list[Block]:
         *[Cards(winners)] * (best.rivals > 1),
         _results(shown, leaders),
         Notes(_ranking_notes(report, shown, best)),
-        Notes(others * (best.rivals > 1), "The other winners, with their intervals"),
+        Notes(others * (best.rivals > 1), "The other winners, with their ranges"),
     ]
 
 
@@ -115,11 +115,11 @@ def _results(shown: WorkloadContents, leaders: list[PlacedResult]) -> Table:
             label=title and f"{title}: {row.configuration}",
             is_best=row.rank == 1,
             is_own=is_own,
-            is_on_line=row.is_pareto,
+            is_on_line=row.is_pareto and not is_own,
         )
 
     rows = list(map(row_of, shown.points))
-    ringed = " Yours are ringed." * any(row.is_own for row in rows)
+    ringed = " Yours are ringed; the line leaves them out." * any(row.is_own for row in rows)
     caption = f"Lower left is better. The line joins the results that none beats on both.{ringed}"
     return Table("Results, the best balance first", rows, Chart("front", time, effort, caption))
 
@@ -131,7 +131,7 @@ def _ranking_notes(
     notes = [f"{workload.workload} is {workload.title}."] * bool(workload.title)
     notes.append(
         f"For balance, twice the accelerators rank higher only if they are over {speedup:g}× as"
-        " fast. The second line of a time is its 95% interval."
+        " fast. The second line of a time is its 95% range."
     )
     if "cost" in shown.leaders:
         notes.append("A cost assumes that the provider's machines are as fast as those measured.")
@@ -147,28 +147,30 @@ def _ranking_notes(
     if (unranked := workload.result_count - best.rivals) > 0:
         notes.append(
             f"The ranking leaves out {counted(unranked, 'result')}, such as those of the open"
-            " division or without accelerators. The table results has all."
+            " division or without accelerators. The published table named results has all."
         )
     return notes
 
 
 def scaling_section(report: ReportContents) -> Section:
     section = Section("scaling", "Scaling", "Where do more accelerators stop paying?")
-    return by_workload(report, section, "scaling", partial(_scaling, report.knee_efficiency))
+    return by_workload(
+        report, section, "trainrank scaling {workload}", partial(_scaling, report.knee_efficiency)
+    )
 
 
 def _scaling(threshold: float, shown: WorkloadContents) -> list[Block]:
     if not shown.curves:
         return lacking("This workload has not run on two counts of one accelerator, set up alike.")
-    count, kept = "Accelerators", "Speed kept by each (%)"
+    count, kept = "Accelerator count", "Speed kept by each (%)"
     rows = [
         Row(
             {
                 "Accelerator": Cell(row.accelerator or "", _setting(row)),
                 count: cells.whole(row.accelerator_count),
-                "Speed-up": cells.multiple(row.speedup),
                 kept: cells.percent(row.efficiency, row.efficiency_low, row.efficiency_high),
-                "Fastest of (results)": cells.whole(row.result_count),
+                "Speed-up": cells.multiple(row.speedup),
+                "Results": cells.whole(row.result_count),
             },
             series=row.accelerator or "",
             label=(row.accelerator or "") * (row is curve[-1]),
@@ -177,7 +179,7 @@ def _scaling(threshold: float, shown: WorkloadContents) -> list[Block]:
         for curve in shown.curves
         for row in curve
     ]
-    first, *notes = (_curve(curve, threshold) for curve in shown.curves)
+    first, *notes = (_curve(curve) for curve in shown.curves)
     notes.append("A point is the fastest result at its count, so a drop may be one slow system.")
     if (total := shown.curves[0][0].total) > len(shown.curves):
         notes.append(
@@ -185,8 +187,8 @@ def _scaling(threshold: float, shown: WorkloadContents) -> list[Block]:
             f" accelerator. trainrank scaling {shown.workload.workload} has the others."
         )
     caption = (
-        "The share of its speed that each accelerator keeps, with 95% intervals. Below the dashed"
-        " line, more of them stop paying."
+        "The share of its speed that each accelerator keeps, with 95% ranges. Below the dashed"
+        f" line at {threshold:.0%}, more of them count as not paying."
     )
     chart = Chart("scaling", count, kept, caption, 100 * threshold)
     return [Lead(first), Table("Measured counts", rows, chart), Notes(notes)]
@@ -196,18 +198,19 @@ def _setting(row: ScalingPoint) -> str:
     return f"round {row.round}" if row.round else row.setup or ""
 
 
-def _curve(curve: list[ScalingPoint], threshold: float) -> str:
+def _curve(curve: list[ScalingPoint]) -> str:
     first, last = curve[0], curve[-1]
     low, high = last.efficiency_low, last.efficiency_high
-    ends = (
-        "no interval" if low is None or high is None else f"95% interval: {low:.0%} to {high:.0%}"
-    )
-    knee = f"stays above {threshold:.0%} at every measured count"
+    ends = "no interval" if low is None or high is None else f"95% range: {low:.0%} to {high:.0%}"
+    knee = f"more accelerators kept paying up to the {last.accelerator_count:,} that were measured"
     if first.knee_before:
-        knee = f"falls below {threshold:.0%} between {first.knee_after:,} and {first.knee_before:,}"
+        knee = (
+            f"more accelerators stop paying between {first.knee_after:,} and {first.knee_before:,}"
+        )
     setting = f" ({_setting(first)})" * bool(_setting(first))
     return (
-        f"{last.configuration}{setting} are {figure(last.speedup)}× as fast as"
-        f" {first.accelerator_count:,}, so each keeps {last.efficiency:.0%} of its speed ({ends};"
-        f" {len(curve)} counts). That share {knee}."
+        f"For {first.workload} on {first.accelerator}{setting}, {knee}."
+        f" From {first.accelerator_count:,} to {last.accelerator_count:,}, training becomes"
+        f" {figure(last.speedup)}× as fast, so each keeps {last.efficiency:.0%} of its speed"
+        f" ({ends}; {len(curve)} counts)."
     )

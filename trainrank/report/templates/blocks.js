@@ -17,13 +17,19 @@ function makeCommand({ purpose, text }) {
   return element("p", { class: "command" }, `${purpose}: `, element("code", {}, words.slice(1)));
 }
 
+function makeListing(table, sectionId) {
+  const made = makeTable(table, sectionId);
+  const summary = `${table.title} (${table.rows.length.toLocaleString("en")})`;
+  return table.isFolded ? element("details", {}, element("summary", {}, summary), made) : made;
+}
+
 const BLOCKS = {
   paragraph: ({ text }) => element("p", {}, text),
   lead: ({ text }) => element("p", { class: "lead" }, text),
   notes: makeNotes,
   cards: makeCards,
   command: makeCommand,
-  table: makeTable,
+  table: makeListing,
 };
 
 function makeBlocks(blocks, sectionId) {

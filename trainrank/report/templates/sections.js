@@ -1,6 +1,7 @@
 // Shows in each section the view that the address asks for, and keeps the navigation in step.
 
-const TYPED = "\n";
+// The value of the option for a choice that is not listed. No listed one can be empty.
+const TYPED = "";
 
 function chosenValue(picker, choices) {
   const asked = choices.get(picker.key) || picker.usual || picker.options[0][0];
@@ -12,7 +13,8 @@ function chosenValue(picker, choices) {
 function makePicker(picker, onChoose) {
   const option = ([value, title]) => element("option", { value }, title);
   const other = option([TYPED, picker.example ? "Another…" : "Not on this page"]);
-  const select = element("select", { name: picker.key, autocomplete: "off" }, picker.options.map(option), other);
+  const options = [...picker.options.map(option), other];
+  const select = element("select", { name: picker.key, autocomplete: "off" }, options);
   const input = element("input", {
     "aria-label": `Another ${picker.label.toLowerCase()}`,
     placeholder: `Such as ${picker.example}`,
@@ -20,7 +22,10 @@ function makePicker(picker, onChoose) {
     autocomplete: "off",
     onchange: () => input.value.trim() && onChoose(input.value.trim()),
   });
-  select.addEventListener("change", () => onChoose(select.value === TYPED ? input.value || picker.example.split(" ")[0] : select.value));
+  // "Another…" starts from the example, so that the old figures never stand under a new choice.
+  select.addEventListener("change", () =>
+    onChoose(select.value === TYPED ? picker.example : select.value),
+  );
 
   function show(value) {
     const isListed = picker.options.some(([listed]) => listed === value);
@@ -42,8 +47,8 @@ function filledCommand({ pickers, remainder }, word) {
 function missingView(section, values) {
   const text = filledCommand(section, (_, place) => shellWord(values[place]));
   return [
-    { is: "lead", text: "This page does not hold that answer, but trainrank does." },
-    { is: "command", purpose: "To get it, run", text },
+    { is: "lead", text: "That choice was not worked out for this page." },
+    { is: "command", purpose: "For its answer, run", text },
   ];
 }
 
@@ -146,7 +151,7 @@ history.scrollRestoration = "manual";
 addEventListener("popstate", () => showAddress({ scrolls: true }));
 addEventListener("scroll", markCurrentSection, { passive: true });
 addEventListener("beforeprint", () => {
-  document.querySelectorAll("details").forEach((details) => (details.open = true));
+  document.querySelectorAll("details:has(.notes)").forEach((details) => (details.open = true));
 });
 showAddress({ scrolls: Boolean(location.hash) });
 markCurrentSection();
