@@ -432,9 +432,15 @@ def _arguments(arguments: list[str] | None, program: str | None) -> argparse.Nam
     add = parser.add_argument
     add("--name", help="the run's name; by default its launcher's, or the time")
     add("--to", default="trainrank-records", metavar="FOLDER", help="default: %(default)s")
-    add("--set", action="append", default=[], metavar="FIELD=VALUE", help="as provider=aws")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="FIELD=VALUE",
+        help="a fact, as in provider=aws",
+    )
     add("--write-script", metavar="FILE", help="write the recorder out as one file, and stop")
-    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="the job")
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="the job to run")
     given = parser.parse_args(arguments)
     given.command = given.command[given.command[:1] == ["--"] :]
     if not (given.command or given.write_script):

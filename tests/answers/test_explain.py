@@ -113,11 +113,11 @@ def test_it_says_what_is_compute_what_is_set_aside_and_what_to_run(home, source,
     assert "Take care with PCIe generation. It is supported only without" in shown
 
     terms = trainrank.open(home.root).explain("toy", terms="link_gb_s").records
-    page = str(coefficients_section(made(ReportContents, traits=[TraitModels([terms], [])])))
-    assert "Not supported: doubling link bandwidth, which falls" in page
-    assert "2× link bandwidth, at equal compute" in page
+    models = trainrank.open(home.root).explain("toy", terms="link_gb_s").regressions
+    page = str(coefficients_section(made(ReportContents, traits=[TraitModels(models, [])])))
+    assert "At equal compute it is" in page
     assert "Set aside: 1 gross outlier" in page
-    assert "Warning on pcie_generation: It is supported only without the outliers" in page
+    assert "It is supported only without the outliers" in page
     empty = dict.fromkeys(["leaders", "notices", "checks", "quarantine", "unknown_names"], ())
     brief = SimpleNamespace(slowdowns=[], **empty, terms=terms, quarantine_count=0)
     artifact = artifacts(brief, [], is_new=False)["regression-summary"]

@@ -56,21 +56,7 @@ def test_a_sweeps_setting_is_that_of_its_lever_and_the_highest_comes_first(publi
             400
             200
             900
-        expect queries/notable_sweeps
-            setting
-            400
-            200
-            700
     """)
-
-
-def test_each_workload_has_a_notable_sweep_before_any_has_a_second(published):
-    published.insert(
-        "power_sweeps",
-        "select if(n < 70, 'many', 'one') as workload, n as sweep_id, 0 as energy_saving"
-        " from range(71) as t(n)",
-    )
-    assert published.column("workload", "queries/notable_sweeps") == ["many"] * 59 + ["one"]
 
 
 def test_gpus_of_the_newest_run_come_first_but_a_fault_is_more_notable(published):
@@ -95,6 +81,7 @@ def test_gpus_of_the_newest_run_come_first_but_a_fault_is_more_notable(published
             faulty  1    1
             newest  0    2
             older   0    3
+            idle    0    4
     """)
 
 

@@ -51,7 +51,10 @@ def test_a_plan_keeps_its_limits_and_names_the_smaller_order_with_its_trial(bund
     assert 1.005 * needed < best["trial_tokens_per_second"] < 1.015 * needed
     assert f"--global-batch-size {best['global_batch_size']} " in best["megatron_flags"]
     shown = details_of(*EIGHT_B)
-    assert all(words in shown for words in ("To decide, run 50 steps", "H100", "Megatron flags for 64 × GB300"))
+    assert all(
+        words in shown
+        for words in ("To decide, run 50 steps", "H100", "Megatron flags for 64 × GB300")
+    )
 
 
 def test_no_dearer_count_is_proposed_for_a_trial(bundled):

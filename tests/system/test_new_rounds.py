@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.commands import ask, text_of
+from tests.commands import ask, details_of, text_of
 from tests.inference import InferenceRound
 from tests.processes import manifest, newest_artifacts, select, trainrank
 from tests.remotes import commit
@@ -108,7 +108,7 @@ def test_an_inference_round_appears_after_one_night_and_is_withdrawn_apart(pipel
     tip = commit(made)
     pipeline()
     assert "of inference, 6 added" in text_of("status")
-    assert f"inference-6.1 git 6 0 git:{tip[:9]}" in text_of("status")
+    assert f"inference-6.1 git 6 0 git:{tip[:9]}" in details_of("status")
     assert "16 × Acme Zeta" in text_of("size", "llama2-70b", "--load", 200)
     assert select(home, "select suite, round, result_count from rounds") == [("training", "6.1", 4)]
 

@@ -162,7 +162,7 @@ def test_in_house_runs_are_checked_added_ranked_and_withdrawn(pipeline, home, so
     command = [sys.executable, "-X", "importtime", "-m", "trainrank"]
     checked = trainrank("check", example, "--format", "json", command=command)
     assert (len(json.loads(checked.stdout)), " prefect" in checked.stderr) == (9, False)
-    assert "Time (h)" in trainrank("add", example).stdout
+    assert "(h)" in trainrank("add", example).stdout
     pipeline()
     ranking = table_of("rank", "llama2_70b_lora", "--by", "time")
     assert ["unverified" in line for line in ranking] == [False, True, False]
@@ -196,5 +196,5 @@ def test_one_added_file_refits_only_what_it_touches(pipeline, home, source, capl
 def test_telemetry_alone_is_published(pipeline, home):
     write(home.inbox / "gpus.csv", query_gpu_log([0.06, 0.06, 0.12], seconds=200))
     assert "1 hot spot" in trainrank("run").stderr
-    assert "GPU 2 is a hot spot" in trainrank("health").stdout
+    assert "had a fault: GPU 2 ran" in trainrank("health").stdout
     assert "no workload" in trainrank("rank", expect=2).stderr

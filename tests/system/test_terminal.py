@@ -41,7 +41,7 @@ def test_alone_it_says_how_to_fill_an_empty_home(home):
 
 def test_alone_it_says_what_the_home_holds(bundled):
     assert "MLPerf Training results 2,120" in (shown := screen_of())
-    assert "Other published training runs 3,840" in shown
+    assert "Other published runs 3,840" in shown
     assert "Your prices none" in shown
 
 

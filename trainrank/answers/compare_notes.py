@@ -22,7 +22,7 @@ _THROTTLES = {
 }
 _VERDICTS = {
     "equal": "They are equal: any gap is too small to matter.",
-    "unclear": "That is within run-to-run noise; more runs would tell.",
+    "unclear": "That may be no more than noise; more runs would tell.",
 }
 # A note of this length fills two lines.
 _LONGEST_PROPOSAL = 190

@@ -59,7 +59,7 @@ def _published(data: Reader, folder: str, *, has_failed: bool) -> Contents:
         records=[
             Holding("MLPerf Training results", counts.training_results, "rank"),
             Holding("MLPerf Inference results", counts.inference_results, "size"),
-            Holding("Other published training runs", counts.published_runs, "plan --model MODEL"),
+            Holding("Other published runs", counts.published_runs, "plan --model MODEL"),
             Holding("Your training runs", counts.own_runs, "rank"),
             Holding("Your load tests", counts.load_tests, "size --model MODEL"),
             Holding("Your GPUs with telemetry", counts.logged_gpus, "health"),

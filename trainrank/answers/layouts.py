@@ -65,19 +65,6 @@ class Layout:
     is_tied_with_best: bool = False
 
     @property
-    def choices(self) -> dict[str, str]:
-        """The parallel degrees and other choices as text, under short headings."""
-        degrees = {"TP": self.tensor_parallel, "PP": self.pipeline_parallel}
-        degrees |= {
-            "CP": self.context_parallel,
-            "EP": self.expert_parallel,
-            "DP": self.data_parallel,
-        }
-        recomputes = {None: "", True: "yes", False: "no"}[self.activation_checkpointing]
-        others = {"Sharding": self.sharding, "Micro": self.micro_batch_size, "Ckpt": recomputes}
-        return {heading: as_text(value) for heading, value in {**degrees, **others}.items()}
-
-    @property
     def choices_in_words(self) -> dict[str, str]:
         """Each choice as text, under its name in whole words."""
         values = {words: getattr(self, name) for name, words in _CHOICES.items()}
@@ -117,15 +104,6 @@ class LayoutGroup:
         names = [name for name in every[0] if len({choices[name] for choices in every}) > 1]
         chosen = [name for name in names if name not in ("data parallel", "global batch")]
         return chosen or names or [name for name, value in every[0].items() if value]
-
-    def name_of(self, layout: Layout) -> str:
-        """Names a layout by the choices that vary in the group; the data degree follows those."""
-        varying = (
-            f"{heading} {value}".removeprefix("Sharding ")
-            for heading, value in layout.choices.items()
-            if value and heading != "DP" and any(r.choices[heading] != value for r in self.layouts)
-        )
-        return joined(*varying) or f"batch {layout.global_batch_size}"
 
 
 @dataclass(frozen=True)
@@ -181,7 +159,7 @@ def layouts(
             f"No layout is known{f' with {filters}' if every else ' here'}. Add runs that state"
             " tensor_parallel, pipeline_parallel, sharding or micro_batch_size, failed ones too."
         )
-    groups = [_with_ties(group) for group in grouped(rows, lambda row: row.group_id).values()]
+    groups = [with_ties(group) for group in grouped(rows, lambda row: row.group_id).values()]
     own = [group for group in groups if group[0].source == "inhouse"]
     public = [group[0] for group in groups if group[0].source == "mlperf"]
     main = LayoutGroup(own.pop(0)) if own and (len(own[0]) > 1 or len(own) == 1) else None
@@ -201,7 +179,7 @@ def layouts(
     )
 
 
-def _with_ties(group: list[Layout]) -> list[Layout]:
+def with_ties(group: list[Layout]) -> list[Layout]:
     best, *others = group
 
     def is_level(row: Layout) -> bool:

@@ -56,7 +56,7 @@ def find_model_candidates(
         evidence = model_evidence(training, name, trend)
         sites = sorted(workload.sites(name)) if workload else []
         for site, there in markets_by_site(sites, name, market).items():
-            found = filter(_can_run, training.find(name, _counts(training, name, own), site))
+            found = filter(can_run, training.find(name, _counts(training, name, own), site))
             doubt = site_doubt(workload, name, site, there.prices) if workload else 1
             traits = training.catalog[name]
             yield from _at_each_count(
@@ -80,7 +80,7 @@ def _counts(training: ModelTraining, name: str, systems: list[System]) -> list[i
     ]
 
 
-def _can_run(found: Found) -> bool:
+def can_run(found: Found) -> bool:
     one = found.forecast.estimate
     is_sound = is_possible(one.job, one.layout) and is_sensible(one.job, one.layout)
     return bool(found.measured) or (one.has_headroom and is_sound)

@@ -45,7 +45,7 @@ class Plan(TypedAnswer[Candidate]):
 
 
 @dataclass(frozen=True)
-class _Conditions:
+class Conditions:
     """What a plan must keep, and what it counts money and power with."""
 
     limits: Limits
@@ -121,11 +121,11 @@ def plan(
     prices = load_prices(data, provider=provider, region=region, term=term)
     require_currency("--budget", budget, prices)
     assumed = plan_costs.interruptions_of(failure_rate, spot_rate, restart_time, checkpoint_time)
-    conditions = _Conditions(limits, Market(prices, assumed), overhead, pue_of(pue))
+    conditions = Conditions(limits, Market(prices, assumed), overhead, pue_of(pue))
     if not training.work.is_stated and (limits.minutes or limits.cost or model is not None):
         unit = training.work.unit
         raise UserError(f"Say how much {training.name} is to train on, as in --{unit} 100B.")
-    names = training.names.find_each(parts(accelerator)) or _priced(training, prices)
+    names = training.names.find_each(parts(accelerator)) or priced_accelerators(training, prices)
     if isinstance(training, ModelTraining):
         answer = _plan_model(training, names, conditions, as_released=bool(size))
     else:
@@ -146,7 +146,7 @@ def plan(
 
 
 def _plan_workload(
-    training: Training, names: list[str], conditions: _Conditions, size: float | None
+    training: Training, names: list[str], conditions: Conditions, size: float | None
 ) -> Plan:
     names = names or _measured(training)
     rows = conditions.judge(
@@ -173,9 +173,9 @@ def _plan_workload(
 
 
 def _plan_model(
-    training: ModelTraining, names: list[str], conditions: _Conditions, *, as_released: bool
+    training: ModelTraining, names: list[str], conditions: Conditions, *, as_released: bool
 ) -> Plan:
-    limits, names = conditions.limits, _forecastable(training, names)
+    limits, names = conditions.limits, forecastable(training, names)
     candidates = list(model_plan.find_model_candidates(training, names, conditions.market))
     if as_released:
         candidates = [replace(row, sharding=RELEASED_SHARDINGS[row.sharding]) for row in candidates]
@@ -219,7 +219,7 @@ def _limits(
     )
 
 
-def _priced(training: Training | ModelTraining, prices: list[Price]) -> list[str]:
+def priced_accelerators(training: Training | ModelTraining, prices: list[Price]) -> list[str]:
     """The accelerators that have a price."""
     names = training.names
     kinds = sorted({tuple(filter(names.is_known, price.likely_variants)) for price in prices})
@@ -246,7 +246,7 @@ def _measured(training: Training) -> list[str]:
     return sorted(measured | recent if training.predictor.is_own else measured)
 
 
-def _forecastable(training: ModelTraining, named: list[str]) -> list[str]:
+def forecastable(training: ModelTraining, named: list[str]) -> list[str]:
     """The named accelerators that can be forecast, or the usual ones."""
     names = named or model_plan.usual_accelerators(training)
     reasons = {name: reason for name in names if (reason := training.why_not_on(name))}

@@ -30,6 +30,10 @@ from trainrank.text import counted, duration_within, listed, time_unit
 
 _MOST_ACCELERATORS = 10**6
 _MOST_PREDICTIONS = 2000
+_ONLY_FORECASTS = (
+    "Memory is forecast too, so only a run proves that a layout fits. The times leave out failures"
+    " and checkpoints, which trainrank plan counts."
+)
 _OWN_GAIN = (
     "The gain is that of MLPerf's submitters, and untested on other models. Yours may gain"
     " nothing, so the slow end of the range is no faster than today's."
@@ -99,7 +103,7 @@ def predict(
         rows = of_model = list(model_predictions(training, names, counts, trend, ahead))
         best = fitting = min(of_model, key=lambda row: (not row.fits_memory, row.minutes))
         findings = [model_sureness(training, fitting, best.accelerator), *[_OWN_GAIN] * bool(ahead)]
-        findings += ["These times leave out failures and checkpoints; trainrank plan counts them."]
+        findings.append(_ONLY_FORECASTS)
         diagnostics = list(model_assumptions(training, fitting, best.accelerator))
         data.warnings.extend(model_warnings(training, names))
         summary = (

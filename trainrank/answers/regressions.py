@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from trainrank.answers.column_names import in_words
-from trainrank.models.regression.terms import ALPHA, OUTCOMES, short_change, term_label
+from trainrank.models.regression.terms import ALPHA, OUTCOMES, term_label
 from trainrank.rows import grouped
 from trainrank.submitters import proper_name
 from trainrank.text import change, configuration, counted, figure, interval, joined, listed
@@ -84,10 +84,6 @@ class Term(RegressionKey):
     inseparable_from: str | None = None
     separating_run: str | None = None
     outlier_count: int | None = None
-
-    @property
-    def label(self) -> str:
-        return short_change(self.change or self.term)
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from trainrank.answers import report_decisions
 from trainrank.answers.cost import Cost
 from trainrank.answers.diagnose import Finding
 from trainrank.answers.gpus import GpuHealth
-from trainrank.answers.layouts import Layout, LayoutGroup, _with_ties
+from trainrank.answers.layouts import Layout, LayoutGroup, with_ties
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.overview import Origin, Overview, read_overview, regressions_by_outcome
 from trainrank.answers.power import Power, power
@@ -170,7 +170,7 @@ def report_contents(opened: OpenHome) -> ReportContents:
             workloads=workload_contents(data, brief),
             traits=_traits(data),
             power=power(opened),
-            layout_groups=[LayoutGroup(_with_ties([*own])) for own in groups],
+            layout_groups=[LayoutGroup(with_ties([*own])) for own in groups],
             layout_group_count=layouts[0].total if layouts else 0,
             gpus_by_run={
                 run: sorted(own, key=lambda gpu: not gpu.faults)

@@ -10,7 +10,7 @@ from trainrank.answers.expenses import Market
 from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
 from trainrank.answers.model_plan import ModelCandidate
 from trainrank.answers.model_training import Found, ModelTraining
-from trainrank.answers.plan import _Conditions, _forecastable, _priced
+from trainrank.answers.plan import Conditions, forecastable, priced_accelerators
 from trainrank.answers.prices import load_prices, pue_of
 from trainrank.answers.reader import Reader
 from trainrank.answers.recipe import Recipe
@@ -111,7 +111,7 @@ class _GridTraining(ModelTraining):
     def _contenders(self, found: list[Found]) -> list[Found]:
         """Drops the counts that are too slow for any deadline, or that fewer beat for them all."""
         kept, to_beat = [], 0.0
-        runnable = list(filter(model_plan._can_run, found))
+        runnable = list(filter(model_plan.can_run, found))
         fastest = max(runnable, key=lambda one: one.forecast.low, default=None)
         for one in runnable:
             forecast = one.forecast
@@ -130,10 +130,10 @@ class _GridTraining(ModelTraining):
 def plan_grid(data: Reader) -> PlanGrid:
     data = replace(data, warnings=[])
     prices, (overhead,) = _cheapest_regions(load_prices(data)), data.table(Overhead, "drawn_power")
-    conditions = _Conditions(_NO_LIMITS, Market(prices, Interruptions()), overhead, pue_of(None))
+    conditions = Conditions(_NO_LIMITS, Market(prices, Interruptions()), overhead, pue_of(None))
     first, error = _training(data, _MODELS[0], USUAL_TOKENS), _forecast_error(data)
     try:
-        every = _forecastable(first, _priced(first, prices))
+        every = forecastable(first, priced_accelerators(first, prices))
     except UserError as refusal:
         return PlanGrid([], {first.name: str(refusal)}, [], error, bool(prices), [])
     names = every if prices else _notable(first, every)
@@ -183,7 +183,7 @@ def _cheapest_regions(prices: list[Price]) -> list[Price]:
 
 
 def _plans(
-    first: ModelTraining, model: str, names: list[str], conditions: _Conditions
+    first: ModelTraining, model: str, names: list[str], conditions: Conditions
 ) -> Iterator[GridPlan]:
     searches: dict[tuple[str, int], list[Found]] = {}
     has_prices = bool(conditions.market.prices)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trainrank.answers.clusters import Importance, ImportanceObstacle
+from trainrank.answers.column_names import in_words
 from trainrank.answers.overview import Origin, Overview, PlacedResult
 from trainrank.answers.reader import Reader
 from trainrank.answers.workloads import Workload
@@ -42,6 +43,12 @@ class NotableGap(Origin):
     differences: str | None
     # The workload's gaps, shown or not.
     total: int
+
+    @property
+    def differences_in_words(self) -> str:
+        """Each difference is published as a column's name and its two values."""
+        parts = (one.partition(" ") for one in (self.differences or "").split("; "))
+        return "; ".join(f"{in_words(column)} {values}" for column, _, values in parts)
 
     @property
     def verdict(self) -> str:

@@ -123,7 +123,7 @@ def _without_quote(rents: Sequence[Rent], command: str) -> list[Block]:
         Row(
             {
                 "Accelerator": row.accelerator,
-                "Provider": Cell(row.provider, (row.term or "").replace("_", " ")),
+                "Provider": Cell(row.provider, "on demand" * (row.term == "on_demand")),
                 heading: cells.amount(row.price_per_accelerator_hour),
             }
         )

@@ -94,7 +94,9 @@ def _table(plan: GridPlan) -> Table:
                     _MINUTES_PER_DAY, row.wall_minutes, row.wall_minutes_low, row.wall_minutes_high
                 ),
                 cost: cells.estimate(row.cost, row.cost_low, row.cost_high),
-                "GPU-hours": cells.estimate(row.accelerator_hours),
+                "GPU-hours": ""
+                if best.ordered_by == "cost"
+                else cells.estimate(row.accelerator_hours),
                 "Power (kW)": cells.estimate(row.facility_kw),
                 "Provider": row.priced_by or "",
             },

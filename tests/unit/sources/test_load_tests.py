@@ -148,3 +148,9 @@ def test_tests_outlast_a_broken_or_removed_file_until_they_are_withdrawn(home, t
     assert stored() == [800]
     withdraw(home, "a.json")
     assert stored() == []
+
+
+def test_the_count_may_stand_in_the_accelerators_name(tmp_path):
+    file = saved(tmp_path / "result", vllm_result())
+    apart = read(file, ["accelerator=H100", "accelerator_count=2"]).load_tests
+    assert read(file, ["accelerator=2xH100"]).load_tests == apart != []

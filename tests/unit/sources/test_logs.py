@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 from tests import training_logs as logs
 from tests.inhouse import read, write
 from tests.training_logs import H100, LOGS, OOM, megatron, megatron_start, megatron_steps
+from trainrank.parsing.entry import Entry
+from trainrank.parsing.options import parse_options
 from trainrank.sources.logs import scan
 from trainrank.sources.logs.cells import file_fields
 from trainrank.sources.logs.console import framework_of, read_console
+from trainrank.sources.runs.entry_reader import read_entry
 
 PLANTED = {"tokens_per_second": 32_000, "step_time_s": 2, "accelerator_count": 8} | {
     "global_batch_size": 64,
@@ -254,3 +257,13 @@ def test_what_a_script_prints_first_is_taken_and_no_secret(tmp_path):
         has(run, job_id="77", hosts="gpu[01-02]", accelerator="NVIDIA H100 80GB HBM3")
         has(run, driver_version="550.54.15", cuda_version="12.1", nccl_version="2.21.5")
     assert (len(runs), "hunter2" in str(runs)) == (2, False)
+
+
+def test_a_log_asks_for_a_workload_only_until_it_has_one(tmp_path):
+    entry = write(tmp_path / "a.log", logs.maxtext())
+
+    def asks(*values):
+        options = parse_options(["accelerator=8xH100", *values], [])
+        return "--set workload=NAME" in " ".join(read_entry(Entry(entry), options).notes)
+
+    assert (asks(), asks("workload=w")) == (True, False)

@@ -92,13 +92,6 @@ def term_label(term: str) -> str:
     return f"{label(column)} {level}".strip()
 
 
-def short_change(change: str) -> str:
-    """A change in few words, for a table or an axis: a & b is what both add beyond each alone."""
-    short = change.replace("doubling ", "2× ").replace(" in place of ", " vs ")
-    both = short.removesuffix(", beyond each alone")
-    return short if both == short else both.removeprefix("2× ").replace(" and ", " & ")
-
-
 def parse_terms(typed: Iterable[str], known: Collection[str] = ()) -> Specification:
     """Parses names between commas. a:b or a*b adds both and their interaction.
 

@@ -12,6 +12,7 @@ from trainrank.decoding import decode
 from trainrank.errors import BadFileError
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.options import Options
+from trainrank.parsing.words import split_count
 from trainrank.rows import Values
 from trainrank.schemas.serving import STATED_LOAD_TESTS
 from trainrank.sources.load_tests.tools import read_tests
@@ -76,11 +77,12 @@ def _completed(test: Values, given: Mapping[str, str]) -> Values:
     named = test.get("stated_model")
     named = named.rstrip("/").rpartition("/")[2] if isinstance(named, str) else ""
     model = given.get("base_model") or without_precision(named)
-    count = given.get("accelerator_count") or given.get("tensor_parallel")
+    accelerator, counted = split_count(given.get("accelerator", ""))
+    count = given.get("accelerator_count") or counted or given.get("tensor_parallel")
     precision = given.get("precision") or named_precision(named) or released_precision(model)
     row = test | {
         "stated_model": model or None,
-        "stated_accelerator": given.get("accelerator") or test.get("stated_accelerator"),
+        "stated_accelerator": accelerator or test.get("stated_accelerator"),
         "accelerator_count": count,
         "tensor_parallel": given.get("tensor_parallel") or count,
         "precision": named_precision(precision) or precision,

@@ -14,6 +14,7 @@ _OF_ONE = "_per_accelerator"
 _OF_TOKENS = {"tokens_per_second", RATE_OF_ONE}
 # Stands in for a speed where the log lacks the batch or the length, so that --set can add them.
 STEP_TIME = "step_minutes"
+NAMES_NO_MODEL = "It names no model; to compare it with other runs, add --set workload=NAME."
 
 
 def measured_fields(run: LoggedRun) -> Setup:
@@ -56,7 +57,7 @@ def notes_on(run: LoggedRun, fields: Setup, path: str) -> list[str]:
     if STEP_TIME in fields and "global_batch_size" in fields:
         notes.append("For its tokens a second, add --set sequence_length=N.")
     if fields["workload"] == _own_workload(path):
-        notes.append("It names no model; to compare it with other runs, add --set workload=NAME.")
+        notes.append(NAMES_NO_MODEL)
     if run.failure and run.failure.status != "diverged":
         error = "ran out of memory" if run.failure.status == "out_of_memory" else "logged an error"
         notes.append(f"It {error} after step {reached:,}; its steady speed still counts.")

@@ -13,6 +13,7 @@ from trainrank.parsing.options import Options, stored_options
 from trainrank.parsing.sheet import Sheet
 from trainrank.sources.hosts.rows import host_row
 from trainrank.sources.load_tests.rows import read_load_tests
+from trainrank.sources.logs.cells import NAMES_NO_MODEL
 from trainrank.sources.runs.batching import BYTES_PER_ROW, in_batches, is_full
 from trainrank.sources.runs.collector import RunCollector, StartedSheet
 from trainrank.sources.runs.contents import EntryContents, FileState
@@ -120,7 +121,9 @@ class StartedEntry:
         for found in self._produced:
             self.contents.needed |= found.needed
             self.contents.sources[storable(found.path)] = found.state
-            self.contents.note(found.path, found.notes)
+            is_named = "workload" in self._options.values
+            notes = [one for one in found.notes if not (is_named and one.endswith(NAMES_NO_MODEL))]
+            self.contents.note(found.path, notes)
         for sheet in self._records:
             with self._entry.guarding(sheet.paths[0]):
                 self._runs.finish(sheet)
