@@ -47,7 +47,7 @@ def screen_of(*arguments):
     assert sum(line.startswith("- ") for line in lines) <= 3, printed
     assert any(line.startswith("To ") and ":" in line for line in lines[1:]), printed
     assert "…" not in printed, printed
-    return " ".join(printed.split())
+    return " ".join(printed.replace("\\\n", " ").split())
 
 
 def details_of(*arguments):

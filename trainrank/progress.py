@@ -16,3 +16,12 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     PROGRESS.warning(printable(message))
+
+
+def routine(message: str) -> None:
+    """A step that every run takes alike. The terminal keeps these for --details."""
+    PROGRESS.info(printable(message), extra={"is_routine": True})
+
+
+def is_news(record: logging.LogRecord) -> bool:
+    return not hasattr(record, "is_routine")

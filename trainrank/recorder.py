@@ -468,7 +468,7 @@ def main(arguments: list[str] | None = None, program: str | None = None) -> NoRe
         _say(f"{given.command[0]}: {error.strerror}")
         sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
     if os.environ.get("RANK", os.environ.get("SLURM_PROCID", "0")) == "0":
-        _say(f"recorded in {run}")
+        _say(f"recorded in {run}; trainrank diagnose and trainrank add read that folder")
     if status < 0:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if -status != signal.SIGKILL:

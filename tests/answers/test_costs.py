@@ -43,6 +43,8 @@ def test_cost_without_a_price_list(home, source, publish):
     assert "leaves out --resale, --cost-of-capital, --electricity and --colocation," in text
     assert "would turn if the rent fell to 2.3 (−8" in text
     assert text_of(*SERVER.split(), "--rental", 1).startswith("Rent:")
+    nearly = 1.03 * answer(*SERVER.split())[0]["cost_per_accelerator_hour"]
+    assert text_of(*SERVER.split(), "--rental", nearly).startswith("Too close to call:")
     assert "No rental has a price" in screen_of(*SERVER.split())
     for typed, reading in {"0.5": "50%", "1": "1%"}.items():
         loan = [*SERVER.split(), "--cost-of-capital", typed]

@@ -105,6 +105,16 @@ def test_a_teams_runs_name_their_model(home, publish, tmp_path):
     assert answer(*job, "--parameters", "1B")[0]["sharding"] in ("ZeRO-1", "ZeRO-3/FSDP")
 
 
+@pytest.mark.parametrize(("speed", "is_told"), [(15_000, True), (95_000, False)])
+def test_a_forecast_says_if_a_run_of_the_teams_has_slowed_it(home, publish, speed, is_told):
+    header = "model,base_model,gpu,precision,sequence_length,tokens/s"
+    write(home.inbox / "r.csv", f"{header}\nw,llama-3.1-8b,8x{H100},bf16,4096,{speed}\n")
+    publish()
+    job = ["--model", "llama-3.1-8b", "--accelerator", H100, "--tokens", "1B"]
+    for command in (["predict", *job, "--count", 16], ["plan", *job]):
+        assert ("slower than published runs alone" in screen_of(*command)) == is_told
+
+
 def test_no_benchmark_is_planned_on_what_cannot_run_it(home, source, publish):
     made = Round(source, "5.1")
     for nodes in (32, 128, 512):

@@ -29,7 +29,7 @@ slow_too,llama_a,llama-3.1-8b,A100,8,4,bf16,64,1024,4100
 slow_still,llama_a,llama-3.1-8b,A100,8,4,bf16,128,1024,4200
 no_layout,llama_a,llama-3.1-8b,A100,8,3,bf16,32,1024,4000
 """
-TABLES = ("slowdowns", "results", "inhouse_runs", "quarantine", "warnings")
+TABLES = ("slowdowns", "results", "inhouse_runs", "quarantine", "warnings", "host_findings")
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,8 @@ def test_a_failure_and_a_hold_do_not_push_slowdowns_off_the_screen(root, tmp_pat
     text = screen_of("status", "--home", home.root)
     for words in ("The last run failed", "Check 0", "held by a rollback", "8% slower since"):
         assert words in text
-    assert "trainrank rollback --release" in text
+    assert "To let runs replace it again: trainrank --home" in text
+    assert "rollback --release" in text
     assert "Check 29" in details_of("status", "--home", home.root)
     assert ask("status", "--home", home.root).exit_code == 1
 

@@ -34,7 +34,8 @@ MPT = PROJECT.parent / "shared/inhouse/parallelism/mpt_fsdp_throughput.csv"
 
 def test_a_first_run_shows_progress_a_ranking_and_the_files(first_run):
     home, done = first_run
-    assert "Read round 5.1 (bundle)" in done.stderr
+    assert "Published" in done.stderr
+    assert len(done.stderr.splitlines()) <= 12
     assert "llama2_70b_lora" in done.stdout
     assert str(home.latest / "trainrank.duckdb") in done.stdout
     assert_whole(home)
@@ -227,7 +228,7 @@ def test_ctrl_c_ends_a_run_and_its_embedded_server(bundled, tmp_path):
     home = Home(shutil.copytree(bundled.root, tmp_path / "home", symlinks=True))
     variables = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
     log = tmp_path / "run.log"
-    command = [*TRAINRANK, "run", "--round", "5.1", "--home", home.root]
+    command = [*TRAINRANK, "run", "--round", "5.1", "--details", "--home", home.root]
     with background(command, log, env=variables | {"HOME": str(tmp_path)}) as run:
         wait_until(lambda: "Read round" in log.read_text(), "the reading")
         (server,) = psutil.Process(run.pid).children()

@@ -64,6 +64,13 @@ def test_no_dearer_count_is_proposed_for_a_trial(bundled):
     assert hours[0] <= 1.05 * hours[1]
 
 
+def test_a_far_smaller_fleet_is_named_if_it_costs_about_as_much(bundled):
+    plan = trainrank.open().plan(model="qwen3-30b-a3b", tokens="500B", deadline="90d")
+    (fewest,) = (row for row in plan.records if row.is_smallest)
+    assert plan.records[0].accelerator_count >= 2 * fewest.accelerator_count
+    assert any(note.startswith(f"{fewest.configuration} is nearly as good") for note in plan.doubts)
+
+
 def test_lora_is_not_sized_as_full_training(bundled):
     job = ["plan", "--model", "llama-3.1-70b", "--tokens", "100M", "--accelerator", "H100"]
     lora, full = (answer(*job, "--task", task) for task in ("lora", "sft"))
@@ -102,7 +109,7 @@ def test_an_accelerator_without_a_run_has_a_wider_interval(bundled):
     reply = predicted("8B", "Rubin,GB300", 8)
     untested, tested = (r.tokens_per_second_high / r.tokens_per_second_low for r in reply.records)
     assert (untested > 1.3 * tested, reply.records[0].basis) == (True, "new_chip")
-    assert any("specifications alone" in warning for warning in reply.warnings)
+    assert any("only specifications" in warning for warning in reply.warnings)
 
 
 @pytest.mark.parametrize("job", [EIGHT_B[:5], ["plan", "llama2_70b_lora"]])
@@ -112,4 +119,4 @@ def test_facility_power_counts_hosts_and_cooling(bundled, job):
     assert all(1.1 * r["power_kw"] < r["facility_kw"] < r["facility_kw_high"] <= 100 for r in rows)
     assert max(row["accelerator_count"] for row in rows) < 128
     assert answer(*job)[0]["facility_kw"] > 1.5 * answer(*job)[0]["power_kw"]
-    assert "--facility-power limits that" in ask(*job, "--power", "100kW").stderr
+    assert "--facility-power limits that" in details_of(*job, "--power", "100kW")

@@ -105,7 +105,7 @@ def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):
             assert form.get_by_role("textbox", name=field).is_editable()
         form.get_by_role("switch", name="reread_inbox").click()
         page.screenshot(path=tmp_path / "form.png")
-        page.get_by_role("button", name="Submit").click()
+        submit(page)
 
         (run,) = wait_until(
             lambda: completed(f"{address}/api", "backfill round 7.3"), "the backfill"
@@ -115,6 +115,19 @@ def assert_a_backfill_from_the_form_reads_the_round(home, address, tmp_path):
         page.screenshot(path=tmp_path / "run.png")
     assert run["parameters"]["reread_inbox"]
     assert manifest(home)["files"]["results.arrow"]["rows"] == 4
+
+
+def submit(page):
+    """On a busy machine, Prefect's form has been seen to ignore a click."""
+    sent = []
+    page.on("request", lambda request: "create_flow_run" in request.url and sent.append(request))
+
+    def is_sent():
+        page.get_by_role("button", name="Submit").click()
+        page.wait_for_timeout(3000)
+        return sent
+
+    wait_until(is_sent, "the form to be sent", timeout_s=60)
 
 
 def test_mistakes_are_named_before_anything_starts(home):

@@ -7,6 +7,7 @@ import pytest
 import typer
 
 from tests.commands import ask, screen_of
+from tests.inhouse import write
 from trainrank.cli.command_line import app
 from trainrank.cli.jobs import JOBS, command_of
 
@@ -75,3 +76,10 @@ def test_power_always_has_the_columns_of_a_sweep(bundled):
     assert "sweep_id" in (of_sweep := header("demo_1b"))
     # One has measured energy in place of a sweep, and the other has neither.
     assert header("resnet") > of_sweep == header("flux1")
+
+
+def test_the_second_try_at_a_file_has_every_option_that_it_needs(home, tmp_path):
+    file = write(tmp_path / "runs.csv", "network,time_per_epoch\nresnet50,3500\n")
+    printed = ask("check", file).stdout.replace("\\\n", " ")
+    (step,) = re.findall(r"^To try again.*?:\s+trainrank (.*)", printed, re.M)
+    assert ask(*shlex.split(step)).stdout.startswith("Read 1 run.")

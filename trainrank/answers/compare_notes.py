@@ -79,7 +79,8 @@ def summary(row: MeasuredGap) -> Iterator[str]:
     longer = f"{size} as long as" if "×" in size else f"{size} {more} time than"
     longer = "the same time as" if size == "0%" else longer
     within = f" (95% range {interval(row.gap_low, row.gap_high)})" * (row.gap_low is not None)
-    yield f"{row.subject} takes {longer} {row.reference}{within}."
+    reference = "the average of its peers" if row.reference == "its peers" else row.reference
+    yield f"{row.subject} takes {longer} {reference}{within}."
     if confirmed := [suspect for suspect in row.suspects if suspect.verdict == CONFIRMED]:
         yield _confirmation(confirmed[0])
     elif row.gap_low is None:

@@ -56,19 +56,24 @@ def _published(data: Reader, folder: str, *, has_failed: bool) -> Contents:
     day = data.publication.manifest["created_at"][:10]
     return Contents(
         summary=f"{_PURPOSE} This is what {folder} holds, as published on {day}.",
-        records=[
-            Holding("MLPerf Training results", counts.training_results, "rank"),
-            Holding("MLPerf Inference results", counts.inference_results, "size"),
-            Holding("Other published runs", counts.published_runs, "plan --model MODEL"),
-            Holding("Your training runs", counts.own_runs, "rank"),
-            Holding("Your load tests", counts.load_tests, "size --model MODEL"),
-            Holding("Your GPUs with telemetry", counts.logged_gpus, "health"),
-            Holding("Your prices", counts.prices, 'query "from prices"'),
-        ],
+        records=holdings(data),
         doubts=["The last run failed, so this may be stale. trainrank status says why."]
         * has_failed,
         next_steps=list(_where_to_start(counts)),
     )
+
+
+def holdings(data: Reader) -> list[Holding]:
+    (counts,) = data.rows(_Counts, "holdings")
+    return [
+        Holding("MLPerf Training results", counts.training_results, "rank"),
+        Holding("MLPerf Inference results", counts.inference_results, "size"),
+        Holding("Other published runs", counts.published_runs, "plan --model MODEL"),
+        Holding("Your training runs", counts.own_runs, "rank"),
+        Holding("Your load tests", counts.load_tests, "size --model MODEL"),
+        Holding("Your GPUs with telemetry", counts.logged_gpus, "health"),
+        Holding("Your prices", counts.prices, 'query "from prices"'),
+    ]
 
 
 def _where_to_start(counts: _Counts) -> Iterator[NextStep]:

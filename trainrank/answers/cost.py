@@ -113,7 +113,11 @@ def _compare(
         summary=cost_notes.summary(buy, rival),
         records=[buy, *rentals],
         doubts=list(cost_notes.doubts(owned, rival, is_priced=bool(listed))),
-        findings=list(cost_notes.turning_points(turning)),
+        findings=list(
+            cost_notes.turning_points(
+                turning, is_spot_cheaper=bool(rival) and rival is not rentals[0]
+            )
+        ),
         diagnostics=list(
             cost_notes.assumptions(owned, rentals, None if given.power_kw else overhead)
         ),

@@ -20,8 +20,8 @@ _NAMES = {
     "cost_of_capital": "the cost of capital",
 }
 _MOST_FLIPS = 3
-# Prices per hour that differ by less are the same to the cent.
-_SAME = 0.005
+# Years ahead, no rent or running cost is known to within this factor.
+_CLOSE = 1.05
 
 
 def shown(name: str, value: float) -> str:
@@ -49,15 +49,15 @@ def _saving(rival: CostOption) -> str:
         above = [f"stays cheaper above {least:.0%} utilization"] if least else []
         claims = [f"saves about {saving}", f"pays for itself in month {rival.break_even_month}"]
         return f"Buying {listed([*claims, *above])}."
-    if least is None or least > 1:
+    if not rival.can_break_even:
         return f"Renting saves about {saving}, and no utilization would make buying cheaper."
     return f"Renting saves about {saving}; buying is cheaper above {least:.0%} utilization."
 
 
 def _decision(buy: CostOption, rival: CostOption) -> str:
-    if rival.cost_per_accelerator_hour > buy.cost_per_accelerator_hour_high + _SAME:
+    if rival.cost_per_accelerator_hour > buy.cost_per_accelerator_hour_high * _CLOSE:
         return "Buy"
-    is_dearer = rival.cost_per_accelerator_hour < buy.cost_per_accelerator_hour_low - _SAME
+    is_dearer = rival.cost_per_accelerator_hour < buy.cost_per_accelerator_hour_low / _CLOSE
     return "Rent" if is_dearer else "Too close to call"
 
 
@@ -80,14 +80,17 @@ def _margin(owned: Ownership, rival: CostOption | None, lacking: list[str]) -> s
     return f" Renting wins if they come to over {yearly} a year."
 
 
-def turning_points(flips: Sequence[Flip]) -> Iterator[str]:
+def turning_points(flips: Sequence[Flip], *, is_spot_cheaper: bool) -> Iterator[str]:
     changes = [
         f"{_NAMES.get(flip.input, flip.input)} {'rose' if flip.change > 0 else 'fell'} to"
         f" {shown(flip.input, flip.value)} ({change(flip.change)})"
         for flip in flips[:_MOST_FLIPS]
     ]
-    if changes:
-        yield f"The decision would turn if {listed(changes, 'or')}."
+    spot = " Spot is passed over, since it can be taken away." * is_spot_cheaper
+    if changes or spot:
+        yield (
+            f"The decision would turn if {listed(changes, 'or')}." * bool(changes) + spot
+        ).strip()
 
 
 def next_steps(buy: CostOption, rival: CostOption | None) -> Iterator[NextStep]:

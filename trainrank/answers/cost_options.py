@@ -37,6 +37,11 @@ class CostOption(Terms, _Figures):
     """One way to have the accelerators: `buy`, or a provider."""
 
     @property
+    def can_break_even(self) -> bool:
+        """Whether any utilization would make buying cheaper than this rental."""
+        return self.break_even_utilization is not None and self.break_even_utilization <= 1
+
+    @property
     def rental(self) -> Rental:
         rent = self.price_per_accelerator_hour or 0
         return Rental(rent, self.term == "reserved", self.commitment_months)

@@ -14,6 +14,7 @@ from trainrank.models.transformer.flags import megatron_flags, torchtitan_flags
 from trainrank.models.transformer.layout import Layout
 from trainrank.text import abbreviated, counted, listed
 
+_NOTABLE_EFFECT = 1.25
 _TASKS = {"pretrain": "pre-training", "sft": "full fine-tuning", "lora": "LoRA"}
 
 
@@ -132,6 +133,20 @@ def model_sureness(training: ModelTraining, row: ModelFigures, accelerator: str)
         f" ({row.published_run_count:,} of similar models on {accelerator}) and {own}. It assumes"
         f" {task} on sequences of {row.sequence_length:,} tokens."
     )
+
+
+def own_runs_doubt(training: ModelTraining, *rows: PredictedTime) -> Iterator[str]:
+    """One run on a faulty machine can slow every forecast, which nobody would expect."""
+    if training.workload:
+        return
+    each = {row.accelerator: row.accelerator_count for row in rows}
+    times = 1 / min(training.effect_of_own_runs(name, count) for name, count in each.items())
+    if times > _NOTABLE_EFFECT:
+        yield (
+            f"Your own runs make this forecast {'up to ' * (len(each) > 1)}{times:.1f}× slower than"
+            " published runs alone would. If a fault slowed them, withdraw them: see trainrank"
+            ' query "from slowdowns".'
+        )
 
 
 def model_assumptions(

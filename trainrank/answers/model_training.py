@@ -154,6 +154,15 @@ class ModelTraining:
             found.append(Found(forecast.as_measured(run) if run else forecast, others, run))
         return found
 
+    def effect_of_own_runs(self, accelerator: str, count: int) -> float:
+        """The forecast speed, as a multiple of what the published runs alone would give."""
+        if not self.fitted.own_runs:
+            return 1
+        forecasts = (found.forecast for found in self.find(accelerator, [count]))
+        own = next(one for one in forecasts if one.estimate.job.count == count)
+        (published,) = replace(self.fitted, own_runs=[]).forecasts([own.estimate])
+        return own.tokens_per_second / published.tokens_per_second
+
     def _is_asked_for(self, run: OwnRun) -> bool:
         usual = "pretrain", self.architecture.usual_sequence_length
         asked = self.recipe.completed(*usual)

@@ -9,7 +9,12 @@ from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.candidates import Candidate, find_candidates
 from trainrank.answers.expenses import Bill, Market
 from trainrank.answers.model import ModelName
-from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
+from trainrank.answers.model_figures import (
+    model_assumptions,
+    model_sureness,
+    model_warnings,
+    own_runs_doubt,
+)
 from trainrank.answers.model_training import ModelTraining
 from trainrank.answers.options import Amount, Several, parts
 from trainrank.answers.plan_choice import Chosen
@@ -199,7 +204,11 @@ def _plan_model(
             *plan_notes.trial(best, expected),
         ],
         diagnostics=list(model_assumptions(training, best, best.accelerator)),
-        doubts=list(plan_notes.doubts(training.workload, best, rows)),
+        doubts=[
+            *own_runs_doubt(training, best),
+            *plan_notes.doubts(training.workload, best, rows),
+            *plan_notes.smaller_fleet(best, [row for row in rows if row.meets_limits]),
+        ],
         warnings=list(model_warnings(training, sorted({row.accelerator for row in chosen}))),
         notices=training.notices,
         shortlist=[*model_plan.shortlist(training, chosen)],

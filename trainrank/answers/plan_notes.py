@@ -19,6 +19,8 @@ from trainrank.models.planning.topology import USUAL_NODE
 from trainrank.text import abbreviated, change, duration, figure, listed
 
 _MUCH_LESS, _MUCH_LARGER = 0.8, 4
+# Forecasts of two sizes cannot be told apart within this factor.
+_ABOUT_AS_MUCH = 1.15
 _YEAR_MINUTES = 365 * 1440
 
 
@@ -57,6 +59,27 @@ def trial(best: ModelCandidate, expected: Candidate | None) -> Iterator[str]:
             f" but is not sure to. To decide, run {best.trial_steps} steps on it"
             f" ({duration(best.trial_minutes)}): it is enough if it reaches"
             f" {abbreviated(best.trial_tokens_per_second)} tokens/s."
+        )
+
+
+def smaller_fleet(best: ModelCandidate, viable: Sequence[ModelCandidate]) -> Iterator[str]:
+    """Names far fewer of the same accelerator, if they cost about as much."""
+    cost = getattr(best, best.ordered_by)
+    alike = (
+        row
+        for row in viable
+        if (row.accelerator, row.term) == (best.accelerator, best.term)
+        and row.accelerator_count <= best.accelerator_count / 2
+        and getattr(row, best.ordered_by) <= _ABOUT_AS_MUCH * cost
+    )
+    if fewest := min(alike, key=lambda row: row.accelerator_count, default=None):
+        small, large = (
+            abbreviated(r.global_batch_size * r.sequence_length) for r in (fewest, best)
+        )
+        batch = f", at a global batch of {small} tokens in place of {large}" * (small != large)
+        yield (
+            f"{fewest.configuration} is nearly as good: {duration(fewest.wall_minutes)} and"
+            f" {change(getattr(fewest, best.ordered_by) / cost - 1)} in {_expense(best)}{batch}."
         )
 
 

@@ -111,7 +111,7 @@ def _in_budget(sweep: "Sweep", facility: PowerBudget) -> str:
 def sweep_findings(sweep: "Sweep", facility: PowerBudget | None) -> Iterator[str]:
     runs = counted(sum(row.run_count for row in sweep.settings), "run")
     noise = (
-        "None was repeated, so there is no interval, and a percent or two may be noise."
+        "None was repeated, so there is no interval, and small differences may be noise."
         if all(row.slowdown_high is None for row in sweep.settings)
         else "The 95% intervals come from the spread of repeated runs."
     )
@@ -155,7 +155,7 @@ def _limit(tolerated: float) -> str:
 def sweeps_findings(sweeps: Sequence["Sweep"]) -> Iterator[str]:
     runs = counted(sum(row.run_count for sweep in sweeps for row in sweep.settings), "run")
     single = sum(all(row.slowdown_high is None for row in sweep.settings) for sweep in sweeps)
-    noise = f" In {single:,} of them no setting was repeated, so a percent or two may be noise."
+    noise = f" In {single:,} of them no setting was repeated, so small differences may be noise."
     yield f"Based on {runs}; each sweep is compared with its highest setting.{noise * bool(single)}"
     if unknown := sum(not sweep.least_energy for sweep in sweeps):
         yield f"The energy of {counted(unknown, 'sweep')} is unknown, and is not in the medians."

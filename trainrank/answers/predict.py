@@ -13,7 +13,12 @@ from trainrank.answers.evidence import (
     missed_rounds,
 )
 from trainrank.answers.model import ModelName
-from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
+from trainrank.answers.model_figures import (
+    model_assumptions,
+    model_sureness,
+    model_warnings,
+    own_runs_doubt,
+)
 from trainrank.answers.model_predict import ModelPrediction, model_predictions
 from trainrank.answers.model_training import ModelTraining
 from trainrank.answers.options import Amount, Several, parts
@@ -103,6 +108,7 @@ def predict(
         rows = of_model = list(model_predictions(training, names, counts, trend, ahead))
         best = fitting = min(of_model, key=lambda row: (not row.fits_memory, row.minutes))
         findings = [model_sureness(training, fitting, best.accelerator), *[_OWN_GAIN] * bool(ahead)]
+        doubts = list(own_runs_doubt(training, *rows))
         findings.append(_ONLY_FORECASTS)
         diagnostics = list(model_assumptions(training, fitting, best.accelerator))
         data.warnings.extend(model_warnings(training, names))
@@ -110,7 +116,7 @@ def predict(
             _summary(training, best, len(rows), trend) if fitting.fits_memory else _no_fit(fitting)
         )
     else:
-        runnable = Runnable(training)
+        runnable, doubts = Runnable(training), []
         rows = [row for name in names for row in _predictions(runnable, trend, name, counts, ahead)]
         later = _assumed_ahead(training, rows) if ahead else missed_rounds(data, trend)
         best = min(rows, key=lambda row: row.minutes)
@@ -124,6 +130,7 @@ def predict(
         best=best,
         findings=findings,
         diagnostics=diagnostics,
+        doubts=doubts,
         warnings=[f"{r.configuration} may not run it: {r.warning}." for r in rows if r.warning],
         notices=training.notices,
         next_steps=[_plan_step([*subject, *recipe.options], training.work, best)],

@@ -99,7 +99,9 @@ def evidence(rows: list[RankedResult], placed: list[RankedResult]) -> str:
     lead = change(placed[1].score / best.score - 1).lstrip("+")
     if lead == "0%":
         return f"{basis} The second is level with it; repeat both to tell them apart."
-    return f"{basis} Without repeated runs, its lead of {lead} over the second may be chance."
+    return (
+        f"{basis} Without repeated runs, its lead over the second ({lead} in score) may be chance."
+    )
 
 
 def caveats(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trainrank.answers import report_decisions
+from trainrank.answers.contents import Holding, holdings
 from trainrank.answers.cost import Cost
 from trainrank.answers.diagnose import Finding
 from trainrank.answers.gpus import GpuHealth
@@ -117,6 +118,7 @@ class ReportContents:
     overview: Overview
     freshness: Freshness
     rounds: list[Round]
+    holdings: list[Holding]
     grid: PlanGrid
     fleets: Some[Sizes]
     purchases: Some[Cost]
@@ -160,6 +162,7 @@ def report_contents(opened: OpenHome) -> ReportContents:
             overview=brief,
             freshness=data.rows(Freshness, "freshness")[0],
             rounds=data.rows(Round, "rounds"),
+            holdings=holdings(data),
             grid=plan_grid(data),
             fleets=report_decisions.fleets(opened, data),
             purchases=report_decisions.purchases(opened, data),

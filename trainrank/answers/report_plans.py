@@ -7,7 +7,12 @@ from functools import cached_property
 
 from trainrank.answers import model_plan, plan_choice, plan_costs, plan_notes
 from trainrank.answers.expenses import Market
-from trainrank.answers.model_figures import model_assumptions, model_sureness, model_warnings
+from trainrank.answers.model_figures import (
+    model_assumptions,
+    model_sureness,
+    model_warnings,
+    own_runs_doubt,
+)
 from trainrank.answers.model_plan import ModelCandidate
 from trainrank.answers.model_training import Found, ModelTraining
 from trainrank.answers.plan import Conditions, forecastable, priced_accelerators
@@ -218,7 +223,9 @@ def _plan(
     if expected := model_plan.expected_instead(best, judged, limits):
         best = model_plan.with_trial(best, expected, limits)
     notes = [
+        *own_runs_doubt(training, best),
         *plan_costs.price_doubts(best, in_time),
+        *plan_notes.smaller_fleet(best, in_time),
         model_sureness(training, best, best.accelerator),
         *plan_notes.trial(best, expected),
         *model_warnings(training, shown),

@@ -18,6 +18,8 @@ class Side:
     name: str
     results: list[Result]
     is_provider: bool = False
+    # What the user called a result of the team's, whose own name may be a mere id.
+    typed: str | None = None
 
     @property
     def title(self) -> str:
@@ -25,7 +27,7 @@ class Side:
         first = self.results[0]
         if first.source == "mlperf" and first.submitter and self.name.startswith(first.submitter):
             return proper_name(first.submitter) + self.name.removeprefix(first.submitter)
-        return self.name
+        return self.typed or self.name
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def find_side(data: Reader, typed: str, workload: str | None) -> Side:
         return Side(f"run {typed}", [_as_result(run, rows[0])])
     if len(rows) > 1:
         raise UserError(_ambiguity(typed, rows))
-    return Side(describe(rows[0]), rows)
+    is_own_name = rows[0].source == "inhouse" and typed != rows[0].result_id
+    return Side(describe(rows[0]), rows, typed=typed if is_own_name else None)
 
 
 def _as_result(run: TimedRun, result: Result) -> Result:

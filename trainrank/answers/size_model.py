@@ -217,7 +217,7 @@ class ModelSizing:
         for score in (score for score in self._scores if score.method == "physical"):
             formula = (
                 f"This is estimated from {score.point_count:,} published latencies of well-tuned"
-                f" servers, with a typical error of {score.median_error:.0%}."
+                f" servers: typically {score.median_error:.0%} off per token, more in the count."
             )
         if near := self._estimates[best.accelerator].basis.correction:
             tested = sorted({f"{a.test.base_model} on {a.test.accelerator}" for a in near.anchors})

@@ -50,7 +50,10 @@ def assumptions(site: Site, load: Load | None, rows: list[Fleet]) -> Iterator[st
         return
     yield f"Power is at full draw with hosts, times {site.pue:g} for cooling (--pue)."
     if any(row.cost_per_million for row in rows):
-        yield "The cost per million is at the peak load, and rises when the load falls."
+        yield (
+            "The cost per million is at the peak load, and rises when the load falls. Machines are"
+            " rented whole, so a provider with smaller ones can win at a higher price per GPU."
+        )
 
 
 def price_doubts(best: Fleet) -> Iterator[str]:

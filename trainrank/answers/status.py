@@ -54,6 +54,11 @@ class HomeState:
         return lines
 
 
+@dataclass(frozen=True)
+class _HostFinding:
+    status: str
+
+
 class Status(TypedAnswer[HomeState]):
     """The answer of `status`: one row with the state of the home."""
 
@@ -76,8 +81,10 @@ def status(opened: OpenHome) -> Status:
         is_held=home.hold.exists(),
         damage=latest.damage() if latest else None,
     )
+    hosts = []
     try:
-        state = _with_publication(state, latest) if latest else state
+        if latest:
+            state, hosts = _with_publication(state, latest), _host_faults(latest)
     except DamageError as error:
         state = replace(state, damage=error.cause)
     lines = [line.strip() for line in (state.message or "").splitlines() if line.strip()]
@@ -86,13 +93,21 @@ def status(opened: OpenHome) -> Status:
     told = 0 if is_plain else _MOST_LINES_OF_FAILURE
     outcome, slowdowns = [" ".join(lines[:told])] * bool(lines[:told]), state.slowdowns_in_brief
     urgent = [*outcome * (state.last_run == "failed"), *filter(None, [state.damage])]
-    findings = [*urgent, *slowdowns[:1], *run.source_problems, *outcome, *slowdowns[1:]]
+    findings = [*urgent, *slowdowns[:1], *run.source_problems, *hosts, *outcome, *slowdowns[1:]]
     return Status(
         summary=f"{_last_run(state)} {_latest(state)}".strip(),
         records=[state],
         findings=list(dict.fromkeys(findings)),
         diagnostics=lines[told:],
         next_steps=list(_next_steps(state))[:2],
+    )
+
+
+def _host_faults(publication: Publication) -> list[str]:
+    with reading(publication) as data:
+        count = len(data.table(_HostFinding, "host_findings", status="warn"))
+    return [f"Your hosts have {counted(count, 'fault')}; trainrank report lists them."] * bool(
+        count
     )
 
 

@@ -16,7 +16,8 @@ from trainrank.text import counted, listed
 
 PUBLISH = next_step("To publish it, so that answers use it", "run")
 _MOST_PROBLEMS = 100
-_EXAMPLE = re.compile(rf"--set ({'|'.join(NEEDED)})=(\w+)")
+_EXAMPLE = re.compile(rf"--set ({'|'.join(NEEDED)}|base_model)=([\w.-]*\w)")
+_EXAMPLE_OF_COLUMN = re.compile(r'as in --map "(\w+)=([^"]+)"')
 
 
 def summary(counts: dict[str, int], problem_count: int, doubt_count: int) -> str:
@@ -91,9 +92,11 @@ def connecting_again(checked: Checked, source: Sequence[str], options: Options) 
 
 def _again(checked: Checked, options: Options) -> tuple[str, list[str]]:
     """The purpose and options of a second try, with the examples that the problems give."""
-    missing = dict(_EXAMPLE.findall(" ".join(checked.brief_problems)))
-    how = "with your own values in place of these" if missing else "once that is mended"
-    return f"To try again, {how}", _words(replace(options, values=missing | options.values))
+    problems = " ".join(checked.brief_problems)
+    values, columns = (dict(one.findall(problems)) for one in (_EXAMPLE, _EXAMPLE_OF_COLUMN))
+    how = "with your own values in place of these" if values or columns else "once that is mended"
+    both = replace(options, values=values | options.values, columns=columns | options.columns)
+    return f"To try again, {how}", _words(both)
 
 
 def _words(options: Options) -> list[str]:

@@ -6,10 +6,11 @@ from trainrank.answers.answer import NextStep, next_step
 from trainrank.answers.upgrade_layouts import Layouts
 from trainrank.answers.upgrade_prices import OPTION
 from trainrank.answers.upgrade_rows import RENT, Candidate, Upgrade
-from trainrank.models.upgrades.gains import CHAINED, FORECAST, MATCHED, OWN_RUNS
+from trainrank.models.upgrades.gains import CHAINED, FORECAST, MATCHED, OWN_RUNS, REGRESSION
 from trainrank.models.upgrades.steps import PCIE
 from trainrank.text import change, configuration, counted, interval, listed, money, rounded
 
+_VERBS = {FORECAST: "is forecast to give", REGRESSION: "by its specifications alone should give"}
 _VERDICTS = {
     "yes": "it pays",
     "probably": "it probably pays",
@@ -27,7 +28,7 @@ def summary(subject: str, present: str, rows: Sequence[Upgrade]) -> str:
         return f"The catalog and your runs know no step up from {present}."
     if not (best := rows[0]).gains:
         return f"On {subject}, nothing here shows what a step up from {present} would gain."
-    verb = "is forecast to give" if best.evidence == FORECAST else "is associated with"
+    verb = _VERBS.get(best.evidence or "", "is associated with")
     money_sentence = _worth(best) if best.step_price is None else _cost(best, best.step_price)
     return (
         f"On {subject}, {_choice(present, rows)} is {best.title}, which {verb} {_speed(best)}."

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Self
 
-from trainrank.models.upgrades.gains import OWN_RUNS
+from trainrank.models.upgrades.gains import CHAINED, MATCHED, OWN_RUNS, REGRESSION
 from trainrank.models.upgrades.steps import Step
+from trainrank.text import counted
 
 BUY, RENT = "buy", "rent"
+_COMPARISONS = {MATCHED: "direct", CHAINED: "indirect"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,15 @@ class Estimate:
     through: list[str] = field(default_factory=list)
     also_changes: list[str] = field(default_factory=list)
     separating_run: str | None = None
+
+    @property
+    def evidence_in_words(self) -> str:
+        if self.compared_run_count:
+            return f"{counted(self.compared_run_count, 'run')} of yours"
+        if self.evidence not in _COMPARISONS:
+            return "specifications alone" if self.evidence == REGRESSION else self.evidence or ""
+        comparisons = counted(self.comparison_count, f"{_COMPARISONS[self.evidence]} comparison")
+        return comparisons + ", other workloads" * (not self.workload_comparison_count)
 
     @property
     def gains(self) -> tuple[float, float, float] | None:

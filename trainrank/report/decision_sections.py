@@ -25,7 +25,6 @@ from trainrank.report.blocks import (
     Section,
     Table,
 )
-from trainrank.text import counted
 
 Reply = TypeVar("Reply", bound=Answer)
 
@@ -156,7 +155,9 @@ def _options(answer: Cost) -> Table:
                     row.break_even_utilization,
                     row.break_even_utilization_low,
                     row.break_even_utilization_high,
-                ),
+                )
+                if row.can_break_even
+                else "never" * (row is not buy),
                 "Buying has paid off in month": cells.whole(row.break_even_month),
             },
             series="Buy" if row is buy else "Rent",
@@ -200,8 +201,7 @@ def _steps(answer: Upgrades) -> Table:
                     row.worth_paying, row.worth_paying_low, row.worth_paying_high
                 ),
                 "Pays": row.pays or "",
-                "Evidence": counted(row.comparison_count, "comparison")
-                * bool(row.comparison_count),
+                "Evidence": row.evidence_in_words,
             },
             series=_GAINS[0 if (row.gain_low or 0) > 0 else 2 if (row.gain_high or 0) < 0 else 1],
         )

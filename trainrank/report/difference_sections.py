@@ -38,6 +38,8 @@ def _importance(shown: WorkloadContents) -> list[Block]:
         f" {first.share:.0%} of what can be explained (95% range: {first.share_low:.0%} to"
         f" {first.share_high:.0%}; {counted(first.configurations, 'configuration')})."
     )
+    for second in (row for row in shown.importance[1:2] if row.share >= first.share_low):
+        lead += f" The next is within that range: {second.name}, at {second.share:.0%}."
     if first.share <= 0 or (first.held_out_r_squared or _LEAST_FIT) < _LEAST_FIT:
         lead = (
             f"For {first.workload}, what was recorded explains little of the differences in"

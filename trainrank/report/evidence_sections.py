@@ -17,6 +17,7 @@ from trainrank.report.blocks import (
     Section,
     Table,
 )
+from trainrank.report.plan_section import accuracy
 from trainrank.report.sentences import capitalized, finding, outcome
 from trainrank.text import counted
 
@@ -77,7 +78,7 @@ def _term(term: Term, heading: str) -> Row:
         {
             "Trait": capitalized(term.subject),
             heading: cells.multiple(*multiples),
-            "Verdict": verdict,
+            "How sure": capitalized(explain_notes.how_sure(term)),
             "Kinds of accelerator": cells.whole(term.chips),
             "Results": cells.whole(term.observations),
         },
@@ -142,7 +143,9 @@ def _backtest(report: ReportContents) -> list[Block]:
     return [
         Lead(f"Each MLPerf result was predicted from earlier rounds alone. {first}"),
         Table("Predictions, the most pessimistic first", list(map(_trial, trials)), chart),
-        Notes(others),
+        Notes(
+            [*others, *(f"The planner is another forecast. {one}" for one in accuracy(report.grid))]
+        ),
         _errors_ahead(report),
     ]
 

@@ -24,6 +24,7 @@ from trainrank.text import configuration, counted, figure, first_few
 
 _MOST_ROWS, _MOST_FAULTS, _MOST_GPUS, _MOST_NAMED = 100, 12, 512, 5
 _SHORT_LOG_S = 60
+_HOT_SPOT = "A hot spot costs speed only once the GPU throttles. Have its cooling checked before."
 
 
 def slowdowns_section(report: ReportContents) -> Section:
@@ -40,8 +41,8 @@ def slowdowns_section(report: ReportContents) -> Section:
             Command("To add runs with their dates", "trainrank add runs.csv && trainrank run"),
         ]
     elif not current:
-        always.append(Lead("None of your runs is found slower than its history or its forecast."))
-    always.append(_slowdowns("Slowdowns that are over, or more than 30 days old", past))
+        always.append(Lead(_without_news(past)))
+    always.append(_slowdowns("Earlier slowdowns", past))
     command = 'trainrank query "from slowdowns"'
     if older := report.slowdown_count - len(report.overview.slowdowns) - len(past):
         always.append(Command(f"For {counted(older, 'older slowdown')}", command))
@@ -49,6 +50,15 @@ def slowdowns_section(report: ReportContents) -> Section:
     remainder = Remainder(len(report.overview.slowdowns), "current slowdowns", command)
     title = "Has anything become slower?"
     return Section("slowdowns", "Slowdowns", title, [picker], views, remainder, always)
+
+
+def _without_news(past: Sequence[Slowdown]) -> str:
+    if unended := sum(row.recovered_at is None for row in past):
+        return (
+            f"The last 30 days of your runs show no clear slowdown, but the table has"
+            f" {counted(unended, 'older or less sure one')} that no later run shows to be over."
+        )
+    return "None of your runs is now slower than its history or its forecast."
 
 
 def _history(row: Slowdown, nights: Nights | None) -> list[Block]:
@@ -88,7 +98,7 @@ def _slowdowns(title: str, slowdowns: Sequence[Slowdown]) -> Table:
             "Measured": row.speeds,
             "Slow runs": cells.whole(row.runs_after),
             "Since": f"{row.first_slow_at:%Y-%m-%d}" if row.first_slow_at else "",
-            "Until": f"{row.recovered_at:%Y-%m-%d}" if row.recovered_at else "",
+            "Until": f"{row.recovered_at:%Y-%m-%d}" if row.recovered_at else "not seen to end",
             "Associated with": "; ".join(row.changed_with),
         }
         for row in slowdowns
@@ -188,11 +198,11 @@ def _run(gpus: list[GpuHealth]) -> list[Block]:
     caption = "A GPU that is hotter than others at the same power is cooled worse."
     chart = Chart("points", watts, celsius, caption, verdicts=states)
     table = Table("GPUs, faults and the hottest first", rows, chart)
-    return [Lead(_faults(gpus)), table, Notes(_gaps_in(gpus))]
+    return [Lead(_faults(gpus)), table, Notes(_notes_on(gpus))]
 
 
 def _faults(gpus: list[GpuHealth]) -> str:
-    found = [f"GPU {gpu.name} ({gpu.faults})" for gpu in gpus if gpu.faults]
+    found = [f"GPU {gpu.name} ({gpu.faults}{_excess(gpu)})" for gpu in gpus if gpu.faults]
     among = f"among {counted(len(gpus), 'GPU')}"
     hottest = max((gpu.max_temp_c for gpu in gpus if gpu.max_temp_c), default=None)
     peak = f" The highest temperature was {figure(hottest)} °C." if hottest else ""
@@ -201,8 +211,12 @@ def _faults(gpus: list[GpuHealth]) -> str:
     return f"Faults were found on {first_few(found, _MOST_NAMED)}, {among}.{peak}"
 
 
-def _gaps_in(gpus: list[GpuHealth]) -> list[str]:
-    notes = []
+def _excess(gpu: GpuHealth) -> str:
+    return f": {gpu.excess_temp_c:.0f} °C over the others at equal power" if gpu.is_hot_spot else ""
+
+
+def _notes_on(gpus: list[GpuHealth]) -> list[str]:
+    notes = [_HOT_SPOT] * any(gpu.is_hot_spot for gpu in gpus)
     if (longest := max(gpu.duration_s or 0 for gpu in gpus)) < _SHORT_LOG_S:
         samples = counted(max(gpu.sample_count for gpu in gpus), "sample")
         notes.append(

@@ -56,7 +56,7 @@ def _view(grid: PlanGrid, plan: GridPlan) -> list[Block]:
         Lead(plan.summary),
         _cards(plan.rows[0]),
         _table(plan),
-        Notes([*plan.notes, *_accuracy(grid), *_scope(grid, plan)]),
+        Notes([*plan.notes, *accuracy(grid), *_scope(grid, plan)]),
         Notes([*plan.assumptions, *grid.assumptions], "What this plan assumes"),
         Command("The same plan, with more sizes and other limits", command),
     ]
@@ -116,7 +116,7 @@ def _table(plan: GridPlan) -> Table:
     return Table(title, rows, chart)
 
 
-def _accuracy(grid: PlanGrid) -> list[str]:
+def accuracy(grid: PlanGrid) -> list[str]:
     if not grid.error or grid.error.median_error is None or grid.error.coverage is None:
         return []
     return [

@@ -15,16 +15,28 @@ def quality_section(report: ReportContents) -> Section:
         if check.outcome == "accepted"
     ]
     leaders = brief.changes.new_leaders
-    notes += map(sentences.new_leader, leaders[:_MOST_LEADERS])
+    winners = list(map(sentences.new_leader, leaders[:_MOST_LEADERS]))
     if more := len(leaders[_MOST_LEADERS:]):
-        notes.append(f"{more:,} more rankings have a new leader; manifest.json names them.")
+        winners.append(f"{more:,} more rankings have a new leader; manifest.json names them.")
     refused = [{"File": row.place, "Reason": row.reason} for row in brief.quarantine]
     unknown = [{"Kind": row.kind, "Name": row.name} for row in brief.unknown_names[:_MOST_NAMES]]
     warnings = [{"Workload": row.workload, "Warning": row.warning} for row in report.warnings]
     blocks: list[Block] = [
         Lead(f"{sentences.checks_passed(brief.checks)} {sentences.changed(brief.changes)}"),
         Notes(notes),
+        Table(
+            "The evidence",
+            [
+                Row({"Kind": one.evidence, "Count": cells.whole(one.count)})
+                for one in report.holdings
+            ],
+        ),
         _rounds(report),
+        Notes(winners, "Rankings that have a new first place"),
+        Notes(
+            [f"{check.name}: {check.outcome} ({check.detail})" for check in brief.checks],
+            "The checks",
+        ),
         *_listing("Input that was refused", "quarantine", refused, brief.quarantine_count),
         *_listing("Names not in the catalog", "unknown_names", unknown, len(brief.unknown_names)),
         *_listing("Warnings", "warnings", warnings, report.warning_count),

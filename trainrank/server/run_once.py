@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from trainrank import journal
 from trainrank.errors import GateError, UserError
 from trainrank.home import Home
-from trainrank.progress import PROGRESS
+from trainrank.progress import PROGRESS, is_news
 from trainrank.rounds import parse_rounds
 from trainrank.server.environment import configure_prefect
 from trainrank.server.process import HOST, Tell, free_port, start_server
@@ -26,6 +26,7 @@ def run_once(
     offline: bool,
     accept_changes: bool,
     backfill: tuple[str, str, str] = ("", "", ""),
+    details: bool = False,
 ) -> bool:
     """Runs the pipeline, and returns whether it succeeded.
 
@@ -39,7 +40,8 @@ def run_once(
             with _prefect_server(home, tell), _forgiving_a_late_fault(home, tell):
                 from trainrank.flows.pipeline import pipeline
 
-                PROGRESS.addHandler(logging.StreamHandler(sys.stderr))
+                PROGRESS.addHandler(terminal := logging.StreamHandler(sys.stderr))
+                terminal.addFilter(lambda record: details or is_news(record))
                 pipeline(rounds, False, accept_changes, offline, *backfill)
     except UserError:
         raise
@@ -81,7 +83,7 @@ def _prefect_server(home: Home, tell: Tell) -> Iterator[None]:
                 raise UserError(f"That Prefect server does not answer: {error}")
         yield
         return
-    tell("Starting Prefect's embedded server.")
+    tell("Starting Prefect's embedded server. A run with much to do takes about a minute.")
     port = free_port()
     start_server(home, port, embedded=True)
     with temporary_settings({PREFECT_API_URL: f"http://{HOST}:{port}/api"}):

@@ -10,7 +10,7 @@ from trainrank.database import Connection, execute_on, rows_of, transaction
 from trainrank.errors import SourceError
 from trainrank.files import hash_json
 from trainrank.home import Home
-from trainrank.progress import say, warn
+from trainrank.progress import routine, say, warn
 from trainrank.sources.declaration import Item, Request, Search, Source, StoredItem, TryEach
 from trainrank.text import counted, storable
 from trainrank.urls import without_credentials
@@ -110,7 +110,8 @@ def _save_batch(store: Connection, source: Source, item: Item, contents: "Batch"
     replace_item(store, source, item, batch)
     rows, problems = sum(map(len, batch.tables.values())), len(batch.rejections)
     outcome = counted(rows, "row") + (f", {counted(problems, 'problem')}" if problems else "")
-    (say if rows else warn)(f"Read {source.noun} {item}: {outcome}.")
+    tell = routine if item.origin == "bundle" else say
+    (tell if rows else warn)(f"Read {source.noun} {item}: {outcome}.")
 
 
 def replace_item(store: Connection, source: Source, item: Item, batch: "Batch") -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from trainrank.database import Connection
 from trainrank.files import hash_file, hash_json
 from trainrank.models.declaration import Model
-from trainrank.progress import say
+from trainrank.progress import routine
 from trainrank.text import counted
 from trainrank.validation import as_table
 from trainrank.version import code_hash
@@ -42,7 +42,7 @@ def refit(
     if not (part and earlier and same):
         tables, failures = run_isolating(model, [*map(frame_of, model.inputs)], settings)
         if any(map(len, tables.values())):
-            say(f"Fitted the {model.name} model.")
+            routine(f"Fitted the {model.name} model.")
         return _fitted(tables, digests, failures, part)
     changed = (digests.keys() | earlier.digests.keys()) - same
     if not changed:
@@ -54,7 +54,7 @@ def refit(
         rows = pd.concat([_of_parts(old, part, same), _of_parts(new, part, changed)])
         tables[str(schema.name)] = as_table(schema, rows)
     refitted = f"{len(digests) - len(same):,} of {counted(len(digests), part)}"
-    say(f"Fitted the {model.name} model for {refitted}.")
+    routine(f"Fitted the {model.name} model for {refitted}.")
     return _fitted(tables, digests, failures, part)
 
 

@@ -57,7 +57,7 @@ def test_input_output_and_status_pass_through(record, tmp_path):
     job = record("sh", "-c", "cat; echo trouble >&2; exit 7")
     done = subprocess.run(job, input=data, capture_output=True)
     assert (done.returncode, done.stdout) == (7, data)
-    assert done.stderr == b"trouble\ntrainrank: recorded in trainrank-records/run\n"
+    assert done.stderr.startswith(b"trouble\ntrainrank: recorded in trainrank-records/run;")
     assert kept(tmp_path, "output.log").replace(b"trouble\n", b"") == data
     assert kept(tmp_path, recorder.SUMMARY)["exit_status"] == 7
     assert b"/proc/sys/kernel/osrelease:" in kept(tmp_path, "linux.txt")

@@ -14,6 +14,7 @@ from trainrank.cli.commands.options import (
     SetOption,
 )
 from trainrank.cli.render.output import Format, tell
+from trainrank.cli.render.screen import folded
 from trainrank.cli.show import show
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def withdraw(
     """Take back a file that you added, or an MLPerf round; the next run drops it."""
     from trainrank.answers.withdraw import withdraw
 
-    tell("\n".join(withdraw(OpenHome.locate(home), names or [], round=rounds)))
+    tell("\n".join(folded(*withdraw(OpenHome.locate(home), names or [], round=rounds))))
 
 
 @app.command()

@@ -10,6 +10,7 @@ import typer
 from trainrank.answers.open_home import OpenHome
 from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
 from trainrank.cli.render.output import Format, tell, write_data
+from trainrank.cli.render.screen import folded
 from trainrank.cli.show import show
 from trainrank.home import Home
 
@@ -40,6 +41,7 @@ def run(
     ] = "",
     since: Annotated[str, typer.Option(metavar="DATE", help="The first day to pull again.")] = "",
     until: Annotated[str, typer.Option(metavar="DATE", help="The last day to pull again.")] = "",
+    each_step: Annotated[bool, typer.Option("--details", help="Also tell each step.")] = False,
     home: HomeOption = None,
 ) -> None:
     """Read the public results, your files and your connections, and publish the answers."""
@@ -52,6 +54,7 @@ def run(
         offline=offline,
         accept_changes=accept_changes,
         backfill=(connection, since, until),
+        details=each_step,
     ):
         raise typer.Exit(1)
     if not (opened := OpenHome.locate(home)).home.hold.exists():
@@ -100,7 +103,7 @@ def rollback(
     """Go back to an earlier publication, and stay there until --release."""
     from trainrank.answers.rollback import rollback
 
-    tell("\n".join(rollback(OpenHome.locate(home), publication, release=release)))
+    tell("\n".join(folded(*rollback(OpenHome.locate(home), publication, release=release))))
 
 
 @app.command()

@@ -31,5 +31,4 @@ def _option(row: CostOption) -> str:
 
 
 def _least_use(row: CostOption) -> str:
-    least = row.break_even_utilization
-    return "never" if least is None or least > 1 else f"above {least:.0%} use"
+    return f"above {row.break_even_utilization:.0%} use" if row.can_break_even else "never"

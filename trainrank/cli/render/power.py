@@ -45,7 +45,7 @@ def _overview(answer: Power) -> Table:
         | _overview_cells(sweep, answer)
         for sweep in sweeps
     ]
-    return Table(rows, text={"Sweep", subject, "Hardware"})
+    return Table(rows, text=rows[0].keys())
 
 
 def _overview_cells(sweep: Sweep, answer: Power) -> Cells:
@@ -54,11 +54,17 @@ def _overview_cells(sweep: Sweep, answer: Power) -> Cells:
     within = f"Lowest within {percent(answer.tolerated_slowdown)}"
     return {
         "Hardware": configuration(top.accelerator_count, top.accelerator),
-        "Least energy at": least.name if least else "unknown",
-        "Energy": change(-(least.energy_saving or 0)) if least else "",
-        "Time": change(least.slowdown) if least else "",
-        "Best in budget" if answer.has_budget else within: last.name if last else "",
+        "Best in budget" if answer.has_budget else within: _with_effects(last),
+        "Least energy at": _with_effects(least) or "unknown",
     }
+
+
+def _with_effects(row: Setting | None) -> str:
+    if row is None:
+        return ""
+    energy = row.energy_saving and f"{change(-row.energy_saving)} energy"
+    effects = joined(energy, row.slowdown and f"{change(row.slowdown)} time")
+    return row.name + f" ({effects})" * bool(effects)
 
 
 def _settings(sweep: Sweep, answer: Power) -> Table:

@@ -64,7 +64,7 @@ def _place(row: RankedResult) -> str:
 
 def _origin(row: RankedResult) -> Cells:
     if not row.is_verified:
-        return {"Submitter": joined("Yours", row.provider or row.system), "Round": ""}
+        return {"Submitter": joined("Yours (unverified)", row.provider or row.system), "Round": ""}
     remarks = (_UNUSUAL.get(word or "") for word in (row.division, row.availability))
     return {"Submitter": joined(proper_name(row.submitter), *remarks), "Round": row.round or ""}
 

@@ -41,7 +41,7 @@ def _facts(state: HomeState) -> dict[str, str | None]:
         "What it changed": state.changes,
         "Schedule": served,
         "Your runs": own if state.inhouse_runs else None,
-        "Could not be used": _see(state.quarantined, "row", "quarantine"),
+        "Refused, whole or in part": _see(state.quarantined, "row", "quarantine"),
         "Not in the catalog": first_few(names, _MOST_NAMES),
     }
 

@@ -5,10 +5,9 @@ from trainrank.answers.upgrade_notes import rounded_worth
 from trainrank.answers.upgrade_rows import RENT, Upgrade
 from trainrank.cli.render.cells import with_unit
 from trainrank.cli.render.table import Cells, Part, Table
-from trainrank.text import change, counted, figure
+from trainrank.text import change, figure
 
 _TEXT = {"Upgrade to", "What changes", "Evidence", "Pays", "Layout"}
-_COMPARISONS = {"matched_pairs": "direct", "chained_pairs": "indirect"}
 
 
 def draw_upgrades(answer: Upgrades) -> list[Part]:
@@ -18,7 +17,7 @@ def draw_upgrades(answer: Upgrades) -> list[Part]:
     first = [
         _step_cells(row, answer)
         | {"Speed gain (95% range)": _gain(row)}
-        | (_money_cells(row, priced) if priced else {"Evidence": _evidence(row)})
+        | (_money_cells(row, priced) if priced else {"Evidence": row.evidence_in_words})
         for row in rows
     ]
     second = [_step_cells(row, answer) | _more_cells(row, priced) for row in rows if row.gains]
@@ -44,15 +43,6 @@ def _gain(row: Upgrade) -> str:
     return f"{gain} ({low} to {high})"
 
 
-def _evidence(row: Upgrade) -> str:
-    if row.compared_run_count:
-        return f"{counted(row.compared_run_count, 'run')} of yours"
-    if row.evidence not in _COMPARISONS:
-        return {"regression": "specifications"}.get(row.evidence or "", row.evidence or "")
-    comparisons = counted(row.comparison_count, f"{_COMPARISONS[row.evidence]} comparison")
-    return comparisons + ", other workloads" * (not row.workload_comparison_count)
-
-
 def _money_cells(row: Upgrade, priced: Upgrade) -> Cells:
     is_rent = priced.pay == RENT
     unit = priced.currency
@@ -69,7 +59,7 @@ def _more_cells(row: Upgrade, priced: Upgrade | None) -> Cells:
     is_rent = bool(priced and priced.pay == RENT)
     each = row.gain_per_money and row.gain_per_money * (1 if is_rent else 1000)
     return {
-        "Evidence": _evidence(row),
+        "Evidence": row.evidence_in_words,
         "Gain per 1 more an hour" if is_rent else "Gain per 1,000 spent": change(each),
         "Gain from memory": "does not fit" if row.fits_memory is False else change(row.layout_gain),
     }

@@ -94,6 +94,7 @@ function makeSection(section, pairs) {
     const key = JSON.stringify(values);
     if (key === shownKey || !pickers.length) return;
     shownKey = key;
+    announcer.textContent = "";
     view.replaceChildren(...makeBlocks(views.get(key) ?? missingView(section, values), section.id));
   }
 
