@@ -90,6 +90,13 @@ def grid():
     return "\n".join([*lines, "w,16xH100,8,1,1,zero1,crashed", "w,8xH100,1,1,1,zero1,50000"])
 
 
+def test_caps_that_a_job_never_reaches_have_no_winner(home, publish):
+    rows = [f"w,1xH100,{cap},{minutes},39" for cap, minutes in ((700, 10), (500, 8.7), (300, 10))]
+    write(home.inbox / "r.csv", "\n".join(["model,gpu,power_cap,minutes,average_power", *rows]))
+    publish()
+    assert "no cap was reached: each accelerator drew at most 39 W" in screen_of("power", "w")
+
+
 def test_a_planted_layout_grid(home, publish):
     write(home.inbox / "grid.csv", grid())
     publish()
@@ -165,8 +172,8 @@ def test_power_sweeps(home, publish):
 
 
 def test_a_cap_that_saves_nothing_and_a_workload_without_a_sweep(home, publish):
-    runs = "model,gpu,power_cap,minutes,average_power\nw,T4,250,10,35\nw,T4,200,11,35\nv,T4,,9,\n"
-    write(home.inbox / "r.csv", runs.replace("T4", "1xT4"))
+    runs = ["w,1xV100,250,10,190", "w,1xV100,200,11,190", "v,1xV100,,9,"]
+    write(home.inbox / "r.csv", "\n".join(["model,gpu,power_cap,minutes,average_power", *runs]))
     publish()
     shown = screen_of("power", "w")
     assert "no lower power cap saves energy against 250 W" in shown

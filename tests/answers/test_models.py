@@ -112,7 +112,7 @@ def test_a_forecast_says_if_a_run_of_the_teams_has_slowed_it(home, publish, spee
     publish()
     job = ["--model", "llama-3.1-8b", "--accelerator", H100, "--tokens", "1B"]
     for command in (["predict", *job, "--count", 16], ["plan", *job]):
-        assert ("slower than published runs alone" in screen_of(*command)) == is_told
+        assert ("than published runs alone" in screen_of(*command)) == is_told
 
 
 def test_no_benchmark_is_planned_on_what_cannot_run_it(home, source, publish):

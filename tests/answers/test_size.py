@@ -91,6 +91,8 @@ def test_a_benchmark_is_sized_from_its_best_results(data):
         "B200-SXM-180GB serves the most, about 12,000 tokens/s per accelerator; H200"
         in ranked.summary
     )
+    assert "H200-SXM5-141GB costs the least at small on demand" in ranked.summary
+    assert "Priced" in screen_of("size", "llama2-70b")
     scaled = data.size("llama2-70b", accelerator="GB300")
     assert (scaled.records[0].basis, scaled.records[0].scaled_from) == ("scaled", "B200-SXM-180GB")
     assert "It is scaled from B200" in text_of("size", "llama2-70b", "--accelerator", "GB300")

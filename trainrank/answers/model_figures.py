@@ -139,13 +139,13 @@ def own_runs_doubt(training: ModelTraining, *rows: PredictedTime) -> Iterator[st
     """One run on a faulty machine can slow every forecast, which nobody would expect."""
     if training.workload:
         return
-    each = {row.accelerator: row.accelerator_count for row in rows}
-    times = 1 / min(training.effect_of_own_runs(name, count) for name, count in each.items())
-    if times > _NOTABLE_EFFECT:
+    counts = {row.accelerator: row.accelerator_count for row in rows}
+    effects = {name: training.effect_of_own_runs(name, count) for name, count in counts.items()}
+    slowest = min(effects, key=effects.__getitem__)
+    if (times := 1 / effects[slowest]) > _NOTABLE_EFFECT:
         yield (
-            f"Your own runs make this forecast {'up to ' * (len(each) > 1)}{times:.1f}× slower than"
-            " published runs alone would. If a fault slowed them, withdraw them: see trainrank"
-            ' query "from slowdowns".'
+            f"Your own runs make the forecasts up to {times:.1f}× slower ({slowest}) than published"
+            " runs alone would. Withdraw any that had a fault (see the table slowdowns)."
         )
 
 

@@ -195,7 +195,7 @@ def _plan_model(
     ]
     if expected := fewer[0]:
         chosen[0] = model_plan.with_trial(chosen[0], expected, limits)
-    best = chosen[0]
+    best, shortlist = chosen[0], model_plan.shortlist(training, chosen)
     return Plan(
         summary=plan_notes.summary(training, best, limits),
         records=chosen,
@@ -205,13 +205,13 @@ def _plan_model(
         ],
         diagnostics=list(model_assumptions(training, best, best.accelerator)),
         doubts=[
-            *own_runs_doubt(training, best),
+            *own_runs_doubt(training, *shortlist),
             *plan_notes.doubts(training.workload, best, rows),
             *plan_notes.smaller_fleet(best, [row for row in rows if row.meets_limits]),
         ],
         warnings=list(model_warnings(training, sorted({row.accelerator for row in chosen}))),
         notices=training.notices,
-        shortlist=[*model_plan.shortlist(training, chosen)],
+        shortlist=[*shortlist],
         expected=expected,
     )
 

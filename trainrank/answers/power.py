@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from trainrank.answers import power_notes
 from trainrank.answers.answer import TypedAnswer
@@ -14,6 +15,8 @@ from trainrank.models.power.budget import PowerBudget, budget_gain
 from trainrank.parsing import amounts
 from trainrank.rows import field_names, grouped
 from trainrank.text import configuration, joined
+
+_FAR_BELOW = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,13 @@ class Sweep:
     @property
     def lever(self) -> str:
         return "clock" if self.settings[0].lever == "clock_mhz" else "power cap"
+
+    @property
+    def is_far_below_caps(self) -> bool:
+        """Whether the job drew so little that no cap can have held it back, even at its peaks."""
+        drawn = [row.average_power_w or inf for row in self.settings]
+        lowest = min(row.power_cap_w or 0 for row in self.settings)
+        return self.lever == "power cap" and max(drawn) < _FAR_BELOW * lowest
 
     @property
     def least_energy(self) -> Setting | None:

@@ -42,6 +42,13 @@ def slowdown_as_read(typed: str, tolerated: float) -> list[str]:
 
 def of_sweep(sweep: "Sweep", tolerated: float, facility: PowerBudget | None) -> str:
     """The answer for one sweep: its best setting, and the lowest that is fast enough."""
+    if sweep.is_far_below_caps:
+        most = max(row.average_power_w or 0 for row in sweep.settings)
+        return (
+            f"For {sweep.title}, no cap was reached: each accelerator drew at most {most:.0f} W on"
+            f" average, and the lowest cap is {sweep.settings[-1].name}. So the differences between"
+            " the caps are probably noise."
+        )
     best = _in_budget(sweep, facility) if facility else _least_energy(sweep)
     return f"For {sweep.title}, {best}. {_lowest_tolerated(sweep, tolerated)}"
 
@@ -60,10 +67,8 @@ def _lowest_tolerated(sweep: "Sweep", tolerated: float) -> str:
     if lowest is None or lowest is sweep.settings[0]:
         return f"Every lower {sweep.lever} takes over {limit}."
     if lowest is sweep.least_energy:
-        return f"{lowest.name} is also the lowest {sweep.lever} within your limit of {limit}."
-    return (
-        f"The lowest {sweep.lever} within your limit of {limit} is {lowest.name}: {_trade(lowest)}."
-    )
+        return f"{lowest.name} is also the lowest {sweep.lever} within a limit of {limit}."
+    return f"The lowest {sweep.lever} within a limit of {limit} is {lowest.name}: {_trade(lowest)}."
 
 
 def _trade(row: "Setting") -> str:
@@ -143,7 +148,7 @@ def of_sweeps(sweeps: Sequence["Sweep"], tolerated: float) -> str:
     saving = median(row.energy_saving or 0 for row in within if row)
     return (
         f"In your {count}, the best setting saves a median of {median(least):.0%} of the energy"
-        f" ({min(least):.0%} to {max(least):.0%}). The lowest setting within your limit of"
+        f" ({min(least):.0%} to {max(least):.0%}). The lowest setting within a limit of"
         f" {_limit(tolerated)} uses a median of {_more_or_less(-saving, 'energy')}."
     )
 

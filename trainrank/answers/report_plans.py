@@ -223,7 +223,7 @@ def _plan(
     if expected := model_plan.expected_instead(best, judged, limits):
         best = model_plan.with_trial(best, expected, limits)
     notes = [
-        *own_runs_doubt(training, best),
+        *own_runs_doubt(training, *picked),
         *plan_costs.price_doubts(best, in_time),
         *plan_notes.smaller_fleet(best, in_time),
         model_sureness(training, best, best.accelerator),

@@ -24,4 +24,4 @@ def save_purchase(home: Home, buy: CostOption, owned: Ownership) -> str:
     verb = "Replaced" if file.exists() else "Saved as"
     home.prices.mkdir(exist_ok=True)
     write_whole(file, text.getvalue().encode())
-    return f"{verb} {file}. After the next run, rank --by cost and plan count it: trainrank run"
+    return f"{verb} {file}. After the next run, rank, plan and size count it: trainrank run"

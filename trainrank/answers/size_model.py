@@ -249,6 +249,11 @@ def _doubts_of_tests(found: Estimate, limits: Limits) -> Iterator[str]:
             f"This runs {figure(concurrency)} requests at once in each copy, and your load tests"
             f" reached {figure(most)}. Test that load before you order."
         )
+    if same and (least := min(a.test.ttft_ms or 0 for a in same)) > (limits.ttft_ms or inf):
+        yield (
+            f"None of your load tests met the limit on the first token: they took {figure(least)}"
+            " ms or more. This assumes that a lighter load would. Test that before you order."
+        )
     lighter = (a.test for a in same if a.concurrency <= concurrency and not a.is_saturated)
     if (worst := max((t.p99_ttft_ms or 0 for t in lighter), default=0)) > (limits.ttft_ms or inf):
         yield (

@@ -38,7 +38,9 @@ def leaders(subject: str, rows: list[Fleet]) -> str:
     rate = f"{figure(rounded(fastest.throughput_per_accelerator))} {fastest.unit} per accelerator"
     if not rows[1:]:
         return f"For {subject}, {fastest.accelerator} serves about {rate}."
-    others = {"cost": "costs the least", "energy": "takes the least energy"}
+    cheapest = first["cost"]
+    where = f" {cheapest.at(cheapest.priced_by)}" if cheapest and cheapest.priced_by else ""
+    others = {"cost": f"costs the least{where}", "energy": "takes the least energy"}
     more = [f"{row.accelerator} {what}" for name, what in others.items() if (row := first[name])]
     claims = "; ".join([f"{fastest.accelerator} serves the most, about {rate}", *more])
     return f"For {subject}, {claims}."
@@ -59,6 +61,8 @@ def assumptions(site: Site, load: Load | None, rows: list[Fleet]) -> Iterator[st
 def price_doubts(best: Fleet) -> Iterator[str]:
     if best.term == "spot":
         yield "Spot instances can be taken away, and the count does not allow for that."
+    if best.term == "owned":
+        yield "That cost is of the purchase that you saved. For rentals alone: --term on-demand."
     if best.commitment_months:
         yield f"That price takes a commitment of {best.commitment_months:.3g} months."
     if best.priced_by:

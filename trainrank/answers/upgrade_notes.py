@@ -96,7 +96,7 @@ def doubts(found: Sequence[Candidate], layouts: Layouts | None) -> Iterator[str]
             yield f"Your runs change {traits} together, so {_cannot_separate(one.row)}"
     if not rows or not (gains := (best := rows[0]).gains):
         return
-    if best.evidence != FORECAST and not best.workload_comparison_count:
+    if best.evidence not in (FORECAST, REGRESSION) and not best.workload_comparison_count:
         yield "That is what other workloads gain: no result measures it on this one."
     if gains[0] > 0 >= gains[1]:
         yield "The evidence does not rule out that it gains nothing."

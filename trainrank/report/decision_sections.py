@@ -86,6 +86,7 @@ def _fleets(answer: Sizes) -> Table:
                 f"{best.currency or 'Cost'} per million {what}": cells.amount(
                     row.cost_per_million, row.cost_per_million_low, row.cost_per_million_high
                 ),
+                "Priced at": row.priced_by or "",
                 f"kWh per million {what}": cells.amount(row.kwh_per_million),
                 "Results": cells.whole(row.evidence_count),
             },

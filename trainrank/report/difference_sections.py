@@ -98,7 +98,11 @@ def _gap(row: NotableGap) -> str:
     when = f" in round {row.round}" if row.round else ""
     ends = "95% range: " * (row.gap_low is not None) + interval(row.gap_low, row.gap_high)
     noise = "" if row.exceeds_noise else " That may be run-to-run noise."
-    differs = f" They differ in {row.differences_in_words}." if row.differences else ""
+    differs = (
+        f" These differ too, but need not be the cause: {row.differences_in_words}."
+        if row.differences
+        else ""
+    )
     return (
         f"On {row.configuration}{when}, {row.owner} took {more_or_less(row.gap, 'time')} than"
         f" {_reference(row)} ({ends}).{noise}{differs}"

@@ -141,11 +141,10 @@ def _backtest(report: ReportContents) -> list[Block]:
     caption = "On the dashed line, the prediction was exact. Above it, the result was faster."
     chart = Chart("front", "Measured minutes", "Predicted over measured", caption, 1)
     return [
-        Lead(f"Each MLPerf result was predicted from earlier rounds alone. {first}"),
+        *(Lead(f"This is how the planner does. {one}") for one in accuracy(report.grid)),
+        Lead(f"Each MLPerf result below was predicted from earlier rounds alone. {first}"),
         Table("Predictions, the most pessimistic first", list(map(_trial, trials)), chart),
-        Notes(
-            [*others, *(f"The planner is another forecast. {one}" for one in accuracy(report.grid))]
-        ),
+        Notes(others),
         _errors_ahead(report),
     ]
 

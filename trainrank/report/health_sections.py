@@ -55,8 +55,8 @@ def slowdowns_section(report: ReportContents) -> Section:
 def _without_news(past: Sequence[Slowdown]) -> str:
     if unended := sum(row.recovered_at is None for row in past):
         return (
-            f"The last 30 days of your runs show no clear slowdown, but the table has"
-            f" {counted(unended, 'older or less sure one')} that no later run shows to be over."
+            "Nothing has clearly slowed down in the last 30 days. But"
+            f" {counted(unended, 'slowdown')} from before, or less certain, may still be going on."
         )
     return "None of your runs is now slower than its history or its forecast."
 

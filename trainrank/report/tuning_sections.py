@@ -58,7 +58,7 @@ def _effect(row: PowerEffect) -> str:
 
 
 def _sweep(sweep: Sweep, tolerated: float) -> list[Block]:
-    top, least = sweep.settings[0], sweep.least_energy
+    top, least = sweep.settings[0], None if sweep.is_far_below_caps else sweep.least_energy
     setting = "Clock (MHz)" if top.lever == "clock_mhz" else "Power cap (W)"
     time, energy = "Change in time (%)", "Energy saved (%)"
     named = (top, least, sweep.lowest_tolerated)

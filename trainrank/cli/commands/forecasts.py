@@ -210,7 +210,7 @@ def cost(
     region: RegionOption = None,
     term: TermOption = None,
     save: Annotated[
-        bool, typer.Option("--save", help="Keep this purchase, so that rank and plan count it.")
+        bool, typer.Option("--save", help="Keep this purchase as a price for rank, plan and size.")
     ] = False,
     details: DetailsOption = False,
     output: FormatOption = Format.TABLE,

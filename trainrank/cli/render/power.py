@@ -52,11 +52,13 @@ def _overview_cells(sweep: Sweep, answer: Power) -> Cells:
     top, least = sweep.settings[0], sweep.least_energy
     last = sweep.best_in_budget if answer.has_budget else sweep.lowest_tolerated
     within = f"Lowest within {percent(answer.tolerated_slowdown)}"
-    return {
-        "Hardware": configuration(top.accelerator_count, top.accelerator),
+    cells = {
         "Best in budget" if answer.has_budget else within: _with_effects(last),
         "Least energy at": _with_effects(least) or "unknown",
     }
+    if sweep.is_far_below_caps:
+        cells = dict.fromkeys(cells, "no cap was reached")
+    return {"Hardware": configuration(top.accelerator_count, top.accelerator)} | cells
 
 
 def _with_effects(row: Setting | None) -> str:
@@ -83,6 +85,8 @@ def _settings(sweep: Sweep, answer: Power) -> Table:
 
 
 def _remark(row: Setting, sweep: Sweep, answer: Power) -> str:
+    if sweep.is_far_below_caps:
+        return "not reached"
     remarks = {
         "baseline": row is sweep.settings[0],
         f"lowest within {percent(answer.tolerated_slowdown)}": row.is_lowest_tolerated,

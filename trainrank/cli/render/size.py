@@ -9,7 +9,15 @@ from trainrank.cli.render.table import Cells, Part, Table
 from trainrank.rows import grouped
 from trainrank.text import abbreviated, counted, figure, if_known, joined, rounded
 
-_TEXT = {"Accelerator", "Evidence", "Precision", "Provider", "Benchmark", "What it is", "Scenarios"}
+_TEXT = {
+    "Accelerator",
+    "Evidence",
+    "Precision",
+    "Priced at",
+    "Benchmark",
+    "What it is",
+    "Scenarios",
+}
 _EVIDENCE = {
     "curves": "published latencies",
     "mlperf": "MLPerf results",
@@ -47,6 +55,7 @@ def _cells(row: Fleet, currency: str | None) -> Cells:
         "Accelerator": row.accelerator,
         **(_fleet_cells(row) if row.accelerator_count else _ranking_cells(row, million)),
         f"{currency or 'Cost'} per {million}": figure(row.cost_per_million),
+        "Priced at": row.priced_by or "",
         "Evidence": _evidence(row),
     }
 
@@ -81,7 +90,6 @@ def _setup_cells(row: Fleet, currency: str | None) -> Cells:
         "Spare capacity": if_known(row.spare_capacity, ".0%"),
         "Metered kWh per million": figure(metered or None),
         with_unit("Cost per hour", currency): figure(row.cost_per_hour),
-        "Provider": row.priced_by or "",
     }
 
 

@@ -121,6 +121,6 @@ def _with_outliers(row: Values, found: Finding, refit: Evidence, tests: int) -> 
     changes = _effects("effect_with_outliers", kept, found.step)
     if row["verdict"] == "supported" and kept and kept.p_value * tests >= ALPHA:
         effect = _in_words(kept, found.step)
-        weak = f"with them it is {effect}, too weak for one of {tests} tests"
+        weak = f"with them it is {effect}, which could be chance among {tests} terms"
         changes["warning"] = f"It is supported only without the outliers; {weak}"
     return changes
