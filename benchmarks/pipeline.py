@@ -83,7 +83,7 @@ def commands(variables):
 
 def one_file(full_s, variables):
     measure([*TRAINRANK, "add", PROJECT / "examples/made_up_sweep.csv"], **variables)
-    cost = measure(RUN, **variables)
+    cost = measure([*RUN, "--details"], **variables)
     # The prediction model has two parts, mlperf and inhouse, and only the first is costly.
     refits = ("ranking model for 1 of ", "prediction model for 1 of 2 ")
     is_partial = all(refit in cost.output for refit in refits)

@@ -84,3 +84,14 @@ def small_round(source, name="5.1", results=4):
     for nodes in range(1, results + 1):
         made.add(f"n{nodes}", 120 / nodes**0.8, number_of_nodes=str(nodes))
     return made
+
+
+def rounds_with_a_laggard(source):
+    """Three sizes in one round, and in the next two like results with a far slower one."""
+    old, new = Round(source, "5.0"), Round(source, "5.1")
+    for nodes in (2, 4, 16):
+        fields = {"number_of_nodes": str(nodes), "host_networking": "8x InfiniBand NDR"}
+        old.add(f"h{nodes}", 800 / nodes**0.9, framework="PyTorch 2.1", **fields)
+    new.add("h2", 300, number_of_nodes="2")
+    new.add("peer", 305, number_of_nodes="2")
+    new.add("laggard", 600, number_of_nodes="2", framework="JAX 0.4")

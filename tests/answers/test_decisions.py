@@ -4,7 +4,7 @@ import pytest
 
 from tests.commands import answer, ask, details_of, screen_of, text_of
 from tests.inhouse import write
-from tests.rounds import Round
+from tests.rounds import rounds_with_a_laggard
 from trainrank.errors import UserError
 
 BENCHMARK = "llama31_405b"
@@ -12,13 +12,7 @@ BENCHMARK = "llama31_405b"
 
 @pytest.fixture
 def rounds(source):
-    old, new = Round(source, "5.0"), Round(source, "5.1")
-    for nodes in (2, 4, 16):
-        fields = {"number_of_nodes": str(nodes), "host_networking": "8x InfiniBand NDR"}
-        old.add(f"h{nodes}", 800 / nodes**0.9, framework="PyTorch 2.1", **fields)
-    new.add("h2", 300, number_of_nodes="2")
-    new.add("peer", 305, number_of_nodes="2")
-    new.add("laggard", 600, number_of_nodes="2", framework="JAX 0.4")
+    rounds_with_a_laggard(source)
 
 
 def test_predict_and_plan(home, rounds, publish):

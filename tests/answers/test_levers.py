@@ -166,7 +166,7 @@ def test_power_sweeps(home, publish):
     for typed, read in (("0.5", "50%"), ("1", "1%")):
         assert f"{read} more time" in screen_of("power", "--batch", 8, "--slowdown", typed)
         warned = ask("power", "--slowdown", typed, "--format", "csv").stderr
-        assert f"--slowdown {typed} is read as {read} more time" in warned
+        assert f"--slowdown {typed} is read as {read}." in warned
     for plain in ("0", "5", "10", "0.5%"):
         assert "is read as" not in ask("power", "--slowdown", plain).output
 

@@ -7,7 +7,7 @@ from math import inf
 from trainrank.answers import power_notes
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.filters import Filters
-from trainrank.answers.options import Amount, Several
+from trainrank.answers.options import Amount, Several, share_reading
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.workloads import find_workload, workload_warnings
 from trainrank.errors import UserError
@@ -195,7 +195,7 @@ def power(
     measured = data.rows(MeasuredEnergy, "measured_energy", workload=name) if is_public else []
     effects = data.table(PowerEffect, "power_effects") if is_public else []
     names, is_energy = {row.workload for row in rows}, found and measured and not sweeps
-    warnings = power_notes.slowdown_as_read(str(slowdown), tolerated)
+    warnings = share_reading("--slowdown", slowdown, tolerated)
     if measured and not sweeps:
         warnings.append(power_notes.ENERGY_ROWS if is_energy else power_notes.NO_ROWS)
     if len(sweeps) == 1:

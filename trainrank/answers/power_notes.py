@@ -1,6 +1,5 @@
 """The sentences of `power`: what a sweep shows, how sure that is, and what to try next."""
 
-import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import TYPE_CHECKING
@@ -27,17 +26,6 @@ EFFECTS = (
 
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
-
-
-def slowdown_as_read(typed: str, tolerated: float) -> list[str]:
-    """A warning for a bare number up to 1, which could be a fraction or a percentage."""
-    if not re.fullmatch(r"0*(\.\d*[1-9]\d*|1(\.0*)?)", typed.strip()):
-        return []
-    other = 1 if float(typed) == 1 else tolerated / 100
-    return [
-        f"--slowdown {typed} is read as {percent(tolerated)} more time."
-        f" If you meant {percent(other)}, write --slowdown {percent(other)}."
-    ]
 
 
 def of_sweep(sweep: "Sweep", tolerated: float, facility: PowerBudget | None) -> str:

@@ -62,7 +62,7 @@ def _sweep(sweep: Sweep, tolerated: float) -> list[Block]:
     setting = "Clock (MHz)" if top.lever == "clock_mhz" else "Power cap (W)"
     time, energy = "Change in time (%)", "Energy saved (%)"
     named = (top, least, sweep.lowest_tolerated)
-    ranked = sorted(sweep.settings, key=lambda row: -(row.energy_saving or 0))
+    ranked = sorted(sweep.settings, key=lambda row: -(row.energy_saving or 0) if least else 0)
     rows = [
         Row(
             {
