@@ -56,7 +56,7 @@ def _published(data: Reader, folder: str, *, has_failed: bool) -> Contents:
     day = data.publication.manifest["created_at"][:10]
     return Contents(
         summary=f"{_PURPOSE} This is what {folder} holds, as published on {day}.",
-        records=holdings(data),
+        records=_holdings(counts),
         doubts=["The last run failed, so this may be stale. trainrank status says why."]
         * has_failed,
         next_steps=list(_where_to_start(counts)),
@@ -64,7 +64,10 @@ def _published(data: Reader, folder: str, *, has_failed: bool) -> Contents:
 
 
 def holdings(data: Reader) -> list[Holding]:
-    (counts,) = data.rows(_Counts, "holdings")
+    return _holdings(*data.rows(_Counts, "holdings"))
+
+
+def _holdings(counts: _Counts) -> list[Holding]:
     return [
         Holding("MLPerf Training results", counts.training_results, "rank"),
         Holding("MLPerf Inference results", counts.inference_results, "size"),

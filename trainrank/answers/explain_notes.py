@@ -15,6 +15,7 @@ from trainrank.rows import grouped
 from trainrank.text import change, counted, interval, listed
 
 _MOST_IN_SUMMARY = 2
+_DIRECTIONS = {"final loss": ("higher", "lower"), "samples to target": ("more", "fewer")}
 
 
 def main_terms(models: Sequence[Regression]) -> list[Term]:
@@ -68,16 +69,17 @@ def summary(first: Regression, terms: list[Term]) -> str:
     return f"{scope}, there is too little to tell what any trait does for {first.outcome_name}."
 
 
+def more_or_less(fraction: float, noun: str) -> str:
+    """As in "12% more time"; from tenfold, as in "13.0× the time"."""
+    size = change(fraction).lstrip("+−")
+    if size.endswith("×"):
+        return f"{size} the {noun}"
+    return f"{size} {_DIRECTIONS.get(noun, ('more', 'less'))[fraction < 0]} {noun}"
+
+
 def _effect(term: Term) -> str:
-    size = change(term.effect).lstrip("+−")
-    more, less = ("more", "less")
-    if term.outcome == "samples_to_target":
-        less = "fewer"
-    elif term.outcome == "final_loss":
-        more, less = "higher", "lower"
-    direction = "the" if "×" in size else more if (term.effect or 0) > 0 else less
     within = interval(term.effect_low, term.effect_high)
-    return f"{size} {direction} {term.outcome_name} (95% range {within})"
+    return f"{more_or_less(term.effect or 0, term.outcome_name)} (95% range {within})"
 
 
 def findings(models: Sequence[Regression], terms: list[Term]) -> Iterator[str]:

@@ -8,12 +8,12 @@ from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.changes import changes_of
 from trainrank.answers.open_home import OpenHome
 from trainrank.answers.quality import Round, UnknownName
-from trainrank.answers.reader import reading
+from trainrank.answers.reader import Reader, reading
 from trainrank.answers.slowdowns import Slowdown, read_current
 from trainrank.errors import DamageError
 from trainrank.journal import LastRun, last_run
 from trainrank.text import counted, listed
-from trainrank.warehouse.publications import Publication, latest_publication
+from trainrank.warehouse.publications import latest_publication
 
 _MOST_TOLD = 3
 _MOST_LINES_OF_FAILURE = 3
@@ -81,10 +81,12 @@ def status(opened: OpenHome) -> Status:
         is_held=home.hold.exists(),
         damage=latest.damage() if latest else None,
     )
-    hosts = []
+    fault_count = 0
     try:
         if latest:
-            state, hosts = _with_publication(state, latest), _host_faults(latest)
+            with reading(latest) as data:
+                state = _with_publication(state, data)
+                fault_count = len(data.table(_HostFinding, "host_findings", status="warn"))
     except DamageError as error:
         state = replace(state, damage=error.cause)
     lines = [line.strip() for line in (state.message or "").splitlines() if line.strip()]
@@ -93,6 +95,8 @@ def status(opened: OpenHome) -> Status:
     told = 0 if is_plain else _MOST_LINES_OF_FAILURE
     outcome, slowdowns = [" ".join(lines[:told])] * bool(lines[:told]), state.slowdowns_in_brief
     urgent = [*outcome * (state.last_run == "failed"), *filter(None, [state.damage])]
+    faults = f"Your hosts have {counted(fault_count, 'fault')}; trainrank report lists them."
+    hosts = [faults] * bool(fault_count)
     findings = [*urgent, *slowdowns[:1], *run.source_problems, *hosts, *outcome, *slowdowns[1:]]
     return Status(
         summary=f"{_last_run(state)} {_latest(state)}".strip(),
@@ -100,14 +104,6 @@ def status(opened: OpenHome) -> Status:
         findings=list(dict.fromkeys(findings)),
         diagnostics=lines[told:],
         next_steps=list(_next_steps(state))[:2],
-    )
-
-
-def _host_faults(publication: Publication) -> list[str]:
-    with reading(publication) as data:
-        count = len(data.table(_HostFinding, "host_findings", status="warn"))
-    return [f"Your hosts have {counted(count, 'fault')}; trainrank report lists them."] * bool(
-        count
     )
 
 
@@ -154,22 +150,22 @@ def _next_steps(state: HomeState) -> Iterator[NextStep]:
         yield next_step("To see which workloads it ranks", "rank")
 
 
-def _with_publication(state: HomeState, publication: Publication) -> HomeState:
+def _with_publication(state: HomeState, data: Reader) -> HomeState:
+    publication = data.publication
     manifest = publication.manifest
     age = datetime.now(UTC) - datetime.fromisoformat(manifest["created_at"])
-    with reading(publication) as data:
-        return replace(
-            state,
-            publication=manifest["id"],
-            published_at=manifest["created_at"],
-            age_hours=round(age.total_seconds() / 3600, 1),
-            changes=changes_of(publication).in_brief,
-            results=publication.row_count("results"),
-            inhouse_runs=publication.row_count("inhouse_runs"),
-            quarantined=publication.row_count("quarantine"),
-            warnings=publication.row_count("warnings"),
-            unknown_names=data.table(UnknownName, "unknown_names"),
-            rounds=data.rows(Round, "rounds"),
-            slowdowns=read_current(data),
-            inference_rounds=data.rows(Round, "ordered_inference_rounds"),
-        )
+    return replace(
+        state,
+        publication=manifest["id"],
+        published_at=manifest["created_at"],
+        age_hours=round(age.total_seconds() / 3600, 1),
+        changes=changes_of(publication).in_brief,
+        results=publication.row_count("results"),
+        inhouse_runs=publication.row_count("inhouse_runs"),
+        quarantined=publication.row_count("quarantine"),
+        warnings=publication.row_count("warnings"),
+        unknown_names=data.table(UnknownName, "unknown_names"),
+        rounds=data.rows(Round, "rounds"),
+        slowdowns=read_current(data),
+        inference_rounds=data.rows(Round, "ordered_inference_rounds"),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trainrank.answers.changes import Changes, NewLeader
-from trainrank.answers.explain_notes import how_sure
+from trainrank.answers.explain_notes import how_sure, more_or_less
 from trainrank.answers.overview import Check, PlacedResult
 from trainrank.answers.regressions import Regression, Term
 from trainrank.answers.workloads import Workload
@@ -24,7 +24,6 @@ _WINNER = {
     "cost": "the cheapest",
     "energy": "the one that used the least energy",
 }
-_DIRECTIONS = {"final loss": ("higher", "lower"), "samples to target": ("more", "fewer")}
 
 
 def winner(row: PlacedResult, workload: Workload) -> str:
@@ -55,14 +54,6 @@ def price_or_energy(row: PlacedResult) -> str:
         where = "on your own hardware" if row.priced_by == "owned" else f"at {row.priced_by}"
         return f"{money(row.score, row.currency)} {where}"
     return f"{figure(row.score / KJ_PER_KWH)} kWh" if row.objective == "energy" else ""
-
-
-def more_or_less(fraction: float, noun: str) -> str:
-    """As in "12% more time"; from tenfold, as in "13.0× the time"."""
-    size = change(fraction).lstrip("+−")
-    if size.endswith("×"):
-        return f"{size} the {noun}"
-    return f"{size} {_DIRECTIONS.get(noun, ('more', 'less'))[fraction < 0]} {noun}"
 
 
 def outcome(term: Term | Regression) -> str:

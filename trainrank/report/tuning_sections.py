@@ -1,6 +1,7 @@
 """The report's sections on what a team can tune on given hardware: the power cap and the layout."""
 
 from trainrank.answers import layouts_notes, power_notes
+from trainrank.answers.explain_notes import more_or_less
 from trainrank.answers.layouts import Layout, LayoutGroup
 from trainrank.answers.power import PowerEffect, Sweep
 from trainrank.answers.report_contents import ReportContents
@@ -17,7 +18,7 @@ from trainrank.report.blocks import (
     Section,
     Table,
 )
-from trainrank.report.sentences import capitalized, more_or_less
+from trainrank.report.sentences import capitalized
 from trainrank.text import counted, interval, joined
 
 _MOST_SWEEPS, _MOST_LAYOUTS = 300, 200

@@ -1,6 +1,7 @@
 """The report's sections that follow the choice of a workload: its ranking, and how it scales."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from trainrank.answers.overview import PlacedResult
@@ -38,14 +39,12 @@ def by_workload(
         one.workload.workload: one.workload.workload + " (yours)" * (not one.workload.is_benchmark)
         for one in report.workloads
     }
-    return Section(
-        section.id,
-        section.short_title,
-        section.title,
-        [Picker("workload", "Workload", titles)],
-        {(one.workload.workload,): view(one) for one in report.workloads},
-        Remainder(len(report.overview.workloads), "workloads", command),
-        [] if titles else lacking("There is no result of any workload yet."),
+    return replace(
+        section,
+        pickers=[Picker("workload", "Workload", titles)],
+        views={(one.workload.workload,): view(one) for one in report.workloads},
+        remainder=Remainder(len(report.overview.workloads), "workloads", command),
+        always=[] if titles else lacking("There is no result of any workload yet."),
     )
 
 
