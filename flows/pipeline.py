@@ -27,6 +27,7 @@ from trainrank.tasks.sources import read_source
 from trainrank.urls import without_credentials
 from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.publications import note_on_hold, previous_publication, prune
+from trainrank.warehouse.store import open_store
 
 
 def _run_name() -> str:
@@ -89,11 +90,14 @@ def _finish(request: Request, outcome: Outcome) -> None:
 
 def _run(request: Request, accept_changes: bool) -> Outcome:
     home, tasks, states = request.home, {}, {}
-    for source in registered_sources():
-        # Unquoted, any () or shared string that an earlier task returned would draw a false edge.
-        quoted: list[Any] = [quote(source), quote(request)]
-        tasks[source.name] = read_source(*quoted, return_state=True)
-        states[source] = tasks[source.name].result()
+    with open_store(home) as store:
+        for source in registered_sources():
+            # Unquoted, a () or shared string that an earlier task returned draws a false edge.
+            quoted: list[Any] = [quote(source), quote(request), quote(store)]
+            tasks[source.name] = read_source(*quoted, return_state=True)
+            states[source] = tasks[source.name].result()
+    for state in states.values():
+        state.clear_markers()
     rounds = states[MLPERF]
     require_backfill(request, rounds.items, rounds.read, rounds.problems)
     # The published runs are always there, but give no result to rank.

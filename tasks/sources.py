@@ -10,22 +10,22 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import State, TaskRun
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
+from trainrank.database import Connection
 from trainrank.errors import SourceError, SourceRefusedError, SourceTimeoutError, UserError
 from trainrank.sources.declaration import Item, Request, Source
 from trainrank.urls import without_credentials
 from trainrank.warehouse.ingest import SourceState, sync_source, try_in_turn
-from trainrank.warehouse.store import open_store
 
 RETRY_DELAYS_S = [0.5, 1.0, 2.0]
 
 
 @task(name="source", task_run_name="source: {source.name}", cache_policy=NO_CACHE)
-def read_source(source: Source, request: Request) -> SourceState:
+def read_source(source: Source, request: Request, store: Connection) -> SourceState:
+    """Saves each item in a transaction. The caller clears the markers, once it has a backup."""
     read_each = partial(_read_each, source, request) if source.is_remote else try_in_turn
-    with open_store(request.home) as store:
-        state = sync_source(store, source, request, partial(_look_up, source), read_each)
-    state.clear_markers()
-    return state
+    # A cursor has temporary tables of its own, which go with it.
+    with store.cursor() as cursor:
+        return sync_source(cursor, source, request, partial(_look_up, source), read_each)
 
 
 def _is_worth_retrying(_: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:

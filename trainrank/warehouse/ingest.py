@@ -149,8 +149,10 @@ def create_tables(store: Connection, source: Source) -> None:
 
     for schema in source.stored_tables():
         store.execute(f"create table if not exists {schema.name} ({source.item_column} varchar)")
-        declared = store.from_arrow(arrow_schema(schema).empty_table())
         present = store.table(str(schema.name)).columns
+        if schema.columns.keys() <= set(present):
+            continue
+        declared = store.from_arrow(arrow_schema(schema).empty_table())
         for name, kind in zip(declared.columns, declared.types, strict=True):
             if name not in present:
                 store.execute(f'alter table {schema.name} add column "{name}" {kind}')
