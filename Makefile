@@ -1,8 +1,10 @@
 PYTHON ?= python3
+# For a second Python, as in: make quick PYTHON=python3.13 VENV=.venv/3.13
+VENV := .venv
 # Options for `trainrank run`, as in: make run ARGS=--offline
 ARGS ?=
 
-BIN := .venv/bin
+BIN := $(VENV)/bin
 UV := $(shell command -v uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
@@ -11,16 +13,16 @@ TORCH := .venv/torch
 
 .PHONY: run test quick lint torch bundle docs promises constraints benchmarks
 
-run: .venv/.run
+run: $(VENV)/.run
 	@$(BIN)/trainrank run $(ARGS)
 
-test: .venv/.dev
+test: $(VENV)/.dev
 	$(PYTEST)
 
-quick: .venv/.dev
+quick: $(VENV)/.dev
 	$(PYTEST) --ignore tests/system
 
-lint: .venv/.dev
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -31,19 +33,19 @@ lint: .venv/.dev
 torch: $(TORCH)/.done
 
 # make bundle SOURCE=folder/of/rounds
-bundle: .venv/.run
+bundle: $(VENV)/.run
 	$(BIN)/python -m trainrank.sources.mlperf.build_bundle "$(SOURCE)"
 
 # Writes the generated reference pages, and then the output of every example in the manual.
-docs: .venv/.dev
+docs: $(VENV)/.dev
 	$(BIN)/python -m tests.manual.generated
 	REWRITE_MANUAL=1 OMP_NUM_THREADS=1 $(BIN)/pytest --quiet tests/system/test_manual.py
 
-promises: .venv/.dev
+promises: $(VENV)/.dev
 	$(BIN)/python -m tests.releases.names
 
 # make benchmarks SOURCE=folder/of/rounds
-benchmarks: .venv/.dev torch
+benchmarks: $(VENV)/.dev torch
 	@$(INSTALL) mlperf-logging
 	$(BIN)/python -m benchmarks.reading "$(SOURCE)"
 	$(BIN)/python -m benchmarks.quiet_night
@@ -55,20 +57,20 @@ benchmarks: .venv/.dev torch
 	$(BIN)/python -m benchmarks.small_files
 	$(BIN)/python -m benchmarks.record $(TORCH)/bin/python
 
-constraints: .venv/.dev
+constraints: $(VENV)/.dev
 	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
 		--no-annotate pyproject.toml -o constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11")'
-	@if command -v uv >/dev/null; then uv venv --quiet --python $(PYTHON) .venv; \
-	else $(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }; fi
+	@if command -v uv >/dev/null; then uv venv --quiet --python $(PYTHON) $(VENV); \
+	else $(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }; fi
 
 $(BIN)/uv: | $(BIN)/python
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt uv
 
-.venv/.run: pyproject.toml constraints.txt | $(BIN)/python $(UV)
-	@echo "Installing trainrank into .venv." >&2
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python $(UV)
+	@echo "Installing trainrank into $(VENV)." >&2
 	@$(INSTALL) -e .
 	@touch $@
 
@@ -77,7 +79,7 @@ $(TORCH)/.done: | $(BIN)/python
 	$(TORCH)/bin/pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0
 	@touch $@
 
-.venv/.dev: .venv/.run
-	@echo "Installing the development tools into .venv." >&2
+$(VENV)/.dev: $(VENV)/.run
+	@echo "Installing the development tools into $(VENV)." >&2
 	@$(INSTALL) -e '.[dask,mlflow,wandb,dev]'
 	@touch $@
