@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
+import numpy as np
+
 from trainrank.models.physical_fit import Constants
-from trainrank.models.transformer.calibration import Trial, by_anchor, calibrate
+from trainrank.models.transformer.calibration import Trial, anchored, calibrate
 from trainrank.models.transformer.constants import PRIOR_CONSTANTS
 from trainrank.models.transformer.fitting import Sample, fit_constants
-from trainrank.models.transformer.forecaster import Calibration, Forecaster
+from trainrank.models.transformer.forecaster import Calibration, Factors, Forecaster
 from trainrank.models.transformer.job import Chip, Job
 from trainrank.models.transformer.runs import PublishedRun, fastest_per_case
 from trainrank.models.transformer.search import best_estimates
@@ -108,8 +110,16 @@ def left_out_outcomes(trials: Sequence[Trial]) -> Iterator[Outcome]:
 
 
 def outcomes_of(trials: list[Trial], calibrations: Mapping[str, Calibration]) -> Iterator[Outcome]:
-    groups = [([anchor], group) for anchor, group in by_anchor(trials)]
-    for anchors, group in (([], trials), *groups):
-        factors = Forecaster(calibrations, anchors).factors([trial.case for trial in group])
-        for trial, *ends in zip(group, *factors, strict=True):
-            yield Outcome(trial, bool(anchors), *(float(trial.estimated * end) for end in ends))
+    if trials:
+        factors = Forecaster(calibrations).factors([trial.case for trial in trials])
+        yield from _outcomes(trials, factors, is_anchored=False)
+    some, anchors = anchored(trials)
+    if some:
+        factors = Forecaster(calibrations, anchors).factors_each([trial.case for trial in some])
+        yield from _outcomes(some, factors, is_anchored=True)
+
+
+def _outcomes(trials: list[Trial], factors: Factors, *, is_anchored: bool) -> Iterator[Outcome]:
+    speeds = np.array([trial.estimated for trial in trials]) * factors
+    for trial, ends in zip(trials, speeds.T.tolist(), strict=True):
+        yield Outcome(trial, is_anchored, *ends)

@@ -1,5 +1,6 @@
 """Sizes the forecasts' intervals from errors on runs that the fit had not seen."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -53,20 +54,19 @@ class Trial:
 
 def publisher_weights(publishers: Iterable[str]) -> Floats:
     """Weights under which every publisher counts the same."""
-    _, places, counts = np.unique(list(publishers), return_inverse=True, return_counts=True)
-    return 1 / counts[places]
+    names = list(publishers)
+    counts = Counter(names)
+    return 1 / np.array([counts[name] for name in names])
 
 
 def quantiles(values: Floats, shares: Sequence[float], weights: Floats) -> list[float]:
     return list(map(float, np.quantile(values, shares, weights=weights, method="inverted_cdf")))
 
 
-def by_anchor(trials: Sequence[Trial]) -> list[tuple[Anchor, list[Trial]]]:
-    """The trials that have an anchor, in groups that share it and their situation."""
-    groups = grouped(
-        (t for t in trials if t.anchor), lambda t: (id(t.anchor), t.situation)
-    ).values()
-    return [(Anchor(a.case, a.error), group) for group in groups if (a := group[0].anchor)]
+def anchored(trials: Sequence[Trial]) -> tuple[list[Trial], list[Anchor]]:
+    """The trials that have an anchor, and the anchor of each."""
+    anchors = [Anchor(one.case, one.error) for trial in trials if (one := trial.anchor)]
+    return [trial for trial in trials if trial.anchor], anchors
 
 
 def calibrate(trials: Sequence[Trial]) -> dict[str, Calibration]:
@@ -106,13 +106,11 @@ def _without_anchors(situation: str, trials: list[Trial], bias: float) -> Calibr
 def _with_anchors(
     plain: dict[str, Calibration], situation: str, trials: list[Trial]
 ) -> Calibration:
-    scores: list[float] = []
-    publishers: list[str] = []
-    for anchor, group in by_anchor(trials):
-        middle, spread, _ = Forecaster(plain, [anchor]).errors([trial.case for trial in group])
-        scores += list((np.array([trial.error for trial in group]) - middle) / spread)
-        publishers += [trial.run.publisher for trial in group]
+    trials, anchors = anchored(trials)
+    publishers = [trial.run.publisher for trial in trials]
     if len(set(publishers)) < _LEAST_PUBLISHERS:
         return plain[situation]
-    low, high = quantiles(np.array(scores), _TAILS, publisher_weights(publishers))
+    middle, spread, _ = Forecaster(plain, anchors).errors_each([trial.case for trial in trials])
+    scores = (np.array([trial.error for trial in trials]) - middle) / spread
+    low, high = quantiles(scores, _TAILS, publisher_weights(publishers))
     return replace(plain[situation], anchored_low=low, anchored_high=high)

@@ -1,11 +1,11 @@
 """The layouts that are worth trying for a job, within a sensible global batch."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from trainrank.arrays import Floats
+from trainrank.arrays import Codes, Flags, Floats
 from trainrank.layout_terms import CHECKPOINTINGS, PRECISION_BITS, SHARDINGS
 from trainrank.models.transformer.job import Job
 from trainrank.models.transformer.layout import Layout, Layouts
@@ -71,7 +71,8 @@ def candidate_layouts(job: Job) -> Floats:
     """The layouts as columns, with a row for each field of Layouts.
 
     There is none if the given degrees do not divide the count. Where no layout keeps the batch,
-    these are the ones that stray least from it.
+    these are the ones that stray least from it. Those that differ only in their checkpointing
+    follow each other, from the least to the most.
     """
     is_exact = bool(job.choices.global_batch_size)
     return _combinations(_options(job), job.count, *sensible_batch(job), is_exact)
@@ -83,13 +84,12 @@ def _options(job: Job) -> _Options:
     has_fp8 = job.chip.tflops("fp8") > job.chip.peak_tflops and (
         job.task == "pretrain" or job.is_tuned
     )
-    least, most = (max(tokens // length, 1) for tokens in _MICRO_TOKENS)
     sharding, checkpointing = given.sharding, given.activation_checkpointing
     return _Options(
         (PRECISION_BITS[given.precision or ("fp8" if has_fp8 else "bf16")],),
-        _or(given.micro_batch_size, [1, *(n for n in _DOUBLINGS[1:] if least <= n <= most)]),
+        _or(given.micro_batch_size, _micro_batches(length)),
         _or(given.tensor_parallel, _dividing(min(model.kv_heads, model.heads), _MOST_TENSOR)),
-        _pipelines(job),
+        _pipelines(model.layers, given.pipeline_parallel, given.virtual_pipeline, job.is_tuned),
         _or(given.context_parallel, _dividing(length, length // _LEAST_CONTEXT_TOKENS)),
         _or(given.expert_parallel, _dividing(model.experts or 1, _MOST_EXPERT)),
         (SHARDINGS.index(sharding),) if sharding else (1, 3),
@@ -97,35 +97,47 @@ def _options(job: Job) -> _Options:
     )
 
 
-def _or(given: int | None, usual: list[int]) -> tuple[int, ...]:
-    return (given,) if given else tuple(usual)
+def _or(given: int | None, usual: tuple[int, ...]) -> tuple[int, ...]:
+    return (given,) if given else usual
 
 
-def _dividing(number: int, most: int) -> list[int]:
-    return [n for n in _DOUBLINGS if n == 1 or (n <= most and number % n == 0)]
+@cache
+def _micro_batches(sequence_length: int) -> tuple[int, ...]:
+    least, most = (max(tokens // sequence_length, 1) for tokens in _MICRO_TOKENS)
+    return tuple(n for n in _DOUBLINGS if n == 1 or least <= n <= most)
 
 
-def _pipelines(job: Job) -> tuple[tuple[int, int], ...]:
+@cache
+def _dividing(number: int, most: int) -> tuple[int, ...]:
+    return tuple(n for n in _DOUBLINGS if n == 1 or (n <= most and number % n == 0))
+
+
+@cache
+def _pipelines(
+    layers: int, given_stages: int | None, given_chunks: int | None, is_tuned: bool
+) -> tuple[tuple[int, int], ...]:
     """Pairs of stages and chunks. Stages that are given run plainly, unless a maker tuned them."""
-    layers, given = job.architecture.layers, job.choices
-    usual = [n for n in _DOUBLINGS if n <= min(_MOST_STAGES, max(layers // 2, 1))]
+    usual = tuple(n for n in _DOUBLINGS if n <= min(_MOST_STAGES, max(layers // 2, 1)))
     pairs = []
-    for stages in _or(given.pipeline_parallel, usual):
+    for stages in _or(given_stages, usual):
         chunks = {1}
-        if stages > 1 and (job.is_tuned or not given.pipeline_parallel):
+        if stages > 1 and (is_tuned or not given_stages):
             even = (n for n in range(1, _MOST_CHUNKS + 1) if layers % (stages * n) == 0)
             chunks.add(max(even, default=1))
-        pairs += [(stages, n) for n in _or(given.virtual_pipeline, sorted(chunks))]
+        pairs += [(stages, n) for n in _or(given_chunks, tuple(sorted(chunks)))]
     return tuple(pairs)
+
+
+@lru_cache(maxsize=64)
+def _grid(options: _Options) -> list[Floats]:
+    """Every combination of the options, with the last of them changing fastest."""
+    places = np.indices([len(values) for values in options]).reshape(len(options), -1)
+    return [np.array(one, float)[place].T for one, place in zip(options, places, strict=True)]
 
 
 @lru_cache(maxsize=256)
 def _combinations(options: _Options, count: int, wanted: int, largest: int, exact: bool) -> Floats:
-    places = np.indices([len(values) for values in options]).reshape(len(options), -1)
-    bits, micro, tensor, pipeline, context, expert, stage, checkpointing = (
-        np.array(values, float)[place] for values, place in zip(options, places, strict=True)
-    )
-    stages, chunks = pipeline.T
+    bits, micro, tensor, (stages, chunks), context, expert, stage, checkpointing = _grid(options)
     data = count / (tensor * stages * context)
     # An interleaved pipeline takes its micro batches in whole rounds.
     unit = data * micro * np.where(chunks > 1, stages, 1) ** (len(options.pipeline) > 1)
@@ -135,15 +147,20 @@ def _combinations(options: _Options, count: int, wanted: int, largest: int, exac
     )
     # Given experts may also be spread over the tensor ranks.
     expert_ranks = data * context * (tensor if len(options.expert) == 1 else 1)
-    layouts = np.array(every)[:, (data % 1 == 0) & (expert_ranks % expert == 0)]
-    return _most_sensible(layouts, largest, exact) if layouts.size else layouts
+    kept = np.flatnonzero(_is_whole(data) & _is_whole(expert_ranks / expert))
+    if len(kept) > 1:
+        kept = _most_sensible(every, kept, largest, exact)
+    return np.take(every, kept, axis=1)
 
 
-def _most_sensible(layouts: Floats, largest: int, exact: bool) -> Floats:
-    batch = Layouts(*layouts).global_batch
-    stray = np.abs(batch - largest) if exact else np.maximum(batch - largest, 0)
-    layouts = layouts[:, stray == stray.min()]
-    each = Layouts(*layouts)
+def _is_whole(values: Floats) -> Flags:
+    return np.equal(np.floor(values), values)
+
+
+def _most_sensible(layouts: Layouts, places: Codes, largest: int, exact: bool) -> Codes:
+    excess = layouts.global_batch[places] - largest
+    stray = np.abs(excess) if exact else np.maximum(excess, 0)
+    places = places[stray == stray.min()]
     # Within a pipeline, a higher stage shards no more than the first.
-    is_usual = (each.zero_stage < 2) | (each.pipeline == 1)
-    return layouts[:, is_usual] if is_usual.any() else layouts
+    is_usual = (layouts.zero_stage[places] < 2) | (layouts.pipeline[places] == 1)
+    return places[is_usual] if is_usual.any() else places

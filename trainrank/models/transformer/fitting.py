@@ -45,5 +45,5 @@ def _fit(
     if not sample:
         return unfitted(priors)
     jobs = Jobs.of([estimate.job for _, estimate in sample])
-    layouts = Layouts(*np.array([estimate.numbers for _, estimate in sample]).T)
+    layouts = Layouts(*np.array([estimate.numbers for _, estimate in sample]).T.copy())
     return fit_to_ratios(priors, partial(ratios, jobs, layouts), [r.publisher for r, _ in sample])

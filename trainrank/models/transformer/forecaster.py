@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trainrank.arrays import Flags, Floats
 from trainrank.layout_terms import PRECISION_BITS
@@ -88,6 +89,27 @@ class Factors(NamedTuple):
     high: Floats
 
 
+class Errors(NamedTuple):
+    """Each case's expected error in logs, its spread, and whether any anchor is of its kind."""
+
+    middle: Floats
+    spread: Floats
+    is_anchored: Flags
+
+
+class _Cases(NamedTuple):
+    """Many cases as arrays, with the usual bias and spread of their errors."""
+
+    accelerator: NDArray[Any]
+    parameters: Floats
+    setup: NDArray[Any]
+    bias: Floats
+    spread: Floats
+
+    def as_column(self) -> "_Cases":
+        return _Cases(*(values[..., None] for values in self))
+
+
 @dataclass(frozen=True)
 class Forecaster:
     """Corrects estimates by the backtest's errors and by a team's anchors."""
@@ -99,7 +121,26 @@ class Forecaster:
         return self.calibrations.get(case.situation) or Calibration(case.situation)
 
     def factors(self, cases: Sequence[Case]) -> Factors:
-        middle, spread, is_anchored = self.errors(cases)
+        """For cases of one situation, corrected by all the anchors together."""
+        return self._factors(cases, self.errors(cases))
+
+    def factors_each(self, cases: Sequence[Case]) -> Factors:
+        """For as many cases as there are anchors, each corrected by its own anchor alone."""
+        return self._factors(cases, self.errors_each(cases))
+
+    def errors(self, cases: Sequence[Case]) -> Errors:
+        wanted = self._arrays(cases)
+        if not self.anchors:
+            return Errors(wanted.bias, wanted.spread, np.zeros(len(cases), bool))
+        return _conditioned(wanted, *self._known([cases[0]] * len(self.anchors)))
+
+    def errors_each(self, cases: Sequence[Case]) -> Errors:
+        known, seen = self._known(cases)
+        found = _conditioned(self._arrays(cases).as_column(), known.as_column(), seen[:, None])
+        return Errors(found.middle[:, 0], found.spread[:, 0], found.is_anchored[:, 0])
+
+    def _factors(self, cases: Sequence[Case], errors: Errors) -> Factors:
+        middle, spread, is_anchored = errors
         ends = np.array(
             [
                 (one.anchored_low, one.anchored_high) if anchored else (one.low, one.high)
@@ -108,51 +149,57 @@ class Forecaster:
         )
         return Factors(np.exp(middle), *np.exp(middle + spread * ends.T))
 
-    def errors(self, cases: Sequence[Case]) -> tuple[Floats, Floats, Flags]:
-        """For cases of one situation: the expected error, its spread, and any anchor of its kind.
-
-        The errors are a Student's t process, in which a team's runs share a part of their variance.
-        So anchors that the physics explains narrow the spread, and surprising ones widen it.
-        """
-        bias, spread = self._usual(cases)
-        if not self.anchors:
-            return bias, spread, np.zeros(len(cases), bool)
-        known = [anchor.case for anchor in self.anchors]
-        known_bias, _ = self._usual(known)
+    def _known(self, like: Sequence[Case]) -> tuple[_Cases, Floats]:
+        """The anchors as arrays, and their errors beyond the usual. Each is `like` a case."""
+        cases = [anchor.case for anchor in self.anchors]
+        seen = np.array([one.error - self.calibration(one.case).bias for one in self.anchors])
         # On one scale with the cases, since each situation was tested on other publishers.
-        _, known_spread = self._usual([c._replace(situation=cases[0].situation) for c in known])
-        among, _ = _covariance(known, known_spread, known, known_spread)
-        np.fill_diagonal(among, known_spread**2)
-        across, is_same_kind = _covariance(cases, spread, known, known_spread)
-        weights = np.linalg.solve(among, across.T).T
-        seen = np.array([anchor.error for anchor in self.anchors]) - known_bias
-        surprise = _DEGREES_OF_FREEDOM + seen @ np.linalg.solve(among, seen)
-        left = spread**2 - (weights * across).sum(axis=1)
-        # Many steady runs say nothing of an accelerator that none of them used, and the backtest
-        # tries only one. So they count for no more than one without any surprise.
-        doubt = max(surprise / (_DEGREES_OF_FREEDOM + len(seen)), _LEAST_DOUBT)
-        return bias + weights @ seen, np.sqrt(left * doubt), is_same_kind.sum(axis=1) > 0
+        return self._arrays(cases, [case.situation for case in like]), seen
 
-    def _usual(self, cases: Sequence[Case]) -> tuple[Floats, Floats]:
-        rows = [(c.bias, c.spread, *c.risk_effects) for c in map(self.calibration, cases)]
-        bias, spread, *effects = np.array(rows, float).T
+    def _arrays(self, cases: Sequence[Case], situations: Sequence[str] = ()) -> _Cases:
+        names = situations or [case.situation for case in cases]
+        found = {name: self.calibrations.get(name) or Calibration(name) for name in set(names)}
+        rows = {name: (c.bias, c.spread, *c.risk_effects) for name, c in found.items()}
+        bias, spread, *effects = np.array([rows[name] for name in names], float).T
         risks = np.array([case.risks for case in cases], float).T
-        return bias, spread * np.exp((risks * effects).sum(axis=0))
+        return _Cases(
+            np.array([case.accelerator for case in cases]),
+            np.array([case.parameters for case in cases], float),
+            np.array([case.setup for case in cases]),
+            bias,
+            spread * np.exp((risks * effects).sum(axis=0)),
+        )
+
+
+def _conditioned(cases: _Cases, known: _Cases, seen: Floats) -> Errors:
+    """The cases' errors, given those that were seen of the known. Leading axes are separate teams.
+
+    The errors are a Student's t process, in which a team's runs share a part of their variance.
+    So anchors that the physics explains narrow the spread, and surprising ones widen it.
+    """
+    count = seen.shape[-1]
+    among = np.where(np.eye(count), known.spread[..., None] ** 2, _covariance(known, known)[0])
+    across, is_same_kind = _covariance(cases, known)
+    weights = np.linalg.solve(among, across.mT).mT
+    surprise = _DEGREES_OF_FREEDOM + seen[..., None, :] @ np.linalg.solve(among, seen[..., None])
+    left = cases.spread**2 - (weights * across).sum(axis=-1)
+    # Many steady runs say nothing of an accelerator that none of them used, and the backtest
+    # tries only one. So they count for no more than one without any surprise.
+    doubt = np.maximum(surprise[..., 0] / (_DEGREES_OF_FREEDOM + count), _LEAST_DOUBT)
+    middle = cases.bias + (weights @ seen[..., None])[..., 0]
+    return Errors(middle, np.sqrt(left * doubt), is_same_kind.sum(axis=-1) > 0)
 
 
 def is_same_size(parameters: Floats | float, other: Floats | float) -> Flags:
     return np.less(np.abs(np.log(np.divide(parameters, other))), _SAME_SIZE)
 
 
-def _covariance(
-    cases: Sequence[Case], spreads: Floats, others: Sequence[Case], other_spreads: Floats
-) -> tuple[Floats, Floats]:
+def _covariance(cases: _Cases, others: _Cases) -> tuple[Floats, Floats]:
     """The covariance of each case with each other, and whether they share model and accelerator."""
-    chip = np.equal.outer([c.accelerator for c in cases], [c.accelerator for c in others])
-    sizes = np.array([c.parameters for c in cases], float)
-    model = is_same_size(sizes[:, None], np.array([c.parameters for c in others], float))
-    setup = np.equal.outer([c.setup for c in cases], [c.setup for c in others])
+    one, other = cases.as_column(), _Cases(*(values[..., None, :] for values in others))
+    chip, setup = one.accelerator == other.accelerator, one.setup == other.setup
+    model = is_same_size(one.parameters, other.parameters)
     of_both = (_OF_BOTH + _OF_SETUP * setup) * chip * model
     share = _OF_STACK + _OF_ACCELERATOR * chip + _OF_MODEL * model + of_both
     # What makes one of two runs the less certain, such as its many nodes, the other cannot show.
-    return share * np.minimum.outer(spreads, other_spreads) ** 2, chip * model
+    return share * np.minimum(one.spread, other.spread) ** 2, chip * model

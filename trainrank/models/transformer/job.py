@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from trainrank.arrays import Floats
+from trainrank.arrays import Codes, Floats
 from trainrank.catalog.architecture import Architecture
 from trainrank.models.planning.memory import GRADIENT_BYTES, OPTIMIZER_BYTES, WEIGHT_BYTES
 from trainrank.models.planning.topology import USUAL_NODE
@@ -117,7 +118,10 @@ class Job:
 
 
 class Jobs(NamedTuple):
-    """Many jobs as arrays of numbers, in bytes, FLOPs and seconds."""
+    """Many jobs as arrays of numbers, in bytes, FLOPs and seconds.
+
+    A figure that all the jobs share is held once, so that what follows from it is computed once.
+    """
 
     accelerators: Floats
     sequence: Floats
@@ -153,30 +157,40 @@ class Jobs(NamedTuple):
 
     @classmethod
     def of(cls, jobs: Sequence[Job]) -> "Jobs":
-        rows = np.array([(*_of_model(j), *_of_cluster(j), *_flags(j)) for j in jobs], float)
-        return cls(*rows.T)
+        columns = np.array([*map(_figures, jobs)], float).T.copy()
+        is_shared = (columns == columns[:, :1]).all(axis=1)
+        return cls(*(v[:1] if shared else v for v, shared in zip(columns, is_shared, strict=True)))
+
+    def repeated(self, times: Codes) -> "Jobs":
+        """Each job that many times in a row."""
+        return Jobs(*(values.repeat(times) if len(values) > 1 else values for values in self))
 
 
-def _of_model(job: Job) -> tuple[float, ...]:
-    model = job.architecture
+def _figures(job: Job) -> tuple[float, ...]:
+    model = _of_model(job.architecture, job.sequence_length)
+    return job.count, *model, *_of_cluster(job.chip, job.network_gbit_s), *_flags(job)
+
+
+@lru_cache(maxsize=1024)
+def _of_model(model: Architecture, sequence_length: int) -> tuple[float, ...]:
     kv_width = model.kv_heads * (2 * model.head_dim + model.rope_dim)
     feed_forward = model.dense_parameters - model.attention_parameters
     # A block writes as many values as each of its matrices is wide.
     inner = (feed_forward + model.active_expert_parameters) / (model.layers * model.hidden)
     width = (4 + model.top_k) * model.hidden + 2 * model.heads * model.head_dim + kv_width + inner
     return (
-        *(job.count, job.sequence_length, model.layers, model.hidden, model.heads, model.vocab),
+        *(sequence_length, model.layers, model.hidden, model.heads, model.vocab),
         *(model.top_k, kv_width, width),
         *(model.dense_parameters, model.expert_parameters, model.active_expert_parameters),
         model.vocab * model.hidden * (1 if model.tied else 2),
-        model.attention_flops(job.sequence_length),
+        model.attention_flops(sequence_length),
     )
 
 
-def _of_cluster(job: Job) -> tuple[float, ...]:
-    chip = job.chip
+@lru_cache(maxsize=1024)
+def _of_cluster(chip: Chip, network_gbit_s: float | None) -> tuple[float, ...]:
     fp8 = chip.fp8_tflops or chip.peak_tflops
-    network = (job.network_gbit_s or chip.usual_network_gbit_s) / 8
+    network = (network_gbit_s or chip.usual_network_gbit_s) / 8
     return (
         *(1e12 * tflops for tflops in (chip.peak_tflops, fp8, chip.fp4_tflops or fp8)),
         *(GIGABYTE * chip.memory_gb, 1e9 * chip.memory_bandwidth_gb_s),

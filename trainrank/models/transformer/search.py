@@ -92,16 +92,17 @@ def ranked_estimates(jobs: Sequence[Job], k: Constants) -> Iterator[Iterator[Est
 
 def _ranked(block: list[tuple[Job, Floats]], k: Constants) -> Iterator[Iterator[Estimate]]:
     jobs, numbers = [job for job, _ in block], np.hstack([layouts for _, layouts in block])
-    owners = np.repeat(np.arange(len(jobs)), [layouts.shape[1] for _, layouts in block])
-    figures = np.array(Jobs.of(jobs))
-    state, peak = memory_bytes(Jobs(*figures[:, owners]), Layouts(*numbers), k)
-    kept = np.flatnonzero(_is_small_enough(peak, Jobs(*figures).memory, owners))
-    each, layouts = Jobs(*figures[:, owners[kept]]), Layouts(*numbers[:, kept])
+    counts, figures = np.array([layouts.shape[1] for _, layouts in block]), Jobs.of(jobs)
+    owners, every = np.arange(len(jobs)).repeat(counts), Layouts(*numbers)
+    state, peak = memory_bytes(figures.repeated(counts), every, k)
+    is_small = _is_small_enough(peak, np.broadcast_to(figures.memory, len(jobs)), owners)
+    kept = np.flatnonzero(is_small & ~_recomputes_needlessly(every, is_small, owners))
+    starts = np.searchsorted(owners[kept], np.arange(len(jobs) + 1))
+    each, layouts = figures.repeated(np.diff(starts)), Layouts(*numbers.take(kept, axis=1))
     step = step_time(each, layouts, k)
     speed, waiting = tokens_per_second(each, layouts, step), 1 - step.busy_seconds / step.seconds
     splits = sum(degree > 1 for degree in (layouts.tensor, layouts.pipeline, layouts.context))
     merit = speed / _WORTH_OF_SIMPLICITY**splits
-    starts = np.searchsorted(owners[kept], np.arange(len(jobs) + 1))
 
     def of(job: Job, start: int, end: int) -> Iterator[Estimate]:
         seen = set()
@@ -122,6 +123,13 @@ def _is_small_enough(peak: Floats, memory: Floats, owners: Codes) -> Flags:
     # What fits tightly comes before what does not fit.
     otherwise = np.where(least <= memory, memory, _NEARLY_LEAST * least)
     return peak <= np.where(least <= usable, usable, otherwise)[owners]
+
+
+def _recomputes_needlessly(layouts: Layouts, is_small: Flags, owners: Codes) -> Flags:
+    """Whether each layout is small enough with less checkpointing too, which is always faster."""
+    is_needless = np.zeros(len(owners), bool)
+    is_needless[1:] = is_small[:-1] & (np.diff(layouts.checkpointing) > 0) & (np.diff(owners) == 0)
+    return is_needless
 
 
 def _degrees(layouts: Layouts, n: int) -> tuple[float, ...]:

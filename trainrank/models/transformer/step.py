@@ -28,12 +28,12 @@ def step_time(job: Jobs, layout: Layouts, k: Constants) -> Step:
     wires = _Wires(job, k)
     layers, output = _layer_seconds(job, layout, own, k), _output_seconds(job, layout, own, k)
     launched = _slower_of(layers, _launch_seconds(job, layout, own, k))
-    exposed = k["tuned_exposed"] ** job.is_tuned
+    exposed = _if_tuned(job, k["tuned_exposed"])
     stage = launched + exposed * _model_traffic(job, layout, own, wires, k)
     sharding = _sharding_traffic(layout, own, wires)
     stage = _slower_of(stage + exposed * k["sharding_exposed"] * sharding, sharding)
     # A tuned recipe gives the last stage fewer layers, to make up for the output layer.
-    last_stage = output / layout.pipeline**job.is_tuned
+    last_stage = output / _if_tuned(job, layout.pipeline)
     bubble = (layout.pipeline - 1) / layout.chunks * stage
     gradients = exposed * k["gradient_exposed"] * _gradient_traffic(layout, own, wires)
     updated = own.trained_share * np.where(layout.zero_stage > 0, own.shard, own.parameters)
@@ -50,9 +50,14 @@ def tokens_per_second(job: Jobs, layout: Layouts, step: Step) -> Floats:
     return layout.global_batch * job.sequence / step.seconds
 
 
+def _if_tuned(job: Jobs, factor: Floats | float) -> Floats:
+    """A factor that applies only to a maker's tuned recipe."""
+    return np.where(job.is_tuned, factor, 1)
+
+
 def _slower_of(one: Floats, other: Floats) -> Floats:
     """The time of two things that overlap. They never do so perfectly where both are close."""
-    return np.sqrt(np.hypot(one * one, other * other))
+    return np.sqrt(np.sqrt((one**2) ** 2 + (other**2) ** 2))
 
 
 def _speed(job: Jobs, efficiency: Floats | float, gain: Floats | float) -> Floats:
@@ -78,28 +83,28 @@ def _layer_seconds(job: Jobs, layout: Layouts, own: Shares, k: Constants) -> Flo
     products = (3 - job.is_lora + again) * 2 * weights / (speed * gain)
     flash = _speed(job, k["attention_efficiency"], k["attention_peak_gain"])
     # Eager attention is plain products, of also the half that the causal mask hides.
-    per_flop = np.where(job.is_eager, 2 / speed, k["tuned_attention"] ** job.is_tuned / flash)
+    per_flop = np.where(job.is_eager, 2 / speed, _if_tuned(job, k["tuned_attention"]) / flash)
     attention = job.attention_flops * per_flop
     scores = job.is_eager * k["eager_traffic"] * job.layers * job.heads * job.sequence / 3
     per_token = (products + (3 + again) * (attention + scores / job.bandwidth)) / job.layers
     tokens = own.tokens * own.layers / layout.tensor
     activations = k["activation_traffic"] * job.activation_width * tokens
     moved = (activations + k["weight_traffic"] * own.parameters) * (1 + again / 3)
-    return tokens * per_token + k["tuned_overhead"] ** job.is_tuned * moved / job.bandwidth
+    return tokens * per_token + _if_tuned(job, k["tuned_overhead"]) * moved / job.bandwidth
 
 
 def _output_seconds(job: Jobs, layout: Layouts, own: Shares, k: Constants) -> Floats:
     """The output layer and the loss, which stay in 16 bits."""
     product = (3 - job.is_lora) * 2 * job.hidden / _matrix_speed(job, k)
-    moved = k["tuned_overhead"] ** job.is_tuned * k["logit_traffic"] / job.bandwidth
+    moved = _if_tuned(job, k["tuned_overhead"]) * k["logit_traffic"] / job.bandwidth
     return own.tokens * job.vocab / layout.tensor * (product + moved)
 
 
 def _launch_seconds(job: Jobs, layout: Layouts, own: Shares, k: Constants) -> Floats:
     """How long the host takes to launch a micro batch's kernels, however little they compute."""
     layer = k["layer_launch_s"] * (1 + _recomputed(layout, k) / 3)
-    layer = layer * k["expert_launch"] ** (job.experts > 0)
-    return own.layers * layer * k["tuned_overhead"] ** job.is_tuned
+    layer = layer * np.where(job.experts > 0, k["expert_launch"], 1)
+    return own.layers * layer * _if_tuned(job, k["tuned_overhead"])
 
 
 @dataclass(frozen=True)
@@ -117,10 +122,14 @@ class _Wires:
     def network(self) -> Floats:
         return self.job.network * self.k["network_efficiency"]
 
+    def _together(self, ranks: Floats, apart: Floats | float) -> Floats:
+        """How many of the ranks are in one domain."""
+        return np.minimum(np.maximum(np.floor(self.job.domain / apart), 1), ranks)
+
     def gather(self, size: Floats, ranks: Floats, apart: Floats | float) -> Floats:
         """The seconds to gather or scatter these bytes among ranks that lie so far apart."""
         # Those of them in one domain pool their network cards.
-        together = np.clip(np.floor(self.job.domain / apart), 1, ranks)
+        together = self._together(ranks, apart)
         domains = ranks / together
         by_link = size * (1 - 1 / together) / self.link
         by_network = size * (1 - 1 / domains) / (together * self.network)
@@ -129,7 +138,7 @@ class _Wires:
 
     def exchange(self, size: Floats, ranks: Floats, apart: Floats | float) -> Floats:
         """The seconds for each rank to spread these bytes evenly over all of them."""
-        together = np.clip(np.floor(self.job.domain / apart), 1, ranks)
+        together = self._together(ranks, apart)
         by_link = size * (together - 1) / ranks / self.link
         by_network = size * (1 - together / ranks) / self.network
         seconds: Floats = np.maximum(by_link, by_network)
