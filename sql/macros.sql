@@ -23,7 +23,9 @@ format(if(number >= 100 and number < 1e15, '{:,.0f}', '{:.3g}'), number::double)
 create temp macro differs(a, b) as coalesce(abs(a / b - 1) > 1e-9, a is distinct from b);
 
 -- Nulls are left out, so that an unknown field counts for nothing.
-create temp macro stable_hash(fields) as left(sha256(json_merge_patch('{}', to_json(fields))), 16);
+create temp macro stated_json(fields) as json_merge_patch('{}', to_json(fields))::varchar;
+
+create temp macro stable_hash(fields) as left(sha256(stated_json(fields)), 16);
 
 create temp macro inbox_file(path) as 'inbox/' || path;
 

@@ -28,7 +28,11 @@ with jobs as (
 
 tallied as (
     select
-        *,
+        workload,
+        is_verified,
+        is_benchmark,
+        spread,
+        scope,
         count(scope) over (partition by workload, scope) as scope_count
     from jobs
 ),

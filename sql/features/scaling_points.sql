@@ -2,7 +2,23 @@
 -- A curve keeps to one round, or to one in-house setup, so that software never passes for scale.
 with placed as (
     select
-        *,
+        result_id,
+        workload,
+        accelerator,
+        accelerator_count,
+        node_count,
+        source,
+        round,
+        submitter,
+        global_batch_size,
+        measure,
+        to_target,
+        minutes,
+        samples_per_second,
+        tokens_per_second,
+        job_minutes,
+        job_accelerator_minutes,
+        relative_error,
         case
             when source = 'inhouse'
                 then concat_ws(

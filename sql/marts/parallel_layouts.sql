@@ -2,10 +2,27 @@
 -- accelerator and count of MLPerf's, its fastest result that logged one.
 with tried as (
     select
-        runs.* exclude (minutes, samples_per_second, tokens_per_second, mfu),  -- noqa: RF02
-        count_if(runs.status = 'failed') over same as failed_count,
-        count_if(runs.failure = 'out_of_memory') over same > 0 as ran_out_of_memory,
-        avg(logs.temp_spread_c) over same as temp_spread_c
+        runs.result_id as layout_id,
+        runs.workload,
+        runs.accelerator,
+        runs.accelerator_count,
+        runs.tensor_parallel,
+        runs.pipeline_parallel,
+        runs.context_parallel,
+        runs.expert_parallel,
+        runs.data_parallel,
+        runs.sharding,
+        runs.micro_batch_size,
+        runs.activation_checkpointing,
+        runs.global_batch_size,
+        nullif(concat_ws(
+            ', ', runs.provider, runs.system, runs.precision, runs.framework_version,
+            'CUDA ' || runs.cuda_version, printf('%g W', runs.power_cap_w),
+            printf('%g MHz', runs.clock_mhz), runs.optimizer, runs.variant
+        ), '') as setup,
+        count_if(runs.status = 'failed') as failed_count,
+        count_if(runs.failure = 'out_of_memory') > 0 as ran_out_of_memory,
+        avg(logs.temp_spread_c) as temp_spread_c
     from stg_inhouse_runs as runs
     left join run_telemetry as logs on runs.run_id = logs.run_id
     anti join implausible_runs as doubted on runs.run_id = doubted.run_id and doubted.is_held
@@ -17,20 +34,14 @@ with tried as (
             runs.tensor_parallel, runs.pipeline_parallel, runs.context_parallel,
             runs.expert_parallel, runs.data_parallel, runs.sharding, runs.micro_batch_size
         ) != ''
-    window same as (partition by runs.result_id)
-    qualify row_number() over (same order by runs.run_id) = 1
+    group by all
 ),
 
 own as (
     select
-        tried.* replace (results.result_id as result_id),
-        tried.result_id as layout_id,
+        tried.* exclude (ran_out_of_memory),  -- noqa: RF02
         'inhouse' as source,
-        concat_ws(
-            ', ', tried.provider, tried.system, tried.precision, tried.framework_version,
-            'CUDA ' || tried.cuda_version, printf('%g W', tried.power_cap_w),
-            printf('%g MHz', tried.clock_mhz), tried.optimizer, tried.variant
-        ) as setup,
+        results.result_id,
         results.run_count,
         results.minutes,
         results.samples_per_second,
@@ -42,17 +53,33 @@ own as (
             else 'failed'
         end as outcome
     from tried
-    left join results on tried.result_id = results.result_id
+    left join results on tried.layout_id = results.result_id
 ),
 
 together as (
     select * from own
     union all by name
     select  -- noqa: AM07
-        *,
         result_id as layout_id,
-        'success' as outcome,
-        '' as setup
+        workload,
+        accelerator,
+        accelerator_count,
+        tensor_parallel,
+        pipeline_parallel,
+        context_parallel,
+        expert_parallel,
+        micro_batch_size,
+        global_batch_size,
+        source,
+        round,
+        submitter,
+        result_id,
+        run_count,
+        minutes,
+        samples_per_second,
+        tokens_per_second,
+        mfu,
+        'success' as outcome
     from comparable_results
     where is_verified and coalesce(tensor_parallel, pipeline_parallel) is not null
     qualify
@@ -63,15 +90,12 @@ together as (
 
 scored as (
     select
-        together.* replace (
-            measured.job_minutes as job_minutes,
-            measured.relative_error as relative_error,
-            measured.kj_per_minute * measured.job_minutes as job_energy_kj,
-            nullif(together.setup, '') as setup
-        ),
+        together.*,
+        measured.relative_error,
+        measured.kj_per_minute * measured.job_minutes as job_energy_kj,
         concat_ws(
             '/', together.workload, together.accelerator, together.accelerator_count,
-            together.source, nullif(together.setup, '')
+            together.source, together.setup
         ) as group_id,
         -- MFU ranks a group where more of it has that than the workload's measure.
         if(

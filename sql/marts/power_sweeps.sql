@@ -22,7 +22,19 @@ energy_errors as (
 
 settings as (
     select
-        results.*,
+        results.result_id,
+        results.workload,
+        results.accelerator,
+        results.accelerator_count,
+        results.global_batch_size,
+        results.optimizer,
+        results.power_cap_w,
+        results.clock_mhz,
+        results.run_count,
+        results.average_power_w,
+        results.job_minutes,
+        results.relative_error,
+        results.scope,
         filed.sweep_key,
         energy_errors.energy_error,
         results.kj_per_minute * results.job_minutes as energy,
@@ -104,7 +116,8 @@ related as (
 )
 
 select
-    * replace (energy as job_energy_kj),
+    *,
+    energy as job_energy_kj,
     time_ratio - 1 as slowdown,
     time_ratio / time_margin - 1 as slowdown_low,
     time_ratio * time_margin - 1 as slowdown_high,

@@ -39,6 +39,7 @@ CASES = {
     "differs(1.000001, 1)": True,
     "differs(null, 1)": True,
     "differs(null, null)": False,
+    "stated_json({'a': 1, 'b': null})": '{"a":1}',
     "stable_hash({'a': 1, 'b': null})": sha256(b'{"a":1}').hexdigest()[:16],
     "inbox_file('a.csv')": "inbox/a.csv",
     "name_key('llama-3.1_8b')": "llama318b",

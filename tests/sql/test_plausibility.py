@@ -34,6 +34,10 @@ def test_a_runs_figures_give_a_vague_name_its_highest_tdp(built):
             PCIe  350
             SXM   700
         given accelerator_spellings accelerator=H variants=[PCIe,SXM]
+        expect staging/accelerator_limits accelerator=H variants=[PCIe,SXM] tdp_w=700
+    """)
+    built.build("staging/accelerator_limits")
+    built.check("""
         given stg_inhouse_runs accelerator=H accelerator_count=2 minutes=1 energy_kj=60
             run_id   status   steps  global_batch_size  tensor_parallel  tdp_w  energy_scope
             stated   success  10     8                  4                -      stated

@@ -56,6 +56,9 @@ def test_a_run_is_held_against_its_peak_and_mfu_alone_is_a_speed(built):
             name  bf16_tflops  fp8_tflops
             H1    600          1200
             H2    300          600
+    """)
+    built.build("staging/accelerator_limits")
+    built.check("""
         given run_models spelling=m sequence_length=2048
             run_id   task
             bf16     pretrain

@@ -1,16 +1,24 @@
 -- One row per run in the inbox, however many files hold it: where its latest version is stored.
 -- A name and a time of day identify a run, so that a later export can complete or correct it; else
 -- all its values do. A bare date does not: many people run a "baseline" on one day.
-with printed as (
+with packed as (
     select
+        *,
         rowid as place,
+        struct_pack(*columns(run_id_fields())) as id_fields
+    from stated_runs
+),
+
+printed as materialized (
+    select
+        place,
         file,
         line,
         status,
         confirmed,
         first_seen_at,
         (minutes, samples_per_second, tokens_per_second, mfu, status) as outcome,
-        stable_hash(struct_pack(*columns(run_id_fields()))) as all_values,
+        hash(id_fields) as all_values,
         case
             -- A log is named after its file, so a copy of it bears another name.
             when step_time_s is not null
@@ -21,21 +29,47 @@ with printed as (
                 then stable_hash([
                     run_id, started_at::varchar, workload, accelerator, accelerator_count::varchar
                 ])
-            else all_values
+            else stable_hash(id_fields)
         end as fingerprint
-    from stated_runs
+    from packed
 ),
 
--- Equal rows within one file are repeats, not copies. A copy is as old as its original.
+copied as (
+    select
+        all_values,
+        bool_or(confirmed) as confirmed,
+        min(first_seen_at) as first_seen_at
+    from printed
+    group by all_values
+    having count(*) > 1
+),
+
+-- A copy is as old as its original.
+dated as (
+    select
+        printed.* replace (
+            coalesce(copied.confirmed, printed.confirmed) as confirmed,
+            coalesce(copied.first_seen_at, printed.first_seen_at) as first_seen_at
+        )
+    from printed
+    left join copied on printed.all_values = copied.all_values
+),
+
+-- Most runs have one version, and need none of the sorting below.
+repeated as (
+    select fingerprint from printed
+    group by fingerprint
+    having count(*) > 1
+),
+
+-- Equal rows within one file are repeats, not copies.
 numbered as (
     select
-        * replace (
-            bool_or(confirmed) over copies as confirmed,
-            min(first_seen_at) over copies as first_seen_at
-        ),
-        row_number() over (partition by file, fingerprint order by line) as occurrence
-    from printed
-    window copies as (partition by all_values)
+        dated.*,
+        row_number() over (partition by dated.file, dated.fingerprint order by dated.line)
+            as occurrence
+    from dated
+    semi join repeated on dated.fingerprint = repeated.fingerprint
 ),
 
 latest as (
@@ -65,3 +99,11 @@ select
     overruled.file as overruled_file
 from latest
 left join overruled on latest.place = overruled.place
+union all
+select
+    dated.place,
+    dated.confirmed,
+    dated.fingerprint as run_key,
+    null as overruled_file
+from dated
+anti join repeated on dated.fingerprint = repeated.fingerprint

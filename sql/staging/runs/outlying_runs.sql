@@ -12,26 +12,37 @@ with speeds as (
             when samples_per_second is not null then 'samples'
             else 'time'
         end as measure,
-        coalesce(tokens_per_second, samples_per_second, 1 / minutes) / accelerator_count as speed
+        coalesce(tokens_per_second, samples_per_second, 1 / minutes) / accelerator_count as speed,
+        -- No gap fits within a factor of two, so only these bins are sorted, and not the runs.
+        floor(log2(speed)) as bin
     from run_figures
     where benchmark is null and speed is not null
 ),
 
-stepped as (
+bins as (
     select
-        *,
-        coalesce(speed > 5 * lag(speed) over alike, false) as follows_a_gap
+        workload,
+        accelerator,
+        measure,
+        bin,
+        count(*) as run_count,
+        min(speed) as least_speed,
+        max(speed) as most_speed,
+        min(accelerator_count) as least_count,
+        max(accelerator_count) as most_count,
+        coalesce(least_speed > 5 * lag(most_speed) over rising, false) as follows_a_gap
     from speeds
-    window alike as (partition by workload, accelerator, measure order by speed)
+    group by workload, accelerator, measure, bin
+    window rising as (partition by workload, accelerator, measure order by bin)
 ),
 
-grouped as (
+banded as (
     select
         *,
-        count_if(follows_a_gap) over (partition by workload, accelerator, measure order by speed)
-            as band,
-        count(*) over (partition by workload, accelerator, measure) as all_runs
-    from stepped
+        count_if(follows_a_gap) over (alike order by bin) as band,
+        sum(run_count) over alike as all_runs
+    from bins
+    window alike as (partition by workload, accelerator, measure)
 ),
 
 usual as (
@@ -39,37 +50,35 @@ usual as (
         workload,
         accelerator,
         measure,
-        band,
-        count(*) as run_count,
-        min(speed) as least_speed,
-        max(speed) as most_speed,
-        min(accelerator_count) as least_count,
-        max(accelerator_count) as most_count
-    from grouped
+        sum(run_count)::bigint as run_count,
+        min(least_speed) as least_speed,
+        max(most_speed) as most_speed,
+        min(least_count) as least_count,
+        max(most_count) as most_count
+    from banded
     group by workload, accelerator, measure, band
-    having count(*) >= 3 and count(*) > max(all_runs) / 2
+    having sum(run_count) >= 3 and sum(run_count) > max(all_runs) / 2
 ),
 
 apart as (
     select
-        grouped.run_id,
+        speeds.run_id,
         usual.run_count,
-        grouped.band > usual.band as is_faster,
-        greatest(grouped.speed / usual.most_speed, usual.least_speed / grouped.speed) as factor
-    from grouped
+        speeds.speed > usual.most_speed as is_faster,
+        greatest(speeds.speed / usual.most_speed, usual.least_speed / speeds.speed) as factor
+    from speeds
     inner join usual
         on
-            grouped.workload = usual.workload
-            and grouped.accelerator = usual.accelerator
-            and grouped.measure = usual.measure
+            speeds.workload = usual.workload
+            and speeds.accelerator = usual.accelerator
+            and speeds.measure = usual.measure
     where
-        grouped.band != usual.band
         -- A recorded job is not misread, and is often recorded because it is slow.
-        and (is_faster or grouped.is_recorded is not true)
+        (is_faster or speeds.is_recorded is not true)
         -- Far from the others' counts, poor scaling can explain some of a gap.
         and factor > 5 * case
-            when is_faster then greatest(usual.least_count / grouped.accelerator_count / 8, 1)
-            else greatest(grouped.accelerator_count / usual.most_count / 2, 1)
+            when is_faster then greatest(usual.least_count / speeds.accelerator_count / 8, 1)
+            else greatest(speeds.accelerator_count / usual.most_count / 2, 1)
         end
 )
 

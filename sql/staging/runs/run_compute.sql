@@ -1,17 +1,5 @@
 -- One row per successful in-house run of a known model: its arithmetic, against the peak.
-with variants as (
-    select
-        matched.accelerator,
-        -- A vague name gets the benefit of the doubt.
-        max(peak_tflops(listed.bf16_tflops, listed.fp16_tflops)) as half_tflops,
-        max(listed.fp8_tflops) as fp8_tflops,
-        max(listed.fp4_tflops) as fp4_tflops
-    from accelerator_spellings as matched
-    inner join catalog_accelerators as listed on list_contains(matched.variants, listed.name)
-    group by matched.accelerator
-),
-
-modelled as (
+with modelled as (
     select
         runs.run_id,
         runs.precision,
@@ -20,16 +8,16 @@ modelled as (
         if(named.task = 'lora', models.lora_flops_per_token, models.flops_per_token) as flops,
         coalesce(runs.tokens_per_second, runs.samples_per_second * named.sequence_length) as rate,
         if(runs.samples_per_second is null, runs.mfu, null) as mfu,
-        coalesce(peak_tflops(runs.bf16_tflops, runs.fp16_tflops), variants.half_tflops) as half,
-        coalesce(runs.fp8_tflops, variants.fp8_tflops) as fp8,
-        coalesce(runs.fp4_tflops, variants.fp4_tflops) as fp4
+        coalesce(peak_tflops(runs.bf16_tflops, runs.fp16_tflops), limits.half_tflops) as half,
+        coalesce(runs.fp8_tflops, limits.fp8_tflops) as fp8,
+        coalesce(runs.fp4_tflops, limits.fp4_tflops) as fp4
     from run_models as named
     inner join stg_inhouse_runs as runs on named.run_id = runs.run_id
     inner join model_spellings as models
         on
             named.spelling = models.spelling
             and named.sequence_length is not distinct from models.sequence_length
-    left join variants on runs.accelerator = variants.accelerator
+    left join accelerator_limits as limits on runs.accelerator = limits.accelerator
     where runs.status = 'success' and models.problem is null
 )
 

@@ -18,8 +18,6 @@ resolved as (
             or coalesce(runs.to_target, runs.is_benchmark, false) as to_target
         ),
         names.benchmark,
-        runs.workload as stated_workload,
-        runs.accelerator as stated_accelerator,
         recorded.host_settings
     from distinct_runs as runs
     inner join run_workloads as names on runs.run_key = names.run_key
@@ -31,8 +29,7 @@ resolved as (
             and runs.tdp_w is not distinct from matched.stated_tdp_w
 ),
 
--- Not materialized, because a second copy of a million runs would take a gigabyte.
-keyed as not materialized (
+keyed as (
     select
         *,
         struct_pack(
@@ -41,49 +38,92 @@ keyed as not materialized (
             -- How long it takes to reach a target is an outcome, and not a setting.
             epochs := if(to_target, null, epochs),
             steps := if(to_target, null, steps)
-        ) as settings
+        ) as settings,
+        struct_pack(*columns(added_settings())) as added
     from resolved
 ),
 
-with_added as not materialized (
+-- Hashing is most of the work, so it is done once for all runs that are alike.
+configurations as materialized (
     select
-        run_key,
         settings,
-        json_merge_patch('{}', to_json(struct_pack(*columns(added_settings())))) as stated
+        added,
+        workload,
+        accelerator,
+        division,
+        to_target,
+        benchmark,
+        host_settings,
+        min(run_key) as first_key,
+        list(run_key) as run_keys,
+        count(coalesce(min(power_cap_w), min(clock_mhz))) over (partition by workload) > 0
+            as is_swept
     from keyed
+    group by settings, added, workload, accelerator, division, to_target, benchmark, host_settings
 ),
 
 added_values as (
     select
-        run_key,
-        stable_hash(settings) as settings_key,
+        first_key,
+        settings,
         unnest(added_settings()) as name,
-        unnest(json_extract_string(stated, added_settings())) as value
-    from with_added
-    where stated::varchar != '{}'
+        unnest(json_extract_string(to_json(added), added_settings())) as value
+    from configurations
 ),
 
 separating as (
     select * from added_values
     where value is not null
-    qualify count(distinct value) over (partition by settings_key, name) > 1
+    qualify count(distinct value) over (partition by settings, name) > 1
 ),
 
 separated as (
     select
-        run_key,
+        first_key,
         list([name, value] order by name) as added
     from separating
-    group by run_key
+    group by first_key
+),
+
+identified as (
+    select
+        configurations.*,
+        struct_insert(configurations.settings, added := separated.added) as hashed,
+        'inhouse-' || stable_hash(hashed) as result_id,
+        -- The same for runs that are alike in everything but their power cap and clock.
+        case
+            when configurations.is_swept
+                then stable_hash(struct_update(hashed, power_cap_w := null, clock_mhz := null))
+        end as sweep_key
+    from configurations
+    left join separated on configurations.first_key = separated.first_key
+),
+
+members as (
+    select
+        *,
+        unnest(run_keys) as run_key
+    from identified
 ),
 
 configured as (
     select
-        keyed.* replace (struct_insert(keyed.settings, added := separated.added) as settings),
+        runs.* replace (
+            members.workload as workload,
+            members.accelerator as accelerator,
+            members.division as division,
+            members.to_target as to_target
+        ),
+        members.benchmark,
+        runs.workload as stated_workload,
+        runs.accelerator as stated_accelerator,
+        members.host_settings,
+        members.result_id,
+        members.sweep_key,
         run_names.unique_id
-    from keyed
-    inner join run_names on keyed.run_key = run_names.run_key
-    left join separated on keyed.run_key = separated.run_key
+    from distinct_runs as runs
+    inner join members on runs.run_key = members.run_key
+    inner join run_names on runs.run_key = run_names.run_key
 ),
 
 -- Telemetry of all its GPUs gives a run the power and energy that it does not state itself.
@@ -110,7 +150,7 @@ logged as (
 )
 
 select
-    * exclude (settings, unique_id, logged_energy_kj) replace (
+    * exclude (unique_id, logged_energy_kj) replace (
         unique_id as run_id,
         coalesce(
             energy_kj, logged_energy_kj, average_power_w * accelerator_count * minutes * 60 / 1000
@@ -118,12 +158,6 @@ select
     ),
     run_id as stated_run_id,
     site(provider, system) as site,
-    'inhouse-' || stable_hash(settings) as result_id,
-    -- The same for runs that are alike in everything but their power cap and clock.
-    case
-        when count(coalesce(power_cap_w, clock_mhz)) over (partition by workload) > 0
-            then stable_hash(struct_update(settings, power_cap_w := null, clock_mhz := null))
-    end as sweep_key,
     case
         when energy_kj is not null then if(scaling_factor is null, 'stated', 'system')
         when coalesce(logged_energy_kj, average_power_w * minutes) is not null then 'accelerators'
