@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from prefect.client.schemas import State
+from prefect.task_runners import ThreadPoolTaskRunner
 
 from trainrank.answers.changes import changes_of
 from trainrank.catalog.entries import load_catalog
@@ -13,7 +14,7 @@ from trainrank.sources.declaration import Request, registered_sources
 from trainrank.tasks.artifacts import Outcome, try_leaving_artifacts
 from trainrank.tasks.build import run_steps
 from trainrank.tasks.events import announce_slowdowns
-from trainrank.tasks.publish import judge_draft, publish, write_draft
+from trainrank.tasks.publish import add_database, bundle_vega, judge_draft, publish, write_draft
 from trainrank.text import listed
 from trainrank.warehouse.build import Build
 from trainrank.warehouse.publications import Publication, note_on_hold
@@ -29,14 +30,19 @@ def build_and_publish(
     accept: bool,
 ) -> Outcome:
     home, problems = request.home, inputs["source_problems"]
-    with open_store(home) as store:
-        declared = load_catalog(home.catalog), registered_sources(), registered_models()
-        build = Build(store, *declared, request.settings, previous)
-        last: list[Any] = run_steps(build, source_tasks)
-        draft = write_draft(home, inputs, build, wait_for=last)
-    draft = judge_draft(draft, previous, accept=accept)
+    # What keeps another core busy runs beside the rest.
+    with ThreadPoolTaskRunner[Any](max_workers=2) as beside:
+        vega = beside.submit(bundle_vega, {"previous": previous})
+        with open_store(home) as store:
+            declared = load_catalog(home.catalog), registered_sources(), registered_models()
+            build = Build(store, *declared, request.settings, previous)
+            draft = write_draft(home, inputs, build, wait_for=run_steps(build, source_tasks))
+        database = beside.submit(add_database, {"draft": draft, "build": build})
+        judged = judge_draft(draft, previous, accept=accept)
+        draft = judged.amended(files=judged.manifest["files"] | database.result())
+        script, last = vega.result(), list[Any]([judged, database])
     try:
-        publication = publish(home, draft, previous)
+        publication = publish(home, draft, script, wait_for=last)
     except GateError:
         refusal = "Not published: this is the draft that the gate stopped."
         try_leaving_artifacts(Outcome(draft, refusal, problems, is_new=True))

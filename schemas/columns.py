@@ -117,7 +117,18 @@ def _field_metadata(declared: Column) -> dict[str, str]:
 
 
 def to_arrow(schema: DataFrameSchema, rows: pd.DataFrame) -> pyarrow.Table:
+    """The frame as an Arrow table whose bytes depend on its values alone."""
     declared = arrow_schema(schema)
-    # Replacing the metadata drops pandas' own, which would tie the bytes to its version.
-    converted = pyarrow.Table.from_pandas(rows, declared, preserve_index=False)
-    return converted.replace_schema_metadata(declared.metadata).combine_chunks()
+    if rows.empty:
+        return declared.empty_table()
+    columns = [_to_array(rows[field.name], field.type) for field in declared]
+    return pyarrow.Table.from_arrays(columns, schema=declared).combine_chunks()
+
+
+def _to_array(values: "pd.Series[Any]", kind: pyarrow.DataType) -> pyarrow.Array:
+    array = pyarrow.array(values, kind)
+    if not (array.null_count and kind in (NUMBER.arrow, WHOLE.arrow, FLAG.arrow)):
+        return array
+    # Behind a null lies whatever the memory held, and it would be written to the file.
+    zeroed = array.fill_null(pyarrow.scalar(0).cast(kind)).to_numpy(zero_copy_only=False)
+    return pyarrow.array(zeroed, kind, mask=values.isna().to_numpy())

@@ -330,8 +330,8 @@ MODEL_INPUTS = table(
     "model_inputs",
     "One row per model and part, by which the next run tells what it must fit anew.",
     {
-        "model": column(TEXT, "A model that is refitted in parts, such as ranking.", required=True),
-        "part": column(TEXT, "A workload, or a source.", required=True),
+        "model": column(TEXT, "A model, such as ranking.", required=True),
+        "part": column(TEXT, "A workload, a source, or all.", required=True),
         "digest": column(
             TEXT, "Of the rows, settings and code that it was fitted with.", required=True
         ),

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.commands import kept_open
+from tests.exports import export_tables
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.price_lists import PriceServer
@@ -23,7 +24,6 @@ from trainrank.home import Home
 from trainrank.server.process import BATCHING
 from trainrank.settings import load_settings
 from trainrank.sources.mlperf.build_bundle import build_bundle
-from trainrank.warehouse.export import export_tables
 from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.store import scratch_store
 

@@ -1,7 +1,7 @@
 """Checks rows against their pandera schema: bad input is set aside, and bad output raises."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import isfinite
@@ -22,7 +22,9 @@ from trainrank.schemas.columns import (
     TEXT,
     WHOLE,
     Kind,
+    arrow_schema,
     kind_of,
+    to_arrow,
 )
 from trainrank.text import storable
 
@@ -71,8 +73,14 @@ def as_table(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values])
     # `astype` takes the frame apart and joins it again, which is most of the time for a small one.
     if others := {n: dtypes[n] for n, dtype in rows.dtypes.items() if dtype != dtypes[str(n)]}:
         rows = rows.astype(others)
-    order = list(schema.unique or (name for name in dtypes if dtypes[name] != "object"))
+    order = sort_columns(schema)
     return rows.reset_index(drop=True) if rows.empty else rows.sort_values(order, ignore_index=True)
+
+
+def sort_columns(schema: DataFrameSchema) -> list[str]:
+    """The columns that order a published table: its key, or else all that are not lists."""
+    plain = (name for name, own in schema.columns.items() if kind_of(own).dtype != "object")
+    return list(schema.unique or plain)
 
 
 def conform(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) -> pd.DataFrame:
@@ -82,9 +90,35 @@ def conform(schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]) 
     return rows
 
 
+def conform_to_arrow(
+    schema: DataFrameSchema, computed: pd.DataFrame | Sequence[Values]
+) -> pyarrow.Table:
+    """As `conform`, in Arrow. Many tables are empty, and need no frame."""
+    if len(computed) == 0:
+        return arrow_schema(schema).empty_table()
+    return to_arrow(schema, conform(schema, computed))
+
+
+def conform_slices(
+    schema: DataFrameSchema, batches: Iterable[pyarrow.RecordBatch]
+) -> Iterator[pyarrow.Table]:
+    """Sorted rows, validated a batch at a time so that no table need fit in memory twice."""
+    # Each batch is judged with the row before it, or a key could repeat across their border.
+    last: list[pyarrow.RecordBatch] = []
+    for batch in filter(len, batches):
+        rows = conform_to_arrow(schema, to_frame(pyarrow.Table.from_batches([*last, batch])))
+        yield rows[len(last) :]
+        last = [batch[-1:]]
+    if not last:
+        yield conform_to_arrow(schema, [])
+
+
 def to_frame(rows: pyarrow.Table) -> pd.DataFrame:
     """An Arrow table as a frame, with the types that the schemas declare."""
     frame: pd.DataFrame = rows.to_pandas(types_mapper=_DTYPES.get, use_threads=False)
+    for field in rows.schema:
+        if pyarrow.types.is_list(field.type):
+            frame[field.name] = pd.Series(rows[field.name].to_pylist(), frame.index, object)
     return frame
 
 

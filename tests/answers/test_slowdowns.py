@@ -9,13 +9,13 @@ import pytest
 
 import trainrank
 from tests.commands import answer, ask, details_of, screen_of
+from tests.exports import export_tables
 from tests.histories import nightly_csv
 from tests.inhouse import write
 from tests.modelled import Derived
 from trainrank.home import Home
 from trainrank.settings import load_settings
 from trainrank.tasks.events import is_new
-from trainrank.warehouse.export import export_tables
 from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.store import scratch_store
 

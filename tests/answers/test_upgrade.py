@@ -2,13 +2,13 @@
 
 import json
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import trainrank
 from tests.commands import answer, ask, details_of, kept_open, screen_of
+from tests.exports import export_tables
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.processes import PROJECT
@@ -16,7 +16,6 @@ from trainrank.errors import UserError
 from trainrank.home import Home
 from trainrank.settings import load_settings
 from trainrank.sources.mlperf import bundle
-from trainrank.warehouse.export import export_tables
 from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.store import scratch_store
 
@@ -102,8 +101,8 @@ def data(tmp_path_factory):
 def publish_part(home, derived):
     folder = home.published / "0"
     folder.mkdir()
-    schemas = {name: derived.build.schemas[name] for name in TABLES}
-    files = export_tables(folder, SimpleNamespace(schemas=schemas, frame=derived.__getitem__))
+    derived.build.schemas = {name: derived.build.schemas[name] for name in TABLES}
+    files = export_tables(folder, derived.whole())
     manifest = describe_inputs(home, load_settings(home), derived.states)
     manifest |= {"files": files, "notices": ["A notice."]}
     (folder / "manifest.json").write_text(json.dumps(manifest))

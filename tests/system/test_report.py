@@ -14,6 +14,7 @@ from tests.rounds import Round, small_round
 from tests.telemetry import query_gpu_log
 from trainrank.answers.report_contents import report_contents
 from trainrank.report.page import render_report
+from trainrank.report.vega import vega_script
 
 MARKUP = "=</script><img src=x onerror=alert(1)><!--{x}"
 QUOTE = {"accelerator": "H100-SXM5-80GB", "count": 16, "purchase": 500_000, "years": 3}
@@ -103,7 +104,10 @@ def check_a_large_home(browser, data, file):
     renamed = (replace(first.workload, workload=f"w{n}") for n in range(150))
     large = [replace(first, workload=one, points=first.points * 30) for one in renamed]
     brief = replace(report.overview, workloads={one.workload.workload: None for one in large})
-    write(file, render_report(replace(report, workloads=large, overview=brief), data.report))
+    write(
+        file,
+        render_report(replace(report, workloads=large, overview=brief), vega_script(data.report)),
+    )
     assert 4_500_000 < file.stat().st_size < 5_000_000
     with report_page(browser, file, "#ranking?workload=w149") as page:
         kept = page.locator("#ranking option:not([hidden])").count()

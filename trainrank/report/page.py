@@ -1,11 +1,7 @@
 """Puts report.html together: one file that needs no network."""
 
-import re
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
-import altair
 import jinja2
 
 from trainrank.answers.report_contents import ReportContents
@@ -19,6 +15,7 @@ from trainrank.report.packing import as_script, packed
 from trainrank.report.plan_section import plan_section
 from trainrank.report.quality_section import quality_section
 from trainrank.report.tuning_sections import layouts_section, power_section
+from trainrank.report.vega import vega_version
 from trainrank.report.workload_sections import ranking_section, scaling_section
 from trainrank.text import counted, listed, printable
 
@@ -40,8 +37,8 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render_report(report: ReportContents, earlier_page: Path | None) -> str:
-    """The page as HTML. Its chart library is copied from an earlier page, if that has the same."""
+def render_report(report: ReportContents, vega_script: str) -> str:
+    """The page as HTML, with the chart library in it."""
     sections = [plan_section(report.grid), *(draw(report) for draw in _SECTIONS_AFTER_THE_PLANNER)]
     return _TEMPLATES.get_template("page.html").render(
         report=report,
@@ -52,8 +49,8 @@ def render_report(report: ReportContents, earlier_page: Path | None) -> str:
         leads={section.id: printable(_lead(section)) for section in sections},
         data=packed(sections, _MOST_DATA_BYTES),
         charts=as_script(charts.specifications()),
-        vega_version=_vega_version(),
-        vega=_earlier_vega(earlier_page) or _vega(),
+        vega_version=vega_version(),
+        vega=vega_script,
     )
 
 
@@ -87,22 +84,3 @@ def _lead(section: Section) -> str:
     usual = tuple(one.usual or next(iter(one.options), "") for one in section.pickers)
     first = next(iter([*section.views.get(usual, ()), *section.always]), "")
     return first.text if isinstance(first, Lead) else first if isinstance(first, str) else ""
-
-
-def _vega_version() -> str:
-    return f"{altair.SCHEMA_VERSION}-{version('vl-convert-python')}"
-
-
-def _earlier_vega(file: Path | None) -> str | None:
-    """The Vega bundle in an earlier page: to make it anew takes two seconds."""
-    page = file.read_text(encoding="utf-8", errors="replace") if file and file.is_file() else ""
-    found = re.search(f'<script id="vega-{re.escape(_vega_version())}">(.*?)</script>', page, re.S)
-    return found[1] if found else None
-
-
-@cache
-def _vega() -> str:
-    import vl_convert
-
-    # Its stubs ask for a snippet, though None gives the usual bundle.
-    return vl_convert.javascript_bundle(None, altair.SCHEMA_VERSION.rpartition(".")[0])  # type: ignore[arg-type]

@@ -1,11 +1,13 @@
 """Builds the derived tables from the store, in the order that the steps' inputs imply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from graphlib import TopologicalSorter
+from threading import RLock
 
 import pandas as pd
+import pyarrow
 from pandera.pandas import DataFrameSchema
 
 from trainrank.catalog.entries import Catalog
@@ -14,31 +16,34 @@ from trainrank.catalog.specifications import describe_spellings
 from trainrank.database import Connection
 from trainrank.models.declaration import Model
 from trainrank.rows import Values
-from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.marts import MODEL_INPUTS, WARNINGS
 from trainrank.schemas.published import SQL_TABLES
 from trainrank.settings import ModelSettings
 from trainrank.sources.declaration import Source
 from trainrank.sql import read_sql
 from trainrank.text import storable
-from trainrank.validation import conform, records
+from trainrank.validation import conform_slices, conform_to_arrow, sort_columns, to_frame
 from trainrank.warehouse.ingest import create_tables
 from trainrank.warehouse.publications import Publication
-from trainrank.warehouse.refits import refit
+from trainrank.warehouse.refits import Fitted, digests_of, refit
 from trainrank.warehouse.sql_files import LAYERS, sql_files
 
 # Tables of accelerator names, and the tables in which the catalog has looked them up.
 _LOOKUPS = {"stated_spellings": "accelerator_spellings", "priced_spellings": "price_spellings"}
+# A large table is validated and written in slices of this many rows, one row group of DuckDB.
+_SLICE_ROWS = 122_880
+
+Names = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """Makes some tables from others. `kind` is source, catalog, model, or a layer of SQL."""
 
     kind: str
     name: str
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
+    inputs: Names
+    outputs: Names
     run: Callable[[], object]
 
     @property
@@ -53,7 +58,10 @@ def published_schemas(sources: list[Source], models: list[Model]) -> dict[str, D
 
 
 class Build:
-    """One run's derived tables. They are temporary, and go when the store is closed."""
+    """One run's derived tables. They are temporary, and go when the store is closed.
+
+    Its steps may run in several threads. They take turns at the store, and models fit side by side.
+    """
 
     def __init__(
         self,
@@ -67,7 +75,8 @@ class Build:
         self.store, self.catalog, self.settings = store, catalog, settings
         self.schemas = published_schemas(sources, models)
         self._previous = previous
-        self._frames: dict[str, pd.DataFrame] = {}
+        self._store_lock = RLock()
+        self._fitted: dict[str, pyarrow.Table] = {}
         self._made: set[Step] = set()
         self._digests: list[Values] = []
         # Rows of `warnings`, about the workloads that a model failed on.
@@ -78,6 +87,10 @@ class Build:
 
     def steps(self) -> dict[Step, list[Step]]:
         """Each step with those that make its inputs, in an order in which they can run."""
+        return self._graph
+
+    @cached_property
+    def _graph(self) -> dict[Step, list[Step]]:
         graph = {
             step: [other for other in self._steps if not {*step.inputs}.isdisjoint(other.outputs)]
             for step in self._steps
@@ -103,17 +116,37 @@ class Build:
                 self.make(*step.inputs)
                 step.run()
 
+    def drop_tables_after(self, step: Step) -> None:
+        """Frees the unpublished tables that this SQL file is the last to read, if no model does."""
+        order = list(self.steps())
+        later = order[order.index(step) + 1 :] + [s for s in order if s.kind == "model"]
+        needed = {*self.schemas, *(name for other in later for name in other.inputs)}
+        with self._store_lock:
+            for maker in self.steps()[step]:
+                if maker.kind in LAYERS and maker.name not in needed:
+                    self.store.execute(f"drop table temp.{maker.name}")
+
     def frame(self, name: str) -> pd.DataFrame:
         """A table that has been built; a published one as its schema has it, and validated."""
+        with self._store_lock:
+            if name in self.schemas:
+                return to_frame(pyarrow.concat_tables(self.slices(name)))
+            return self.store.table(name).df()
+
+    def slices(self, name: str) -> Iterator[pyarrow.Table]:
+        """A published table, validated and in order. The store is busy until the last slice."""
+        schema = self.schemas[name]
         if name == MODEL_INPUTS.name:
-            return conform(MODEL_INPUTS, self._digests)
-        if name not in self._frames:
-            table, schema = self.store.table(name), self.schemas.get(name)
-            rows = table.select(*(f'"{c}"' for c in schema.columns)).df() if schema else table.df()
-            self._frames[name] = conform(schema, rows) if schema else rows
-        if name == WARNINGS.name and self.failures:
-            return conform(WARNINGS, [*records(self._frames[name]), *self.failures])
-        return self._frames[name]
+            yield conform_to_arrow(schema, self._digests)
+        elif name in self._fitted:
+            yield self._fitted[name]
+        else:
+            rows = self.store.table(name).select(_quoted(schema.columns))
+            if name == WARNINGS.name and self.failures:
+                failures = self.store.from_arrow(conform_to_arrow(schema, self.failures))
+                rows = rows.union(failures)
+            ordered = rows.order(_quoted(sort_columns(schema)))
+            yield from conform_slices(schema, ordered.to_arrow_reader(_SLICE_ROWS))
 
     def _source_step(self, source: Source) -> Step:
         """The source has been read by now. This only shows SQL its tables."""
@@ -126,23 +159,31 @@ class Build:
         usual = (f"{source.name}_items", "source_rejections")
         tables = (str(schema.name) for schema in source.stored_tables())
         outputs = source.storage.tables if source.storage else (*tables, *usual)
-        return Step("source", source.name, (), outputs, show)
+        return self._step("source", source.name, (), outputs, show)
+
+    def _step(
+        self, kind: str, name: str, inputs: Names, outputs: Names, run: Callable[[], object]
+    ) -> Step:
+        """A step that needs the store all the while."""
+
+        def run_alone() -> None:
+            with self._store_lock:
+                run()
+
+        return Step(kind, name, inputs, outputs, run_alone)
 
     def _other_steps(self, models: list[Model]) -> Iterator[Step]:
-        yield Step("catalog", "entries", (), tuple(self.catalog.tables), self._show_catalog)
+        of_catalog = partial(self._step, "catalog")
+        yield of_catalog("entries", (), tuple(self.catalog.tables), self._show_catalog)
         for names, table in _LOOKUPS.items():
             inputs = (names, "catalog_accelerators")
-            yield Step("catalog", table, inputs, (table,), partial(self._look_up, names, table))
-        yield Step("catalog", "architectures", (), ("architectures",), self._show_architectures)
-        yield Step(
-            "catalog",
-            "model_spellings",
-            ("stated_models",),
-            ("model_spellings",),
-            self._find_models,
-        )
+            yield of_catalog(table, inputs, (table,), partial(self._look_up, names, table))
+        yield of_catalog("architectures", (), ("architectures",), self._show_architectures)
+        found = "model_spellings"
+        yield of_catalog(found, ("stated_models",), (found,), self._find_models)
         for name, file in sql_files(*LAYERS).items():
-            yield Step(file.layer, name, file.inputs, (name,), partial(file.build, self.store))
+            build = partial(file.build, self.store)
+            yield self._step(file.layer, name, file.inputs, (name,), build)
         for model in models:
             outputs = tuple(str(schema.name) for schema in model.outputs)
             yield Step("model", model.name, model.inputs, outputs, partial(self._fit, model))
@@ -163,10 +204,17 @@ class Build:
         self.store.register(table, describe_spellings(self.catalog.accelerators, spellings))
 
     def _fit(self, model: Model) -> None:
-        fitted = refit(model, self.store, self.frame, self.settings.for_models(), self._previous)
-        self._frames |= fitted.tables
-        for schema in model.outputs:
-            self.store.register(str(schema.name), to_arrow(schema, self.frame(str(schema.name))))
+        settings = {name: self.settings.for_models()[name] for name in model.settings}
+        with self._store_lock:
+            digests = digests_of(model, self.store, settings)
+        fitted = refit(model, digests, self.frame, settings, self._previous)
+        with self._store_lock:
+            self._keep(model, fitted)
+
+    def _keep(self, model: Model, fitted: Fitted) -> None:
+        self._fitted |= fitted.tables
+        for name, rows in fitted.tables.items():
+            self.store.register(name, rows)
         for workload, error in fitted.failures.items():
             warning = (
                 f"The {model.name} model failed on it, and has no rows for it: {storable(error)}"
@@ -174,3 +222,7 @@ class Build:
             self.failures.append({"workload": workload, "warning": warning, "kind": "model_failed"})
         parts = fitted.digests.items()
         self._digests += [{"model": model.name, "part": p, "digest": d} for p, d in parts]
+
+
+def _quoted(columns: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in columns)

@@ -85,8 +85,9 @@ class Publication:
     def read_arrow(self, table: str) -> "pyarrow.Table":
         import pyarrow.ipc
 
-        with pyarrow.ipc.open_file(self.folder / f"{table}.arrow") as file:
-            return file.read_all()
+        # Mapped, so that only the columns that are used take memory.
+        with pyarrow.memory_map(str(self.folder / f"{table}.arrow")) as file:
+            return pyarrow.ipc.open_file(file).read_all()
 
 
 def latest_publication(home: Home) -> Publication | None:

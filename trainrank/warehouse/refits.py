@@ -5,24 +5,29 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
+import pyarrow
 
 from trainrank.database import Connection
 from trainrank.files import hash_file, hash_json
 from trainrank.models.declaration import Model
 from trainrank.progress import routine
+from trainrank.schemas.columns import arrow_schema, to_arrow
 from trainrank.text import counted
-from trainrank.validation import as_table
+from trainrank.validation import as_table, to_frame
 from trainrank.version import code_hash
 from trainrank.warehouse.isolation import Tables, run_isolating
 from trainrank.warehouse.manifest import library_versions
 from trainrank.warehouse.publications import Publication
+
+# The one part of a model that has no `refit_by`.
+_WHOLE = "all"
 
 
 @dataclass(frozen=True)
 class Fitted:
     """A model's tables, and by part the digest of all that they were made from."""
 
-    tables: Tables
+    tables: dict[str, pyarrow.Table]
     digests: dict[str, str]
     # The error for each workload that the model failed on.
     failures: dict[str, str] = field(default_factory=dict)
@@ -30,41 +35,40 @@ class Fitted:
 
 def refit(
     model: Model,
-    store: Connection,
+    digests: dict[str, str],
     frame_of: Callable[[str], pd.DataFrame],
-    model_settings: Mapping[str, object],
+    settings: Mapping[str, object],
     previous: Publication | None,
 ) -> Fitted:
-    settings, part = {name: model_settings[name] for name in model.settings}, model.refit_by
-    digests = _digests(model, store, part, settings) if part else {}
-    earlier = _earlier(model, previous) if part and previous else None
+    earlier, part = _earlier(model, previous) if previous else None, model.refit_by
     same = {name for name, _ in digests.items() & earlier.digests.items()} if earlier else set()
-    if not (part and earlier and same):
+    if earlier and same and earlier.digests == digests:
+        return earlier
+    if not (earlier and same and part):
         tables, failures = run_isolating(model, [*map(frame_of, model.inputs)], settings)
         if any(map(len, tables.values())):
             routine(f"Fitted the {model.name} model.")
-        return _fitted(tables, digests, failures, part)
+        return _fitted(model, tables, digests, failures)
     changed = (digests.keys() | earlier.digests.keys()) - same
-    if not changed:
-        return earlier
     inputs = [_of_parts(frame_of(name), part, changed) for name in model.inputs]
-    (fitted, failures), tables = run_isolating(model, inputs, settings), {}
+    tables, failures = run_isolating(model, inputs, settings)
     for schema in model.outputs:
-        old, new = (found[str(schema.name)] for found in (earlier.tables, fitted))
+        old, new = to_frame(earlier.tables[str(schema.name)]), tables[str(schema.name)]
         rows = pd.concat([_of_parts(old, part, same), _of_parts(new, part, changed)])
         tables[str(schema.name)] = as_table(schema, rows)
     refitted = f"{len(digests) - len(same):,} of {counted(len(digests), part)}"
     routine(f"Fitted the {model.name} model for {refitted}.")
-    return _fitted(tables, digests, failures, part)
+    return _fitted(model, tables, digests, failures)
 
 
 def _fitted(
-    tables: Tables, digests: dict[str, str], failures: dict[str, str], part: str | None
+    model: Model, tables: Tables, digests: dict[str, str], failures: dict[str, str]
 ) -> Fitted:
     """A part that a failure may have touched gets no digest, so that the next run fits it anew."""
-    is_whole = not failures or part == "workload"
+    is_whole = not failures or model.refit_by == "workload"
     whole = {name: digest for name, digest in digests.items() if is_whole and name not in failures}
-    return Fitted(tables, whole, failures)
+    rows = {str(s.name): to_arrow(s, tables[str(s.name)]) for s in model.outputs}
+    return Fitted(rows, whole, failures)
 
 
 def _part_column(part: str, columns: Collection[str]) -> str | None:
@@ -76,12 +80,13 @@ def _of_parts(rows: pd.DataFrame, part: str, names: set[str]) -> pd.DataFrame:
     return rows[rows[column].isin(names)] if column else rows
 
 
-def _digests(model: Model, store: Connection, part: str, settings: object) -> dict[str, str]:
+def digests_of(model: Model, store: Connection, settings: object) -> dict[str, str]:
+    """For each part of the model, a hash of the rows, settings and code that it depends on."""
     shared: list[object] = [model.version or code_hash(), library_versions(), settings]
-    by_part = defaultdict(list)
+    by_part: dict[str, list[object]] = defaultdict(list) if model.refit_by else {_WHOLE: []}
     for table in model.inputs:
         digest = f"count(*) || ':' || sum(hash({table})) from {table}"
-        if column := _part_column(part, store.table(table).columns):
+        if model.refit_by and (column := _part_column(model.refit_by, store.table(table).columns)):
             for name, rows in store.execute(f"select {column}, {digest} group by all").fetchall():
                 by_part[name].append([table, rows])
         else:
@@ -96,7 +101,10 @@ def _earlier(model: Model, previous: Publication) -> Fitted | None:
         listed = previous.manifest["files"].get(file.name)
         if not (listed and file.is_file() and hash_file(file) == listed["sha256"]):
             return None
-    tables = {name: previous.read_arrow(name).to_pandas() for name in names}
-    parts = tables.pop("model_inputs")
-    own = parts[parts.model == model.name]
-    return Fitted(tables, dict(zip(own.part, own.digest, strict=True)))
+    tables = {name: previous.read_arrow(name) for name in names}
+    own = [row for row in tables.pop("model_inputs").to_pylist() if row["model"] == model.name]
+    # A model with a version of its own may have been given other columns since.
+    for schema in model.outputs:
+        if not tables[str(schema.name)].schema.equals(arrow_schema(schema), check_metadata=True):
+            return None
+    return Fitted(tables, {row["part"]: row["digest"] for row in own})

@@ -10,6 +10,7 @@ from tests.modelled import Derived
 from tests.rounds import small_round
 from trainrank.errors import GateError
 from trainrank.home import Home
+from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.expectations.gate import judge, refuse_if_failed
 from trainrank.warehouse.audits import audit_draft
 from trainrank.warehouse.export import write_arrow
@@ -30,7 +31,7 @@ def good(tmp_path_factory):
     estimates = frames["regression_coefficients"].assign(ci_low=0.1, estimate=0.2, ci_high=0.3)
     frames["regression_coefficients"] = estimates
     for name, schema in build.schemas.items():
-        write_arrow(folder, schema, frames[name])
+        write_arrow(folder, schema, [to_arrow(schema, frames[name])])
     return folder, build.schemas, frames
 
 
@@ -42,7 +43,8 @@ def audit(good, tmp_path):
     def written(changes):
         folder = shutil.copytree(unchanged, tmp_path / f"publication-{next(numbers)}")
         for name, columns in changes.items():
-            write_arrow(folder, schemas[name], frames[name].assign(**columns))
+            rows = to_arrow(schemas[name], frames[name].assign(**columns))
+            write_arrow(folder, schemas[name], [rows])
         return Publication(folder)
 
     return lambda draft, previous=None: audit_draft(written(draft), written(previous or {}))
