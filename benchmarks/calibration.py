@@ -1,6 +1,8 @@
 """How often the regressions' intervals hold a planted truth, on a publication's own design.
 
 The accelerators, workloads and counts are the real ones; only the throughput is simulated.
+
+python -m benchmarks.calibration HOME
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How well one run on eight A100s predicts the same model on H100s.
 
-Takes the throughput table of mosaicml/llm-foundry as CSV, and a home that has been published.
+python -m benchmarks.transfer HOME TABLE, with the throughput table of mosaicml/llm-foundry as CSV.
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Finds the hyperparameters of trainrank/models/prediction/prior.py, on the tuning rounds alone."""
+"""Finds the hyperparameters of trainrank/models/prediction/prior.py, on the tuning rounds alone.
+
+python -m benchmarks.tune_prediction HOME
+"""
 
 import sys
 from dataclasses import asdict, replace

@@ -37,7 +37,7 @@ _JOB = {
     "job_id": column(TEXT, "Its number, as SLURM_JOB_ID gives it.", required=True),
     "array_job_id": column(TEXT, "Its other name in an array or a group, such as 123_4."),
     "state": column(TEXT, "Such as completed, timeout or running.", required=True),
-    "started_at": column(MOMENT, "Start; a time without a zone counts as UTC.", unit="UTC"),
+    **borrow(STATED_RUNS, "started_at"),
     "ended_at": column(MOMENT, "End.", unit="UTC"),
     "minutes": column(NUMBER, "Wall time so far.", NOT_NEGATIVE, unit="min"),
     "node_count": column(WHOLE, "Nodes that it was given.", NOT_NEGATIVE),

@@ -12,6 +12,14 @@ from functools import cache
 Environment = dict[str, str]
 # Values of `hypervisor`.
 BARE_METAL, UNNAMED = "none", "unnamed"
+# Two of a GPU's `slowdowns`, which both nvidia-smi -q and telemetry can show.
+HEAT, HARDWARE_SLOWDOWN = "heat", "a hardware slowdown"
+# A GPU is throttled if heat or hardware cut its clock for more than this share of the time.
+THROTTLED_SHARE = 0.05
+# A GPU that was idle for this share of a job, or more, is not one of the job's.
+UNUSED_IDLE_SHARE = 0.9
+# The pattern of a kernel's version without its flavour, as 6.8.0-45 in 6.8.0-45-generic.
+KERNEL_VERSION = r"\d+\.\d+\.\d+(?:-\d+)?"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from hashlib import sha256
 
 import pytest
 
+from trainrank.catalog.precisions import DTYPES, LOW_PRECISIONS
 from trainrank.sql import read_sql
 
 CASES = {
@@ -53,6 +54,11 @@ CASES = {
     "plain_precision('torch.float16')": "fp16",
     "plain_precision('bf16+MXFP8')": "fp8",
     "plain_precision('fp32')": None,
+    # Python's names for the same spellings. The forecast has no FP32.
+    **{
+        f"plain_precision('{spelling}')": None if name == "fp32" else name
+        for spelling, name in (DTYPES | LOW_PRECISIONS).items()
+    },
     "peak_at('nvfp4', 1, 2, 4)": 4,
     "peak_at('nvfp4', 1, 2, null)": 2,
     "peak_at(null, 1, 2, 4)": 1,

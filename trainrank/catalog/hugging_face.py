@@ -1,4 +1,7 @@
-"""Reads a Hugging Face config.json into an architecture, or says why it cannot."""
+"""Reads a Hugging Face config.json into an architecture, or says why it cannot.
+
+`transformers` counts parameters only by building the model, for which it needs PyTorch.
+"""
 
 import json
 import math

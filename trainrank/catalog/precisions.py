@@ -1,7 +1,14 @@
-"""The precision of a served model's weights, as a name states it or as its maker released it."""
+"""The spellings of precisions: in frameworks' settings, and in the names of served models.
+
+`plain_precision` in sql/macros.sql reads a run's spelling; a test holds it to the same names.
+"""
 
 import re
 
+# The types as PyTorch and JAX name them.
+DTYPES = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
+# Formats that count as the plain precision of their width.
+LOW_PRECISIONS = {"mxfp8": "fp8", "float8": "fp8", "nvfp4": "fp4", "mxfp4": "fp4"}
 _NAMED = {
     "fp4": r"(?:nv|mx)?fp4|float4",
     "int4": r"int4|awq|gptq|w4a16",
@@ -25,5 +32,6 @@ def without_precision(model: str) -> str:
 
 
 def released_precision(model: str) -> str:
+    """The precision in which its maker released a model's weights."""
     found = (name for name, words in _RELEASED.items() if re.search(words, model, re.I))
     return next(found, "bf16")

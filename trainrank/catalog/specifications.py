@@ -39,6 +39,7 @@ def describe_spellings(accelerators: pd.DataFrame, spellings: Iterable[Spelling]
 
     @cache
     def shared(*variants: str) -> Values:
+        # A variant that lacks a figure differs from one that has it.
         distinct = {name: {by_name[one][name] for one in variants} for name in _TRAITS}
         return {name: values.pop() for name, values in distinct.items() if len(values) == 1}
 

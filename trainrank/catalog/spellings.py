@@ -112,6 +112,11 @@ def is_same_accelerator(one: str, other: str) -> bool:
     )
 
 
+def may_name_a_chip(text: str) -> bool:
+    """Whether it has a letter and then a digit, as every chip's name does and "gpu" does not."""
+    return bool(re.match(r"(?i)(?!cuda).*[a-z].*\d", text))
+
+
 def names_its_form(name: str) -> bool:
     return bool(_parse(name).form)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from pandera.pandas import DataFrameSchema
 
 from trainrank.parsing.folder import Rejection
-from trainrank.validation import screen
+from trainrank.validation import Problem, screen
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Batch:
             for problem in problems:
                 row = rows.loc[[problem.row]].iloc[0]
                 line = None if pd.isna(row.get("line")) else int(row["line"])
-                reason = problem.reason + ("" if problem.rejects_row else "; left unknown")
-                rejections.append(Rejection(str(row.get("file", file)), line, reason))
+                rejections.append(Rejection(str(row.get("file", file)), line, reason_of(problem)))
         return replace(self, tables=tables, rejections=rejections)
+
+
+def reason_of(problem: Problem) -> str:
+    """The problem as quarantine words it: a bad optional value does not cost its row."""
+    return problem.reason + ("" if problem.rejects_row else "; left unknown")

@@ -37,6 +37,14 @@ def diagnose(tmp_path, home):
     return findings
 
 
+@pytest.mark.parametrize("escape", ["\x1b", "", "^[", "#033"])
+def test_colours_are_passed_over_however_their_escape_was_saved(escape):
+    plain = made.topology(cut=1)
+    coloured = "".join(f"{escape}[1m{line}{escape}[0m\n" for line in plain.splitlines())
+    (expected,) = read_evidence(plain, "topo.txt")
+    assert read_evidence(coloured, "topo.txt") == [expected]
+
+
 EFA = made.nccl_lines("AWS Libfabric").replace("c/0", "c/0/GDRDMA")
 INTERRUPTED = made.nccl_test(470).replace("-1 ", "-1node01:7:9 [0] NCCL INFO Launch mode\n")
 HUNG = made.nccl_test(470, size=2**28).replace("maxBytes ", "maxBytes 9").partition("# Out")[0]

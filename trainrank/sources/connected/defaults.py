@@ -4,16 +4,13 @@ A file's options are given with its runs in view. A connection's also meet runs 
 yet, which may be on other hardware, or log under other names.
 """
 
-import re
 from dataclasses import replace
 
+from trainrank.catalog.spellings import may_name_a_chip
 from trainrank.parsing.headings import is_named_by, recognise
 from trainrank.parsing.options import Options
 from trainrank.parsing.sheet import Record, number_in
 from trainrank.parsing.words import split_count
-
-# Unlike "gpu", "auto" and "cuda:0", every chip's name has a letter and then a digit.
-_CHIP = re.compile(r"(?i)(?!cuda).*[a-z].*\d")
 
 
 def options_for(cells: Record, options: Options) -> Options:
@@ -46,7 +43,9 @@ def _stated_hardware(cells: Record) -> set[str]:
     fields = [
         (h.field.name, cell) for name, cell in cells.items() if cell and (h := recognise(name))
     ]
-    chips = [c for n, c in fields if n in ("accelerator", "accelerator_count") and _CHIP.match(c)]
+    chips = [
+        c for n, c in fields if n in ("accelerator", "accelerator_count") and may_name_a_chip(c)
+    ]
     counted = {name for name, cell in fields if number_in(cell)}
     has_count = (
         "accelerator_count" in counted

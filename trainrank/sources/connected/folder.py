@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
+from trainrank.clock import from_epoch
 from trainrank.errors import SourceError
 from trainrank.files import before_glob, hash_json
 from trainrank.parsing.entry import Entry
@@ -17,7 +17,7 @@ from trainrank.sources.connected.query import Pulled, Query
 from trainrank.sources.hosts.records import record_folders
 from trainrank.sources.runs.inventory import take_inventory
 from trainrank.sources.runs.producers import Produced, read_produced
-from trainrank.sources.runs.tracker_folders import run_folders
+from trainrank.sources.runs.tracker_folders import may_be_tracker_link, run_folders
 from trainrank.text import counted, storable
 from trainrank.version import code_hash
 
@@ -90,14 +90,13 @@ def _stamp(entry: Entry, files: list[str]) -> str:
 
 
 def _is_asked(entry: Entry, files: list[str], query: Query) -> bool:
-    written = max(entry.files[path].st_mtime for path in files)
-    moment = datetime.fromtimestamp(written, UTC).replace(tzinfo=None)
+    moment = from_epoch(max(entry.files[path].st_mtime for path in files))
     return (query.since or moment) <= moment and not (query.until and moment >= query.until)
 
 
 def _listing_faults(entry: Entry) -> list[Rejection]:
-    """What could not be listed. Trackers leave links to their logs that lead nowhere."""
-    return [r for r in entry.rejections if not r.path.endswith((".log", "/latest-run"))]
+    """What could not be listed."""
+    return [fault for fault in entry.rejections if not may_be_tracker_link(fault.path)]
 
 
 def _read(entry: Entry, stamps: dict[str, str], query: Query) -> Iterator[Pulled]:

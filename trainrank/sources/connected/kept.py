@@ -9,10 +9,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from trainrank.errors import SourceRefusedError
 from trainrank.files import hash_json
@@ -23,7 +25,7 @@ from trainrank.text import storable
 
 _SUFFIX = ".sqlite"
 _COMMIT_EVERY_S = 1
-# `place` numbers the things that have a body, which stay in their part for good.
+# `place` numbers the entries that have a body, which stay in their part for good.
 _TABLES = """
     create table if not exists facts (name text primary key, value text);
     create table if not exists pulled (
@@ -43,8 +45,22 @@ _KEEP = """
 
 
 @dataclass(frozen=True)
+class PullState:
+    """What a connection was last pulled with, when, and how far. A new one has no `kind`."""
+
+    kind: str | None = None
+    # Identifies its source, as `address_key` does.
+    address: str | None = None
+    set: dict[str, str] = field(default_factory=dict)
+    map: dict[str, str] = field(default_factory=dict)
+    # The start of the last pull that was finished, and the latest end of a run or job by then.
+    pulled_at: datetime | None = None
+    reached: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Kept:
-    """One connection's file. `facts` say what it was pulled with, when, and how far."""
+    """One connection's file: all that was pulled from it, and the state of its pulls."""
 
     path: Path
 
@@ -63,10 +79,14 @@ class Kept:
     def facts(self) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self._select("select * from facts")}
 
+    def state(self) -> PullState:
+        return TypeAdapter(PullState).validate_python(self.facts())
+
     def moment(self, fact: str) -> datetime | None:
         return datetime.fromisoformat(text) if (text := self.facts().get(fact)) else None
 
     def note(self, **facts: object) -> None:
+        """Saves these fields of its state."""
         with self._open() as database:
             pairs = ((name, json.dumps(value, default=str)) for name, value in facts.items())
             database.executemany("insert or replace into facts values (?, ?)", pairs)
@@ -82,14 +102,14 @@ class Kept:
         ((text,),) = self._select("select max(ended_at) from pulled")
         return datetime.fromisoformat(text) if text else None
 
-    def add(self, things: Iterable[Pulled], redact: Callable[[str], str] = str) -> int:
-        """Keeps each thing as it comes, also if a later one fails. Counts those that have rows."""
+    def add(self, entries: Iterable[Pulled], redact: Callable[[str], str] = str) -> int:
+        """Keeps each entry as it comes, also if a later one fails. Counts those that have rows."""
         count, committed_at = 0, time.monotonic()
         with self._open() as database:
             try:
-                for thing in things:
-                    database.execute(_KEEP, _as_row(thing, redact))
-                    count += bool(thing.rows)
+                for entry in entries:
+                    database.execute(_KEEP, _as_row(entry, redact))
+                    count += bool(entry.rows)
                     if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                         database.commit()
                         committed_at = time.monotonic()
@@ -111,7 +131,7 @@ class Kept:
             " where place >= ? and place < ? and body is not null order by place"
         )
         rows = self._select(query, number * size, (number + 1) * size)
-        return [_as_thing(key, stamp, json.loads(body)) for key, stamp, body in rows]
+        return [_as_pulled(key, stamp, json.loads(body)) for key, stamp, body in rows]
 
     def _select(self, query: str, *values: object) -> list[Any]:
         if not self.path.exists():
@@ -130,19 +150,19 @@ class Kept:
             raise SourceRefusedError(f"{self.path} cannot be used: {error}") from error
 
 
-def _as_row(thing: Pulled, redact: Callable[[str], str]) -> dict[str, object]:
-    rejections = list(map(asdict, thing.rejections))
-    parts = {"rows": thing.rows, "rejections": rejections, "notes": thing.notes}
+def _as_row(entry: Pulled, redact: Callable[[str], str]) -> dict[str, object]:
+    rejections = list(map(asdict, entry.rejections))
+    parts = {"rows": entry.rows, "rejections": rejections, "notes": entry.notes}
     body = redact(json.dumps(parts, default=str)) if any(parts.values()) else None
     return {
-        "key": storable(thing.key),
-        "stamp": thing.stamp,
-        "ended_at": thing.ended_at and thing.ended_at.isoformat(),
+        "key": storable(entry.key),
+        "stamp": entry.stamp,
+        "ended_at": entry.ended_at and entry.ended_at.isoformat(),
         "digest": hash_json(body)[:16],
         "body": body,
     }
 
 
-def _as_thing(key: str, stamp: str, body: dict[str, Any]) -> Pulled:
+def _as_pulled(key: str, stamp: str, body: dict[str, Any]) -> Pulled:
     rejections = [Rejection(**one) for one in body["rejections"]]
     return Pulled(key, stamp, body["rows"], rejections=rejections, notes=body["notes"])

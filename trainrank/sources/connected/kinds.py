@@ -14,7 +14,7 @@ class Kind:
     extra: str | None = None
     # The variables from which its client takes credentials. A secret of one text fills the first.
     credentials: tuple[str, ...] = ()
-    # How many things go into the store together, and how many `connect` tries.
+    # How many runs, logs or jobs go into the store together, and how many `connect` tries.
     part_size: int = 1000
     trial_size: int = 20
 

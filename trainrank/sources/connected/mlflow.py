@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -18,6 +18,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
+from trainrank.clock import from_epoch, to_epoch
 from trainrank.errors import SourceError, SourceRefusedError, near_matches
 from trainrank.files import hash_json
 from trainrank.sources.connected.mlflow_history import history
@@ -190,8 +191,8 @@ def _fault(error: MlflowException) -> SourceError:
 
 
 def _milliseconds(moment: datetime) -> int:
-    return round(moment.replace(tzinfo=UTC).timestamp() * 1000)
+    return round(to_epoch(moment) * 1000)
 
 
 def _moment(milliseconds: int) -> datetime:
-    return datetime.fromtimestamp(milliseconds / 1000, UTC).replace(tzinfo=None)
+    return from_epoch(milliseconds / 1000)

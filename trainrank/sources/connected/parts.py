@@ -14,7 +14,7 @@ from trainrank.sources.declaration import Item, Listing, Search
 
 @dataclass(frozen=True)
 class Part:
-    """Some of a connection's kept things, and the --set and --map to read them with."""
+    """Some of a connection's runs, jobs or GPUs, and the --set and --map to read them with."""
 
     kept: Kept
     number: int
@@ -22,7 +22,7 @@ class Part:
     values: Mapping[str, str]
     columns: Mapping[str, str]
 
-    def things(self) -> list[Pulled]:
+    def pulled(self) -> list[Pulled]:
         return self.kept.part(self.number, KINDS[self.kind].part_size)
 
     def file_of(self, path: str) -> str:
@@ -32,16 +32,16 @@ class Part:
 
 def items_of(kept: Kept, kinds: Sequence[str]) -> list[Item]:
     """An item for each part of the file, if its connection is of one of these kinds."""
-    facts = kept.facts()
-    if (kind := facts.get("kind")) not in kinds:
+    state = kept.state()
+    if state.kind is None or state.kind not in kinds:
         return []
     return [
         Item(
             f"{kept.name}/{number + 1}",
-            hash_json([digest, facts["set"], facts["map"]]),
-            detail=Part(kept, number, str(kind), facts["set"], facts["map"]),
+            hash_json([digest, state.set, state.map]),
+            detail=Part(kept, number, state.kind, state.set, state.map),
         )
-        for number, digest in kept.parts(KINDS[str(kind)].part_size).items()
+        for number, digest in kept.parts(KINDS[state.kind].part_size).items()
     ]
 
 

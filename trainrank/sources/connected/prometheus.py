@@ -1,4 +1,7 @@
-"""Pulls dcgm-exporter's series for each run's hosts and hours, through Prometheus's HTTP API."""
+"""Pulls dcgm-exporter's series for each run's hosts and hours, through Prometheus's HTTP API.
+
+A client library would only wrap these three requests, and the causes of faults would still be ours.
+"""
 
 import json
 import math
@@ -7,19 +10,22 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import httpx
 
+from trainrank.agreement import sole_value
+from trainrank.clock import to_epoch, utc_now
 from trainrank.errors import BadFileError, SourceError, SourceRefusedError, SourceTimeoutError
+from trainrank.host import UNUSED_IDLE_SHARE
 from trainrank.parsing.folder import Rejection
 from trainrank.parsing.hosts import expand_hosts
+from trainrank.rows import Values
 from trainrank.sources.connected.query import Pulled, Query, Window
 from trainrank.text import counted
-
-Row = dict[str, Any]
 
 _POWER = "POWER_USAGE|BOARD_POWER_WATTS"
 _OTHERS = (
@@ -32,13 +38,29 @@ _HOST_LABELS = ("Hostname", "hostname", "kubernetes_node", "node", "instance")
 _WHOLE_UP_TO_S, _POINTS = 3 * 3600, 2000
 # Series can arrive late, as through remote write. After this long, none is waited for.
 _SETTLED_AFTER = timedelta(days=2)
-_IDLE_SHARE = 0.9
 _TRIAL = timedelta(minutes=10)
 _LONGEST_PAUSE_S = 60
 
 
+class _Series(TypedDict):
+    """One series of an answer: its labels, and its pairs of a time and a value."""
+
+    metric: dict[str, str]
+    values: list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class _Gpu:
+    """A GPU's row of pulled_gpus, with what tells whether the run used it."""
+
+    row: Values
+    is_busy: bool
+    # The jobs that the exporter saw on it, where it is set up to tell.
+    jobs: set[str]
+
+
 def pull(query: Query) -> Iterator[Pulled]:
-    token, now = os.environ.get("PROMETHEUS_TOKEN"), datetime.now(UTC).replace(tzinfo=None)
+    token, now = os.environ.get("PROMETHEUS_TOKEN"), utc_now()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     address = httpx.URL(query.where)
     with httpx.Client(
@@ -77,9 +99,9 @@ def _trial(client: httpx.Client, hosts: dict[str, list[str]], now: datetime) -> 
         raise SourceRefusedError(
             "it has no series of dcgm-exporter, such as DCGM_FI_DEV_POWER_USAGE"
         )
-    rows = _gpus(client, hosts, names[0], Window("trial", names[0], now - _TRIAL, now))
+    gpus = _gpus(client, hosts, names[0], Window("trial", names[0], now - _TRIAL, now))
     note = f"It has the GPUs of {counted(len(names), 'host')}, such as {names[0]}."
-    return Pulled("trial", "", rows, notes=[note])
+    return Pulled("trial", "", [gpu.row for gpu in gpus], notes=[note])
 
 
 def _telemetry(client: httpx.Client, hosts: dict[str, list[str]], window: Window) -> Pulled:
@@ -87,7 +109,7 @@ def _telemetry(client: httpx.Client, hosts: dict[str, list[str]], window: Window
     try:
         names = _hosts_of(window)
         gpus = [gpu for name in names for gpu in _gpus(client, hosts, name, window)]
-        own = _of_the_run(gpus, window) if gpus else []
+        own = [gpu.row for gpu in _of_the_run(gpus, window)] if gpus else []
     except BadFileError as error:
         return Pulled(window.key, "done", [], rejections=[Rejection(place, None, str(error))])
     if own and len(own) < (window.accelerator_count or 0):
@@ -103,10 +125,10 @@ def _hosts_of(window: Window) -> list[str]:
         raise BadFileError(f"a run's hosts {error}") from error
 
 
-def _of_the_run(gpus: list[Row], window: Window) -> list[Row]:
+def _of_the_run(gpus: list[_Gpu], window: Window) -> list[_Gpu]:
     """The GPUs that a run used: those of its job, all of its hosts', or all that were not idle."""
-    labelled = [gpu for gpu in gpus if window.job_id in gpu["jobs"]]
-    busy = [gpu for gpu in gpus if (gpu["idle_share"] or 0) < _IDLE_SHARE]
+    labelled = [gpu for gpu in gpus if window.job_id in gpu.jobs]
+    busy = [gpu for gpu in gpus if gpu.is_busy]
     count = window.accelerator_count or len(gpus)
     if not busy:
         raise BadFileError("its GPUs were idle then; are the run's hosts right, and its times UTC?")
@@ -122,8 +144,8 @@ def _of_the_run(gpus: list[Row], window: Window) -> list[Row]:
 
 def _gpus(
     client: httpx.Client, hosts: dict[str, list[str]], host: str, window: Window
-) -> list[Row]:
-    """A row for each GPU of one host. Asking host by host keeps each answer small."""
+) -> list[_Gpu]:
+    """Each GPU of one host. Asking host by host keeps each answer small."""
     for label, known in hosts.items():
         if names := [name for name in known if _short(name) == _short(host)]:
             choices = json.dumps("|".join(map(re.escape, names)))
@@ -139,8 +161,8 @@ def _short(host: str) -> str:
     return name if re.fullmatch(r"[\d.]+", name) else name.partition(".")[0]
 
 
-def _series(client: httpx.Client, selector: str, window: Window) -> list[Row]:
-    start, end = (t.replace(tzinfo=UTC).timestamp() for t in (window.started_at, window.ended_at))
+def _series(client: httpx.Client, selector: str, window: Window) -> list[_Series]:
+    start, end = to_epoch(window.started_at), to_epoch(window.ended_at)
     if end - start <= _WHOLE_UP_TO_S:
         # From a millisecond before, as Prometheus 3 leaves out a sample at the very start.
         span = f"{selector}[{math.ceil((end - start) * 1000) + 1}ms]"
@@ -149,7 +171,7 @@ def _series(client: httpx.Client, selector: str, window: Window) -> list[Row]:
     return list(_ask(client, "query_range", evenly)["result"])
 
 
-def _summarised(series: list[Row], host: str, window: Window) -> list[Row]:
+def _summarised(series: list[_Series], host: str, window: Window) -> list[_Gpu]:
     """Reads the series as a saved reply would be read."""
     from trainrank.parsing.options import Options
     from trainrank.sources.telemetry.summary import read_telemetry
@@ -159,23 +181,20 @@ def _summarised(series: list[Row], host: str, window: Window) -> list[Row]:
         json.dump({"status": "success", "data": {"resultType": "matrix", "result": series}}, file)
         file.flush()
         log = read_telemetry(Path(file.name), host, Options({"host": host, "run_id": window.key}))
+    if not log:
+        return []
     labels = [one["metric"] for one in series]
-    drivers = {one.get("DCGM_FI_DRIVER_VERSION") for one in labels} - {None}
-    shared = {
-        "window_key": window.key,
-        "driver_version": drivers.pop() if len(drivers) == 1 else None,
-    }
+    driver = sole_value(one.get("DCGM_FI_DRIVER_VERSION") for one in labels)
+    shared = {"window_key": window.key, "driver_version": driver}
+    are_busy = log.gpus.idle_share.fillna(0) < UNUSED_IDLE_SHARE
     return [
-        gpu | shared | {"jobs": _jobs_on(gpu["gpu"], labels)}
-        for gpu in (records(log.gpus) if log else [])
+        _Gpu(row | shared, bool(is_busy), _jobs_on(row["gpu"], labels))
+        for row, is_busy in zip(records(log.gpus), are_busy, strict=True)
     ]
 
 
-def _jobs_on(gpu: object, labels: list[Row]) -> list[str]:
-    """The jobs that the exporter saw on a GPU, where it is set up to tell."""
-    return sorted(
-        {one["hpc_job"] for one in labels if one.get("gpu") == str(gpu) and "hpc_job" in one}
-    )
+def _jobs_on(gpu: object, labels: list[dict[str, str]]) -> set[str]:
+    return {one["hpc_job"] for one in labels if one.get("gpu") == str(gpu) and "hpc_job" in one}
 
 
 def _ask(client: httpx.Client, path: str, parameters: dict[str, Any]) -> Any:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from trainrank.clock import utc_now
 from trainrank.connections import Connection
 from trainrank.errors import SourceError, SourceRefusedError, UserError
 from trainrank.files import hash_json
@@ -23,7 +24,6 @@ from trainrank.urls import is_url
 
 # A run may reach its tracker days after it ended, as an offline one does when it is synced.
 _LOOK_BACK = timedelta(days=7)
-_LONGEST_ANSWER_S = 60
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ def pull_each(search: Search, kinds: Sequence[str], windows: Sequence[Window] = 
 
 
 def refresh(pull: Pull) -> int:
-    """Adds a connection's news to what is kept of it, and returns how many things they were."""
-    kept, settings, started_at = pull.kept, pull.request.settings, _now()
+    """Pulls what is new into the connection's file. Returns the count of its runs, jobs or logs."""
+    kept, settings = pull.kept, pull.request.settings
+    started_at = utc_now().replace(microsecond=0)
     note_connection(kept, pull.connection)
     query = replace(query_of(pull.request.home, pull.connection), windows=pull.windows)
     if pull.backfill:
         query = replace(query, since=pull.backfill.since, until=pull.backfill.until)
     else:
-        reached = kept.moment("reached")
+        reached = kept.state().reached
         query = replace(query, since=reached and reached - _LOOK_BACK, stamps=kept.stamps())
     job = Job(pull.connection.kind, query, kept, settings.pull_timeout_s)
     count = pull_apart(job, _credentials(pull))
@@ -88,7 +89,7 @@ def query_of(home: Home, connection: Connection) -> Query:
     where = connection.where
     if is_path(connection.kind, where):
         where = str(home.root / Path(where).expanduser())
-    return Query(where, timeout_s=_LONGEST_ANSWER_S, mapped=sorted(mapped))
+    return Query(where, mapped=sorted(mapped))
 
 
 def is_path(kind: str, where: str) -> bool:
@@ -100,12 +101,12 @@ def is_path(kind: str, where: str) -> bool:
 
 def note_connection(kept: Kept, connection: Connection) -> None:
     """Keeps the options with the runs, which stay when their connection is removed."""
-    facts = kept.facts()
-    if KINDS[facts.get("kind", connection.kind)].noun != KINDS[connection.kind].noun:
-        raise SourceRefusedError(f"{kept.path} is of a {facts['kind']} connection; rename this one")
+    before = kept.state()
+    if KINDS[before.kind or connection.kind].noun != KINDS[connection.kind].noun:
+        raise SourceRefusedError(f"{kept.path} is of a {before.kind} connection; rename this one")
     # A mapped metric's history has to be fetched, so other columns mean pulling all again.
     address = address_key(connection)
-    if facts and (facts["address"], facts["map"]) != (address, connection.map):
+    if before.kind and (before.address, before.map) != (address, connection.map):
         kept.forget_stamps()
         kept.note(reached=None)
     kept.note(kind=connection.kind, set=connection.set, map=connection.map, address=address)
@@ -147,13 +148,9 @@ def _amount(kind: str, count: int) -> str:
 
 def _what_stays(kept: Kept) -> str:
     try:
-        pulled_at = kept.moment("pulled_at")
+        pulled_at = kept.state().pulled_at
     except SourceError:
         return "The store keeps what it has."
     if pulled_at is None:
         return "The next run tries again."
     return f"Keeping what it gave up to {pulled_at:%Y-%m-%d %H:%M} UTC."
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)

@@ -31,7 +31,7 @@ class Query:
     where: str
     since: datetime | None = None
     until: datetime | None = None
-    # The stamp of each thing that is kept already. One with the same stamp is not pulled again.
+    # The stamp of all that is kept already, by key. What has the same stamp is not pulled again.
     stamps: Mapping[str, str] = field(default_factory=dict)
     # The longest wait for one answer.
     timeout_s: float = 60

@@ -38,39 +38,39 @@ class PartRead:
 
 def read_part(item: Item) -> PartRead:
     part: Part = item.detail
-    things, contents = part.things(), EntryContents(item.name, item.stamp)
-    for thing in things:
-        contents.rejections += [replace(r, path=part.file_of(r.path)) for r in thing.rejections]
-        contents.notes += thing.notes
+    pulled, contents = part.pulled(), EntryContents(item.name, item.stamp)
+    for one in pulled:
+        contents.rejections += [replace(r, path=part.file_of(r.path)) for r in one.rejections]
+        contents.notes += one.notes
     tables = dict.fromkeys(
         ("pulled_runs", "pulled_jobs", "pulled_gpus", "pulled_hosts"), pd.DataFrame()
     )
     if part.kind == "slurm":
-        tables["pulled_jobs"] = _rows(part, things, "started_at", "ended_at")
+        tables["pulled_jobs"] = _rows(part, pulled, "started_at", "ended_at")
     elif part.kind == "prometheus":
-        tables["pulled_gpus"] = _rows(part, things, "started_at")
+        tables["pulled_gpus"] = _rows(part, pulled, "started_at")
     else:
-        tables["pulled_runs"] = _runs(part, things, contents)
-        tables["pulled_hosts"] = _hosts(part, things)
+        tables["pulled_runs"] = _runs(part, pulled, contents)
+        tables["pulled_hosts"] = _hosts(part, pulled)
     return PartRead(Batch(item.stamp, tables, contents.rejections), contents)
 
 
-def _rows(part: Part, things: list[Pulled], *moments: str) -> pd.DataFrame:
-    rows = pd.DataFrame([row for thing in things for row in thing.rows])
+def _rows(part: Part, pulled: list[Pulled], *moments: str) -> pd.DataFrame:
+    rows = pd.DataFrame([row for one in pulled for row in one.rows])
     parsed = {n: pd.to_datetime(rows[n], format="ISO8601") for n in moments if n in rows}
     return rows.assign(**parsed, file=part.file_of(""), connection=part.kept.name)
 
 
-def _hosts(part: Part, things: list[Pulled]) -> pd.DataFrame:
+def _hosts(part: Part, pulled: list[Pulled]) -> pd.DataFrame:
     return pd.DataFrame(
         host | {"file": part.file_of(host["file"]), "run_files": [part.file_of(run["path"])]}
-        for thing in things
-        for run in thing.rows
+        for one in pulled
+        for run in one.rows
         for host in run.get("hosts", ())
     )
 
 
-def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataFrame:
+def _runs(part: Part, pulled: list[Pulled], contents: EntryContents) -> pd.DataFrame:
     def reject(path: str, reason: str, line: int | None = None) -> None:
         contents.rejections.append(Rejection(path, line, reason))
 
@@ -79,7 +79,7 @@ def _runs(part: Part, things: list[Pulled], contents: EntryContents) -> pd.DataF
     except UserError as error:
         reject(part.file_of(""), str(error).rstrip("."))
         return pd.DataFrame()
-    stated = (RunRecord(**row) for thing in things for row in thing.rows)
+    stated = (RunRecord(**row) for one in pulled for row in one.rows)
     records = [replace(record, path=part.file_of(record.path)) for record in stated]
     sampled = {r.path: number_in(r.cells.pop(_SAMPLED_POWER, None)) for r in records}
     for typed in options.columns.values():

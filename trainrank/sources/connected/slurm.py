@@ -5,9 +5,10 @@ import re
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from trainrank.clock import utc_now
 from trainrank.errors import SourceError, SourceRefusedError, SourceTimeoutError
 from trainrank.files import hash_json
 from trainrank.parsing.folder import Rejection
@@ -38,7 +39,7 @@ def pull(query: Query) -> Iterator[Pulled]:
 
 
 def _from_sacct(query: Query, cluster: str | None) -> Iterator[Pulled]:
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now = utc_now()
     end = min(query.until or now, now)
     since = query.since or end - FIRST_PULL
     # A job is listed in every span in which it waited or ran.

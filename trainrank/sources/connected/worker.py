@@ -42,7 +42,7 @@ class Job:
 
 
 def pull_apart(job: Job, credentials: Mapping[str, str]) -> int:
-    """Makes the pull, and returns how many things it gave. What came before a fault is kept."""
+    """Makes the pull, and counts its runs, logs or jobs. What came before a fault is kept."""
     with tempfile.TemporaryDirectory(prefix="trainrank-pull-") as folder:
         outcome = Path(folder, "outcome")
         try:
@@ -73,10 +73,10 @@ def pull_here(job: Job, secrets: list[str]) -> int | SourceError:
     known = [*secrets, *(os.environ.get(name, "") for name in kind.credentials)]
     hidden = [text for text in [*known, *_in_address(job.query.where)] if text]
     try:
-        things = import_module(f"{__package__}.{job.kind}").pull(job.query)
-        things = _first(things, kind.trial_size) if job.query.is_trial else things
+        pulled = import_module(f"{__package__}.{job.kind}").pull(job.query)
+        pulled = _first(pulled, kind.trial_size) if job.query.is_trial else pulled
         long_ones = [text for text in hidden if len(text) >= _SHORTEST_REDACTED]
-        return job.kept.add(things, partial(_redacted, hidden=long_ones))
+        return job.kept.add(pulled, partial(_redacted, hidden=long_ones))
     except SourceError as error:
         fault, cause = type(error), str(error)
     # No client may stop the nightly run, whatever it raises.
@@ -88,10 +88,10 @@ def pull_here(job: Job, secrets: list[str]) -> int | SourceError:
     return fault(cause[:_LONGEST_CAUSE].rstrip("."))
 
 
-def _first(things: Iterator[Pulled], count: int) -> Iterator[Pulled]:
-    for thing in things:
-        yield thing
-        count -= bool(thing.rows)
+def _first(pulled: Iterator[Pulled], count: int) -> Iterator[Pulled]:
+    for one in pulled:
+        yield one
+        count -= bool(one.rows)
         if not count:
             return
 

@@ -17,6 +17,8 @@ _WRAPPER = re.compile(
 
 @dataclass(frozen=True)
 class Job:
+    """A job as its command line names it. It runs elsewhere if srun or the like starts it."""
+
     name: str
     arguments: dict[str, str]
     # The options before the script, as torchrun's --nnodes.

@@ -1,14 +1,14 @@
 """Reads the output of torch.utils.collect_env and nvidia-smi -q into fields of runs."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
+from trainrank.agreement import agreed
 from trainrank.catalog.spellings import is_same_accelerator
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError, UserError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.host import Environment
+from trainrank.host import KERNEL_VERSION, Environment
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions
 
@@ -25,7 +25,7 @@ _COLLECT_ENV = {
     "driver_version": [rf"^Nvidia driver version: {_VERSION}"],
     "cudnn_version": [rf"nvidia-cudnn-cu\d+=={_VERSION}", rf"libcudnn\.so\.{_VERSION}"],
     "nccl_version": [rf"nvidia-nccl-cu\d+=={_VERSION}"],
-    "kernel_version": [r"^Python platform: Linux-(\d+\.\d+\.\d+(?:-\d+)?)"],
+    "kernel_version": [rf"^Python platform: Linux-({KERNEL_VERSION})"],
     "operating_system": [r"^OS: (.+)"],
     "hypervisor": [r"^Hypervisor vendor: +(.+)"],
     "host_processor": [r"^Model name: +(.+)"],
@@ -66,18 +66,24 @@ def read_environment(text: str) -> Environment:
         name: next(filter(None, (re.findall(pattern, text, re.M) for pattern in patterns)), [])
         for name, patterns in (_NVIDIA_SMI if is_smi else _COLLECT_ENV).items()
     }
-    fields = _agreed({name: map(str.strip, values) for name, values in found.items()})
+    fields = agreed({name: map(str.strip, values) for name, values in found.items()})
     if "accelerator" in fields:
         # nvidia-smi may have been run in a loop.
         reports = max(text.count("=NVSMI LOG="), 1)
         fields["accelerators_per_node"] = str(len(found["accelerator"]) // reports)
     if "framework_version" in fields:
         fields["framework"] = "pytorch"
-    if system := fields.get("operating_system"):
-        fields["operating_system"] = software_versions("", "", system)["operating_system"] or system
-    if processor := fields.get("host_processor"):
-        fields["host_processor"] = host_processor(processor) or processor
-    return fields
+    return with_short_names(fields)
+
+
+def with_short_names(fields: Environment) -> Environment:
+    """The fields with the system and the processor named as in MLPerf's results: Ubuntu 22.04."""
+    system = software_versions("", "", fields.get("operating_system", ""))["operating_system"]
+    short = {
+        "operating_system": system,
+        "host_processor": host_processor(fields.get("host_processor", "")),
+    }
+    return fields | {field: name for field, name in short.items() if name}
 
 
 def by_accelerator(environments: list[Environment]) -> list[Environment]:
@@ -96,9 +102,4 @@ def by_accelerator(environments: list[Environment]) -> list[Environment]:
 
 def _merged(group: list[Environment]) -> Environment:
     names = dict.fromkeys(name for environment in group for name in environment)
-    return _agreed({name: [e[name] for e in group if name in e] for name in names})
-
-
-def _agreed(values: dict[str, Iterable[str]]) -> Environment:
-    distinct = {name: set(found) for name, found in values.items()}
-    return {name: found.pop() for name, found in distinct.items() if len(found) == 1}
+    return agreed({name: [e.get(name) for e in group] for name in names})

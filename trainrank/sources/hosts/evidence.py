@@ -17,10 +17,10 @@ from trainrank.sources.hosts.environment import (
     NVIDIA_SMI,
     read_environment,
 )
+from trainrank.sources.logs.scan import without_colours
 
 MAX_BYTES, _MOST_AT_START_BYTES = 64 * 2**20, 2 * 2**20
 _TESTS, DEBUG_LINES = "nccl-tests output", "a log with NCCL's lines"
-_COLOUR = re.compile(r"\x1b?\[[0-9;]{1,12}m")
 # What mpirun --tag-output and kubectl logs --timestamps put before each line.
 _TAG = re.compile(r"^(?:\[[\w@.,-]{1,99}\]<std(?:out|err)>:|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z )", re.M)
 # As pdsh and clush start each line.
@@ -90,7 +90,7 @@ class Evidence:
 
 def kinds_in(text: str) -> list[str]:
     """The kinds of output in a text, which may be a whole session at a terminal."""
-    return list(dict.fromkeys(k for own in _by_host(text).values() for k in _kinds(own)))
+    return list(dict.fromkeys(k for own in _texts_by_host(text).values() for k in _kinds(own)))
 
 
 def _kinds(text: str) -> list[str]:
@@ -99,7 +99,7 @@ def _kinds(text: str) -> list[str]:
 
 def read_evidence(text: str, file: str) -> list[Evidence]:
     found = []
-    for name, own in _by_report(_by_host(text), PurePosixPath(file).name):
+    for name, own in _by_report(_texts_by_host(text), PurePosixPath(file).name):
         if kinds := _kinds(own):
             host = merged([Host(name, file), *(_KINDS[kind][1](own) for kind in kinds)])
             tests = [replace(test, file_name=PurePosixPath(file).name) for test in host.tests]
@@ -113,7 +113,7 @@ def read_log(path: Path, file: str) -> Host | None:
         start = opened.read(HEAD_BYTES)
         has_more = any(kind != DEBUG_LINES for kind in kinds_in(preview(start)))
         start = start + opened.read(_MOST_AT_START_BYTES) if has_more else b""
-    said = nccl.read_debug_lines(_COLOUR.sub("", nccl.debug_lines(path)))
+    said = nccl.read_debug_lines(without_colours(nccl.debug_lines(path)))
     printed = [one.host for one in read_evidence(preview(start), file)]
     if not (said.transport or printed):
         return None
@@ -124,9 +124,9 @@ def merged(hosts: Iterable[Host]) -> Host:
     return reduce(Host.completed_by, hosts, Host())
 
 
-def _by_host(text: str) -> dict[str, str]:
+def _texts_by_host(text: str) -> dict[str, str]:
     """The text without colours, indents and blank lines; by host, if lines start with one."""
-    plain = _TAG.sub("", _COLOUR.sub("", text)).replace("\xa0", " ")
+    plain = _TAG.sub("", without_colours(text)).replace("\xa0", " ")
     lines = [line.strip() for line in plain.splitlines()]
     lines = list(filter(None, lines))
     matches = list(filter(None, map(_PREFIX.fullmatch, lines)))

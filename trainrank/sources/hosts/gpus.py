@@ -2,16 +2,15 @@
 
 import re
 
-from trainrank.host import BARE_METAL, UNNAMED, Gpu, Host, Link, Placement
+from trainrank.host import BARE_METAL, HARDWARE_SLOWDOWN, HEAT, UNNAMED, Gpu, Host, Link, Placement
 from trainrank.rows import grouped
 from trainrank.sources.hosts.linux import cpu_list
 
 _GPU = re.compile(r"^GPU ((?:[\da-f]{4,8}:)[\da-f]{2}:[\da-f]{2}\.\d) *$", re.M | re.I)
-_BRAKE, _HEAT, _HARDWARE = "the power brake", "heat", "a hardware slowdown"
 _REASONS = {
-    "HW Power Brake Slowdown": _BRAKE,
-    "HW Thermal Slowdown": _HEAT,
-    "SW Thermal Slowdown": _HEAT,
+    "HW Power Brake Slowdown": "the power brake",
+    "HW Thermal Slowdown": HEAT,
+    "SW Thermal Slowdown": HEAT,
 }
 _BUSY_PERCENT = 50
 NO_HANDLE = "Unable to determine the device handle for "
@@ -46,6 +45,7 @@ def read_query(text: str) -> Host:
     )
 
 
+# The names and values of a report's lines, in their order. A heading has an empty value.
 Entries = list[tuple[str, str]]
 
 
@@ -85,7 +85,7 @@ def _slowdowns(entries: Entries) -> list[str] | None:
         return None
     active = {reason for name, reason in _REASONS.items() if states[name] == "Active"}
     if states["HW Slowdown"] == "Active" and not active:
-        active.add(_HARDWARE)
+        active.add(HARDWARE_SLOWDOWN)
     clock, most = (_number(entries, "SM", after=title) or 0 for title in ("Clocks", "Max Clocks"))
     is_set = _value(entries, "Applications Clocks Setting") == "Active"
     if is_set and _is_busy(entries) and 0 < clock < 0.7 * most:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from trainrank.host import BARE_METAL, UNNAMED, Host
+from trainrank.host import BARE_METAL, KERNEL_VERSION, UNNAMED, Host
 
 COMMAND_LINE = (
     r"^((?:/proc/cmdline:|(?:.{0,60}[ :])?(?:BOOT_IMAGE=|root=(?:UUID|PARTUUID|LABEL)=|root=/dev/)"
@@ -77,7 +77,7 @@ def read_numactl(text: str) -> Host:
 def read_command_line(text: str) -> Host:
     line = _first(COMMAND_LINE, text) or ""
     stated = (n for n, option in _IOMMU_OPTIONS.items() if re.search(rf"\b(?:{option})\b", line))
-    kernel = _first(r"vmlinuz-(\d+\.\d+\.\d+(?:-\d+)?)", line)
+    kernel = _first(rf"vmlinuz-({KERNEL_VERSION})", line)
     return Host(
         iommu=next(stated, None),
         mitigations=_first(r"\bmitigations=(\w+)", line) or "auto",
@@ -93,7 +93,7 @@ def read_files(text: str) -> Host:
     balancing = values("numa_balancing")
     is_listed = bool(values("/proc/1/cgroup") or values("/proc/meminfo"))
     versions = {
-        "kernel_version": _first(r"^/proc/sys/kernel/osrelease:(\d+\.\d+\.\d+(?:-\d+)?)", text),
+        "kernel_version": _first(rf"^/proc/sys/kernel/osrelease:({KERNEL_VERSION})", text),
         "operating_system": _first(r'^/etc/os-release:PRETTY_NAME="?([^"\n]+)', text),
         "rocm_version": _first(r"^/opt/rocm/\.info/version:(\d+(?:\.\d+)+)", text),
         "driver_version": _first(r"^/sys/module/amdgpu/version:(.+)", text),

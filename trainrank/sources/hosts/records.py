@@ -13,7 +13,7 @@ from trainrank import recorder
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError
 from trainrank.files import MAX_DOCUMENT_BYTES
-from trainrank.host import Gpu, Host
+from trainrank.host import HARDWARE_SLOWDOWN, HEAT, THROTTLED_SHARE, UNUSED_IDLE_SHARE, Gpu, Host
 from trainrank.parsing.folder import Folder
 from trainrank.rows import grouped
 from trainrank.sources.hosts.command import Job, job_of
@@ -27,7 +27,7 @@ DESCRIPTIONS = ("linux.txt", *recorder.TOOLS)
 FILES = (recorder.SUMMARY, recorder.OUTPUT, *DESCRIPTIONS)
 # Nodes start a little apart, and their clocks differ.
 _SAME_LAUNCH_S = 60
-_THROTTLED_SHARE, _SAMPLES_PAST_START = 0.05, 6
+_SAMPLES_PAST_START = 6
 _PACKAGES = {
     "framework_version": r"(?:torch|jax|tensorflow)-(.+)\.dist-info",
     "cuda_version": r"nvidia_cuda_runtime\w*-(\d+\.\d+)",
@@ -71,11 +71,13 @@ class Summary(BaseModel):
 
 @dataclass(frozen=True)
 class Process:
+    """One recorded process: its folder, and what the recorder wrote of it."""
+
     path: str
     summary: Summary
 
     @property
-    def seat(self) -> tuple[str, int | None]:
+    def host_and_rank(self) -> tuple[str, int | None]:
         """What no two processes of one launch share."""
         return self.summary.host, self.summary.number("RANK", "SLURM_PROCID")
 
@@ -121,9 +123,9 @@ def read_launches(folder: Folder, path: str, parts: list[str]) -> list[Launch]:
     end = 0.0
     for process in sorted(processes, key=lambda process: process.summary.started_at):
         is_late = process.summary.started_at > end + _SAME_LAUNCH_S
-        if is_late or process.seat in groups[-1]:
+        if is_late or process.host_and_rank in groups[-1]:
             groups.append({})
-        groups[-1][process.seat] = process
+        groups[-1][process.host_and_rank] = process
         end = max(end, process.ended_at)
     name = PurePosixPath(path).name
     return [
@@ -133,7 +135,7 @@ def read_launches(folder: Folder, path: str, parts: list[str]) -> list[Launch]:
 
 
 def _rank(process: Process) -> tuple[int, str]:
-    return process.seat[1] or 0, process.summary.host
+    return process.host_and_rank[1] or 0, process.summary.host
 
 
 def _summary(folder: Folder, file: str) -> Summary:
@@ -217,8 +219,8 @@ def _with_telemetry(folder: Folder, host: Host, processes: list[Process]) -> Nod
     if log is None:
         return Node(host)
     rows = log.gpus.sort_values("gpu")
-    shares = {"heat": "thermal_throttled_share", "a hardware slowdown": "hardware_slowdown_share"}
-    slowed = {why: list(rows[n].fillna(0) > _THROTTLED_SHARE) for why, n in shares.items()}
+    shares = {HEAT: "thermal_throttled_share", HARDWARE_SLOWDOWN: "hardware_slowdown_share"}
+    slowed = {why: list(rows[n].fillna(0) > THROTTLED_SHARE) for why, n in shares.items()}
     gpus = host.gpus or [Gpu(name) for name in rows.accelerator.fillna("")]
     if len(gpus) == len(rows):
         during = ([why for why, flags in slowed.items() if flags[n]] for n in range(len(gpus)))
@@ -230,9 +232,9 @@ def _with_telemetry(folder: Folder, host: Host, processes: list[Process]) -> Nod
 
 
 def _busy_gpus(gpus: "pd.DataFrame") -> int | None:
-    """None worked only if each was seen idle throughout, and for longer than a job's start."""
+    """How many worked. It is 0 only if each was idle throughout, for longer than a job's start."""
     is_unused = ((gpus.idle_share == 1) & (gpus.sample_count >= _SAMPLES_PAST_START)).fillna(False)
-    return 0 if is_unused.all() else int((gpus.idle_share < 0.9).sum()) or None
+    return 0 if is_unused.all() else int((gpus.idle_share < UNUSED_IDLE_SHARE).sum()) or None
 
 
 def telemetry_of(folder: Folder, process: Process) -> str | None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from trainrank.catalog.architecture import Architecture
 from trainrank.catalog.model_lookup import described
+from trainrank.catalog.precisions import LOW_PRECISIONS
 from trainrank.schemas.throughput import LITERATURE_RUNS
 from trainrank.sources.literature.source import BUNDLED
 from trainrank.validation import screen
@@ -44,7 +45,7 @@ def read_runs(folder: Path) -> pd.DataFrame:
     runs = runs.assign(
         organisation=organisation,
         is_tuned=organisation.isin(_MAKERS),
-        precision=runs.precision.replace({"mxfp8": "fp8", "nvfp4": "fp4"}),
+        precision=runs.precision.replace(LOW_PRECISIONS),
         status=runs.status.replace({"ok": "success", "oom": "failed"}),
         accelerator_network_gbit_s=cards[0] * cards[1] / 8,
     )

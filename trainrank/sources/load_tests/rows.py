@@ -15,6 +15,7 @@ from trainrank.parsing.options import Options
 from trainrank.parsing.words import split_count
 from trainrank.rows import Values
 from trainrank.schemas.serving import STATED_LOAD_TESTS
+from trainrank.sources.batch import reason_of
 from trainrank.sources.load_tests.tools import read_tests
 from trainrank.text import counted, listed, storable
 from trainrank.validation import records, screen
@@ -48,26 +49,23 @@ def is_side_file(path: str, tests: Mapping[str, str], folders: set[str]) -> bool
 
 def read_load_tests(entry: Entry, tools: Mapping[str, str], options: Options) -> LoadTests:
     """`tools` has the tool of each file, by its path. What is refused is among its rejections."""
-    stated: list[tuple[Values, Values]] = []
+    stated: list[Values] = []
     for path, tool in tools.items():
         with entry.guarding(path):
             if not (tests := read_tests(decode(entry.read(path, MAX_BYTES)), tool)):
                 raise BadFileError(f"a file of {tool} without a result")
             origin = {"file": storable(path), "tool": tool}
             stated += [
-                (test, _completed(test, options.values) | origin | {"place": place})
+                _completed(test, options.values) | origin | {"place": place}
                 for place, test in enumerate(tests, 1)
             ]
     if not stated:
         return LoadTests()
-    rows, problems = screen(STATED_LOAD_TESTS, pd.DataFrame([r for _, r in stated], dtype=object))
+    rows, problems = screen(STATED_LOAD_TESTS, pd.DataFrame(stated, dtype=object))
     for problem in problems:
-        row = stated[int(str(problem.row))][1]
+        row = stated[int(str(problem.row))]
         which = "" if row["place"] == 1 else f"test {row['place']}: "
-        entry.reject(
-            str(row["file"]),
-            which + problem.reason + ("" if problem.rejects_row else "; left unknown"),
-        )
+        entry.reject(str(row["file"]), which + reason_of(problem))
     kept = records(rows)
     return LoadTests(kept, list(dict.fromkeys(_notes(kept, options))))
 
@@ -77,8 +75,8 @@ def _completed(test: Values, given: Mapping[str, str]) -> Values:
     named = test.get("stated_model")
     named = named.rstrip("/").rpartition("/")[2] if isinstance(named, str) else ""
     model = given.get("base_model") or without_precision(named)
-    accelerator, counted = split_count(given.get("accelerator", ""))
-    count = given.get("accelerator_count") or counted or given.get("tensor_parallel")
+    accelerator, in_name = split_count(given.get("accelerator", ""))
+    count = given.get("accelerator_count") or in_name or given.get("tensor_parallel")
     precision = given.get("precision") or named_precision(named) or released_precision(model)
     row = test | {
         "stated_model": model or None,

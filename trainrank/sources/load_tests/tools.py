@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from trainrank.clock import from_epoch
 from trainrank.decoding import preview
 from trainrank.errors import BadFileError
 from trainrank.parsing.tables import REMARK
@@ -204,6 +205,6 @@ def _moment(stamp: object) -> datetime | None:
     """From seconds since 1970, ISO 8601, or vLLM's 20250513-050054."""
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(stamp, int | float):
-            return datetime.fromtimestamp(stamp, UTC).replace(tzinfo=None)
+            return from_epoch(stamp)
         return datetime.fromisoformat(str(stamp)).replace(tzinfo=None)
     return None

@@ -3,7 +3,12 @@
 from math import isfinite, nan
 from pathlib import PurePosixPath
 
-from trainrank.sources.logs.events import RATE_OF_ONE, Setup, whole
+from trainrank.sources.logs.events import (
+    RATE_OF_ONE,
+    Setup,
+    whole,
+    without_unknowns,
+)
 from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.logs.job import job_in_name
 from trainrank.sources.logs.model_shape import named_model
@@ -19,13 +24,13 @@ NAMES_NO_MODEL = "It names no model; to compare it with other runs, add --set wo
 
 def measured_fields(run: LoggedRun) -> Setup:
     """What the run trained, how, and how fast."""
-    setup = named_model({name: value for name, value in run.setup.items() if value is not None})
+    setup = named_model(without_unknowns(run.setup))
     if run.steady.batch:
         setup["global_batch_size"] = run.steady.batch
     setup = _layout(setup) | setup
     has_diverged = run.failure and run.failure.status == "diverged"
     fields = setup | _rates(run, setup) | _pace(run)
-    return _known(fields | {"final_loss": nan if has_diverged else run.loss})
+    return without_unknowns(fields | {"final_loss": nan if has_diverged else run.loss})
 
 
 def file_fields(run: LoggedRun, path: str, place: int) -> Setup:
@@ -35,7 +40,7 @@ def file_fields(run: LoggedRun, path: str, place: int) -> Setup:
     # Wall time is no measure of speed here, and beside it a step's time would not be used.
     wall = "wall_minutes" if STEP_TIME in fields else "minutes"
     defaults = {"workload": _own_workload(path), "job_id": job_in_name(path)}
-    return _known(defaults) | _known(
+    return without_unknowns(defaults) | without_unknowns(
         fields
         | {
             "run_id": f"{name}#{place + 1}" if place else name,
@@ -135,7 +140,3 @@ def steady_figures(fields: Setup) -> str:
     if count := whole(fields.get("accelerator_count")):
         figures.append(f"on {counted(count, 'accelerator')}")
     return f"Its steady speed is {', '.join(figures) or 'logged'}."
-
-
-def _known(fields: dict[str, object] | dict[str, str | None]) -> Setup:
-    return {name: value for name, value in fields.items() if value is not None}

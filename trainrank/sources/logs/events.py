@@ -15,7 +15,7 @@ NUMBER = r"[-+]?(?:\d{1,20}(?:\.\d{0,20})?(?:[eE][-+]?\d{1,3})?|(?i:nan|inf))"
 # still tell a count or a length.
 FIRST_STEP = "first_step"
 RATE_OF_ONE = "tokens_per_second_per_accelerator"
-PRECISIONS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
+_TOO_LARGE = 1e15
 _UNSET = {"", "none", "null"}
 
 
@@ -126,6 +126,10 @@ def settings_rule(names: Iterable[str], separator: str, keywords: Iterable[str])
     return rule(keywords, pattern, lambda m: {m[1]: m[2]} if is_set(m[2]) else None)
 
 
+def without_unknowns(setup: Mapping[str, object]) -> Setup:
+    return {name: value for name, value in setup.items() if value is not None}
+
+
 def is_set(text: str) -> bool:
     return text.lower() not in _UNSET
 
@@ -140,15 +144,19 @@ def whole(text: object) -> int | None:
         number = float(str(text).replace(",", ""))
     except ValueError:
         return None
-    return int(number) if 1 <= number < 1e15 and number.is_integer() else None
+    return int(number) if 1 <= number < _TOO_LARGE and number.is_integer() else None
 
 
 def wholes(facts: Facts, **names: str) -> dict[str, int | None]:
-    """For each keyword, the first of its facts, with spaces between them, that is a count."""
+    """Counts by field. With batch="gbs batch_size", batch is the first of those two that is one."""
     return {
         field: next(filter(None, (whole(facts.get(name)) for name in choices.split())), None)
         for field, choices in names.items()
     }
+
+
+def is_step_number(number: float) -> bool:
+    return 0 <= number < _TOO_LARGE
 
 
 def number_or_none(text: str | None) -> float | None:

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trainrank.sources.logs import job
-from trainrank.sources.logs.events import RATE_OF_ONE, Facts, Failure, Process, Setup, Step, whole
+from trainrank.sources.logs.events import (
+    RATE_OF_ONE,
+    Facts,
+    Failure,
+    Process,
+    Setup,
+    Step,
+    whole,
+    without_unknowns,
+)
 from trainrank.sources.logs.pace import Pace
 from trainrank.sources.logs.stamps import Stamp
 
@@ -13,7 +22,7 @@ _MOST_PROCESSES = 50_000
 
 @dataclass
 class Launch:
-    """`describe` is the framework's way from its printed settings to fields."""
+    """One start of a job. `describe` turns the settings that its framework prints into fields."""
 
     describe: Callable[[Facts], Setup]
     line: int | None = None
@@ -35,7 +44,7 @@ class Launch:
 
     def setup(self) -> Setup:
         facts = self.earlier_facts | self.facts
-        found = {k: v for k, v in self.describe(facts).items() if v is not None}
+        found = without_unknowns(self.describe(facts))
         return job.describe(facts, self.processes, whole(found.get("accelerator_count"))) | found
 
     def add_process(self, process: Process) -> None:

@@ -6,10 +6,10 @@ JAX runs ahead of the device, so the second step looks impossibly fast; it is pa
 import re
 from math import prod
 
+from trainrank.catalog.precisions import DTYPES
 from trainrank.sources.logs.events import (
     FIRST_STEP,
     NUMBER,
-    PRECISIONS,
     Facts,
     Framework,
     Save,
@@ -91,7 +91,7 @@ def describe(facts: Facts) -> Setup:
         **_layout(facts, counts["accelerator_count"]),
         "framework": "maxtext",
         "accelerator": _TPUS.get(facts.get("tpu", "")),
-        "precision": low or PRECISIONS.get(facts.get("dtype", "").rpartition(".")[2].lower()),
+        "precision": low or DTYPES.get(facts.get("dtype", "").rpartition(".")[2].lower()),
         "activation_checkpointing": {"full": True, "none": False}.get(
             facts.get("remat_policy", "")
         ),

@@ -6,10 +6,10 @@ is taken from the line that starts the training.
 
 import re
 
+from trainrank.catalog.precisions import DTYPES
 from trainrank.sources.logs.events import (
     FIRST_STEP,
     NUMBER,
-    PRECISIONS,
     Clock,
     Facts,
     Framework,
@@ -93,7 +93,7 @@ def describe(facts: Facts) -> Setup:
         "framework": "nanotron",
         "accelerator_count": count or _count_by_rates(facts),
         "global_batch_size": batch,
-        "precision": PRECISIONS.get(facts.get("dtype", "").removeprefix("torch.")),
+        "precision": DTYPES.get(facts.get("dtype", "").removeprefix("torch.")),
         "sharding": stage and (f"zero{stage}" if whole(stage) else "none"),
         "activation_checkpointing": flags.get("recompute_layer"),
         "tied_embeddings": flags.get("tie_word_embeddings"),

@@ -16,6 +16,7 @@ from trainrank.sources.logs.events import (
     Setup,
     Step,
     always,
+    is_step_number,
     number_or_none,
     rule,
     start,
@@ -44,19 +45,17 @@ def _step(match: re.Match[str]) -> Step | None:
     pairs = _PAIR.findall(match[0])
     values = {name: text for name, _, text in pairs}
     number, seconds = values.get("global_step"), values.get("train_step_timing")
-    if number is None or seconds is None or not 0 <= float(number) < 1e15:
+    if number is None or seconds is None or not is_step_number(float(number)):
         return None
-    consumed = values.get("consumed_samples", "")
+    consumed, batch = values.get("consumed_samples", ""), values.get("global_batch_size", "")
     is_rough = pairs[0][1] == "="
     return Step(
         int(float(number)),
         float(seconds),
         number_or_none(values.get("reduced_train_loss")),
-        None
-        if "e" in values.get("global_batch_size", "")
-        else whole(values.get("global_batch_size")),
-        number_or_none(values.get("tokens_per_sec_per_gpu")),
-        # With an exponent, a progress bar has rounded it.
+        rate=number_or_none(values.get("tokens_per_sec_per_gpu")),
+        # A progress bar has rounded whatever has an exponent.
+        batch=None if "e" in batch else whole(batch),
         samples=None if "e" in consumed + number else whole(consumed),
         warm_up=2 if match[0].startswith("Training epoch") else RUNNING_MEAN_STEPS,
         is_rough=is_rough,

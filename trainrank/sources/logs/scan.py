@@ -13,7 +13,7 @@ from trainrank.sources.logs.events import Event, Rule
 BLOCK_BYTES = 2**19
 # Of a longer line, only this much before and after a keyword is read.
 _BEFORE, _AFTER = 1024, 2**15
-# Also where a terminal or syslog has dropped or spelled out the escape byte.
+# Also where a terminal or syslog has dropped or spelled out the escape byte, which rich needs.
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|(?:\^\[|#033|\\u001b|\\x1b)?\[[0-9;]{1,30}m")
 _COLOUR_END = re.compile(r"\[[0-9;]{1,30}m")
 
@@ -47,14 +47,13 @@ def events_in(block: bytes, rules: Sequence[Rule]) -> Iterator[tuple[int, str, E
         for start, end in _lines_with(block, keyword, rule.lines, has_returns)
     }
     for start, place, end in sorted(hits):
-        text, rule = _plain(block[start:end]), rules[place]
+        text, rule = without_colours(block[start:end].decode(errors="replace")), rules[place]
         for match in rule.pattern.finditer(text):
             if (event := rule.read(match)) is not None:
                 yield start, text, event
 
 
-def _plain(line: bytes) -> str:
-    text = line.decode(errors="replace")
+def without_colours(text: str) -> str:
     # Only for speed: most logs have no colour, and the full pattern tries every character.
     return _COLOUR.sub("", text) if "\x1b" in text or _COLOUR_END.search(text) else text
 

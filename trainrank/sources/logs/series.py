@@ -8,7 +8,17 @@ from math import isfinite
 from trainrank.parsing.privacy import is_private
 from trainrank.parsing.sheet import EXACT
 from trainrank.sources.logs.cells import measured_fields
-from trainrank.sources.logs.events import RATE_OF_ONE, Facts, Setup, Start, Step, is_set, whole
+from trainrank.sources.logs.events import (
+    RATE_OF_ONE,
+    Facts,
+    Setup,
+    Start,
+    Step,
+    is_set,
+    is_step_number,
+    whole,
+    without_unknowns,
+)
 from trainrank.sources.logs.history import History, LoggedRun
 from trainrank.sources.logs.model_shape import named_model
 from trainrank.sources.logs.series_names import (
@@ -24,7 +34,7 @@ from trainrank.sources.logs.series_names import (
     producer_of,
     settings_by_heading,
 )
-from trainrank.sources.logs.stamps import Stamp
+from trainrank.sources.logs.stamps import Stamp, is_plausible
 
 # A step, its time in seconds from 1970, and a value; a tracker's Point is one.
 LoggedValue = tuple[float, float | None, float]
@@ -69,7 +79,7 @@ def settings_of_series(last: Mapping[str, float], settings: Mapping[str, object]
     reader.add_settings(settings)
     for name in (name for name, role in reader.roles.items() if role not in _OF_A_STEP):
         reader.add(name, 0, None, last[name])
-    return {name: v for name, v in named_model(reader.describe()).items() if v is not None}
+    return without_unknowns(named_model(reader.describe()))
 
 
 def _numbered(points: Sequence[LoggedValue]) -> Sequence[LoggedValue]:
@@ -125,7 +135,7 @@ class SeriesReader:
 
     def describe(self) -> Setup:
         named = settings_by_heading(self._facts)
-        own = {k: v for k, v in self._producer.describe(self._facts).items() if v is not None}
+        own = without_unknowns(self._producer.describe(self._facts))
         return {k: named[k] for k in ("accelerator", "accelerator_count") if k in named} | own
 
     def _end_step(self) -> None:
@@ -134,7 +144,7 @@ class SeriesReader:
         self._batch = whole(values.get(BATCH)) or self._batch
         # W&B's own step counts the calls that logged, and not the optimizer's steps.
         number = values.get(STEP, self._step or 0)
-        if self._timing.isdisjoint(values) or not 0 <= number < 1e15:
+        if self._timing.isdisjoint(values) or not is_step_number(number):
             return
         rate = next((name for name in RATES if name in values), RATE_OF_ONE)
         step = Step(
@@ -144,10 +154,10 @@ class SeriesReader:
             self._batch,
             values.get(rate),
             rate,
+            # A series holds 32-bit floats, which round any larger count.
             whole(values.get(SAMPLES)) if values.get(SAMPLES, 0) < 2**24 else None,
             self._producer.warm_up,
             counts_steps=self._producer.counts_steps,
         )
-        is_timed = self._time_s is not None and 0 < self._time_s < 4e9
-        stamp = Stamp(self._time_s) if self._time_s and is_timed else None
+        stamp = Stamp(self._time_s) if self._time_s and is_plausible(self._time_s) else None
         self._history.add(step, stamp, "", lambda: 1)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from trainrank.catalog.spellings import may_name_a_chip
 from trainrank.parsing.headings import recognise
 from trainrank.parsing.quantities import TIME
 from trainrank.sources.logs import maxtext, megatron, nanotron, nemo, torchtitan
@@ -59,8 +60,8 @@ def settings_by_heading(facts: Facts) -> Setup:
     )
     setup: Setup = {}
     for _, name, text in known:
-        # Lightning's accelerator is "gpu" or "auto", and every chip has a digit in its name.
-        is_usable = name != "accelerator" or re.search(r"[A-Za-z].*\d", text.replace("cuda:", ""))
+        # Lightning's accelerator is "gpu" or "auto", and a script's may be "cuda:0".
+        is_usable = name != "accelerator" or may_name_a_chip(text)
         if is_usable and (value := text if name in _TEXTS else whole(text)):
             setup.setdefault(name, value)
     return setup

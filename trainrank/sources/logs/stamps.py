@@ -37,9 +37,14 @@ class Stamp(NamedTuple):
         return Stamp(self.seconds + seconds, self.has_year, self.has_zone)
 
     def as_text(self) -> str | None:
-        if not (self.has_year and 0 < self.seconds < 4e9):
+        if not (self.has_year and is_plausible(self.seconds)):
             return None
         return datetime.fromtimestamp(self.seconds, UTC).isoformat(timespec="seconds")
+
+
+def is_plausible(seconds: float) -> bool:
+    """Whether a time, in seconds from 1970, is one that a job can have run at: before 2096."""
+    return 0 < seconds < 4e9
 
 
 def stamp_in(text: str, within: int = _WITHIN) -> Stamp | None:

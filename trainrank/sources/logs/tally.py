@@ -1,4 +1,7 @@
-"""Tally: the median of any number of values, with its interval, in bounded memory."""
+"""Tally: the median of any number of values, with its interval, in bounded memory.
+
+NumPy and SciPy would need all the values at once.
+"""
 
 from bisect import bisect_left
 from collections import Counter

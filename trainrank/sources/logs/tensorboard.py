@@ -14,6 +14,7 @@ from trainrank.sources.logs.event_file import Value
 from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.logs.series import SeriesReader
 from trainrank.sources.logs.series_names import producer_of
+from trainrank.sources.logs.stamps import is_plausible
 
 FORMAT = "TensorBoard event file"
 # Every series that matters has begun within this many records, and every setting is written.
@@ -57,7 +58,7 @@ def _opening(file: BinaryIO) -> tuple[list[str], dict[str, object], float | None
                     tags[tag] = None
                 elif len(settings) < _MOST_TAGS and record.is_intact():
                     settings |= {n: text[:1000] for n, text in _settings_in(tag, value) if text}
-    return list(tags), settings, started if started and 0 < started < 4e9 else None
+    return list(tags), settings, started if started and is_plausible(started) else None
 
 
 def _settings_in(tag: str, value: Value) -> Iterator[tuple[str, str | None]]:

@@ -3,9 +3,9 @@
 import re
 from math import prod
 
+from trainrank.catalog.precisions import DTYPES
 from trainrank.sources.logs.events import (
     NUMBER,
-    PRECISIONS,
     Clock,
     Facts,
     Framework,
@@ -84,7 +84,7 @@ def describe(facts: Facts) -> Setup:
         # A pipeline splits the local batch further, by a setting that is not printed.
         counts["micro_batch_size"] = None
     # torchtitan prints no precision but FP8, and trains in BF16 unless it is told otherwise.
-    half = PRECISIONS.get(facts.get("mixed_precision_param", "bfloat16")) if layout else None
+    half = DTYPES.get(facts.get("mixed_precision_param", "bfloat16")) if layout else None
     name = " ".join(facts[part] for part in ("name", "flavor") if part in facts)
     return {
         **counts,

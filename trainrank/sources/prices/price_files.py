@@ -183,18 +183,18 @@ def _valid(
 def _newest(prices: Prices) -> Prices:
     """Of the rows that price one thing on several dates, keeps the last date's."""
 
-    def thing(row: StatedPrice) -> tuple[object, ...]:
+    def priced_item(row: StatedPrice) -> tuple[object, ...]:
         where = row.provider, row.region, row.zone, row.instance, row.network
         return *where, row.accelerator, row.accelerators_per_instance, row.commitment_months
 
     last = {
-        thing(row): row.priced_at
+        priced_item(row): row.priced_at
         for row in sorted((r for r in prices.rows if r.priced_at), key=attrgetter("priced_at"))
     }
     rows = []
     for row in prices.rows:
-        if row.priced_at and row.priced_at != last[thing(row)]:
-            reason = f"the price of {last[thing(row)]:%Y-%m-%d} replaces it"
+        if row.priced_at and row.priced_at != last[priced_item(row)]:
+            reason = f"the price of {last[priced_item(row)]:%Y-%m-%d} replaces it"
             prices.rejections.append(Rejection(row.file, row.line, reason))
         else:
             rows.append(row)

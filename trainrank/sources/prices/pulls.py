@@ -4,10 +4,11 @@ import re
 import tempfile
 import time
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trainrank.clock import utc_now
 from trainrank.connections import Connection
 from trainrank.errors import SourceError, SourceTimeoutError
 from trainrank.files import write_whole
@@ -56,7 +57,7 @@ def is_cloud(where: str) -> bool:
 
 
 def today() -> datetime:
-    return datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0, tzinfo=None)
+    return utc_now().replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def refresh(pull: Pull) -> None:

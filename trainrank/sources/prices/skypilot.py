@@ -22,6 +22,7 @@ from trainrank.validation import typed_rows
 _COLUMNS = {
     "instancetype": ("instance", "system"),
     "acceleratorname": ("accelerator", "accelerator"),
+    # A count may be a fraction of a GPU, and pue is a field of plain numbers.
     "acceleratorcount": ("count", "pue"),
     "gpuinfo": ("description", "error_message"),
     "region": ("region", "region"),
@@ -40,6 +41,7 @@ _HOSTS = {
     "B200": {8: "a4-highgpu-8g"},
     "L4": {1: "g2-standard-4", 2: "g2-standard-24", 4: "g2-standard-48", 8: "g2-standard-96"},
 }
+# What Google's names mean in the catalog.
 _MEANT = {"A100": "A100-40GB", "H100-MEGA": "H100"}
 # Spot prices are rounded to four decimals, and some equal the price on demand.
 _ROUNDING = 1.001

@@ -19,7 +19,7 @@ from trainrank.sources.load_tests.tools import tool_of
 from trainrank.sources.logs.files import is_training_log, log_format
 from trainrank.sources.mlperf.round_reader import find_power_logs
 from trainrank.sources.runs.mlperf_logs import LOG, side_files, submission_root
-from trainrank.sources.runs.tracker_folders import run_folders
+from trainrank.sources.runs.tracker_folders import may_be_tracker_link, run_folders
 
 # Within a folder only these are opened; a file given by itself is read whatever its name.
 _TEXT_SUFFIXES = {"", ".txt", ".log", ".out", ".mllog"}
@@ -33,6 +33,8 @@ _MLLOG = ":::MLLOG "
 
 @dataclass
 class Inventory:
+    """An entry's files, by what they hold. All paths are within the entry."""
+
     run_folders: dict[str, str]
     power_logs: dict[str, dict[str, str]]
     tables: list[str] = field(default_factory=list)
@@ -114,12 +116,8 @@ def take_inventory(entry: Entry) -> Inventory:
             with entry.rejecting(path):
                 _sort(entry, path, inventory)
     _set_side_files_apart(inventory)
-    # Trackers leave links to their logs, which break when a folder is copied.
-    entry.rejections = [
-        rejection
-        for rejection in entry.rejections
-        if not (inventory.run_folders and rejection.path.endswith((".log", "/latest-run")))
-    ]
+    if inventory.run_folders:
+        entry.rejections = [r for r in entry.rejections if not may_be_tracker_link(r.path)]
     return inventory
 
 

@@ -30,7 +30,7 @@ class Places:
         # Thousands of jobs each write a results.json. So that each need not be held against all
         # before it, the places that were found taken are kept: by name, and by what they hold.
         self._taken: dict[Path, dict[Path, int]] = defaultdict(dict)
-        self._by_sign: dict[str, set[Path]] = defaultdict(set)
+        self._by_fingerprint: dict[str, set[Path]] = defaultdict(set)
 
     def choose(self, entry: Entry, given: Options) -> Path:
         """An entry's place: the same for a file edited or moved, and a new one for a namesake."""
@@ -43,28 +43,30 @@ class Places:
                 first, entry, lambda place: _is_free_for(entry, place, given, self._told_apart_by)
             )
         # It may be filed there, and change what a taken place holds.
-        self._note(place, _signs(entry.path, origin_of(entry.path)))
+        self._note(place, _fingerprints(entry.path, origin_of(entry.path)))
         return place
 
     def _first_free(self, first: Path, entry: Entry, is_free: Callable[[Path], bool]) -> Path:
         taken = self._taken[first]
-        signs = _signs(entry.path, origin_of(entry.path)) if taken else []
-        alike = {place for sign in signs for place in taken.keys() & self._by_sign[sign]}
+        fingerprints = _fingerprints(entry.path, origin_of(entry.path)) if taken else []
+        alike = {
+            place for mark in fingerprints for place in taken.keys() & self._by_fingerprint[mark]
+        }
         if own := next(filter(is_free, sorted(alike, key=taken.__getitem__)), None):
             return own
         places = namesakes(first, start=len(taken) + 1)
         while not is_free(place := next(places)):
             taken[place] = len(taken)
-            self._note(place, _signs(place, _earlier_options(place).origin))
+            self._note(place, _fingerprints(place, _earlier_options(place).origin))
         return place
 
-    def _note(self, place: Path, signs: list[str]) -> None:
-        for sign in signs:
-            self._by_sign[sign].add(place)
+    def _note(self, place: Path, fingerprints: list[str]) -> None:
+        for mark in fingerprints:
+            self._by_fingerprint[mark].add(place)
 
 
-def _signs(path: Path, origin: str) -> list[str]:
-    """A taken place can be a file's own only if the two share one of these."""
+def _fingerprints(path: Path, origin: str) -> list[str]:
+    """A file's origin, and a hash of its start. A taken place is its own only if one is shared."""
     if not os.access(path, os.R_OK) or not path.is_file():
         return [origin]
     with path.open("rb") as file:
@@ -78,6 +80,7 @@ def _earlier_options(place: Path) -> Options:
 
 
 def _is_free_for(entry: Entry, place: Path, given: Options, told_apart_by: tuple[str, ...]) -> bool:
+    """Whether the place is empty, or holds this file or an earlier version of it."""
     earlier = _earlier_options(place)
     stated = ({earlier.values.get(name), given.values.get(name)} for name in told_apart_by)
     is_alike = all(len(values - {None}) < 2 for values in stated)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from trainrank import recorder
+from trainrank.agreement import agreed
 from trainrank.host import Host
 from trainrank.parsing.folder import Folder
 from trainrank.sources.hosts.records import Launch, Node, Summary
@@ -37,9 +38,10 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) ->
     logged = measured_fields(run) if run else {}
     for name in (STEP_TIME, "run_name"):
         logged.pop(name, None)
+    hosts = [_host_fields(node.host) for node in nodes]
     fields = {
         "workload": launch.job.name,
-        **_agreed([_host_fields(node.host) for node in nodes]),
+        **agreed({name: [host.get(name) for host in hosts] for name in hosts[0]}),
         **_framework(launch.first),
         **_hardware(launch, nodes),
         **logged,
@@ -151,8 +153,3 @@ def _host_fields(host: Host) -> Setup:
         "host_processors_per_node": host.sockets,
         "host_processor_cores": host.cores_per_socket,
     }
-
-
-def _agreed(hosts: list[Setup]) -> Setup:
-    values = {name: {host.get(name) for host in hosts} - {None} for name in hosts[0]}
-    return {name: stated.pop() for name, stated in values.items() if len(stated) == 1}

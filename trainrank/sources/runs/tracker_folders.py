@@ -51,6 +51,11 @@ def run_folders(folder: Folder) -> dict[str, str]:
     }
 
 
+def may_be_tracker_link(path: str) -> bool:
+    """Whether trackers name a link so. Theirs break when a folder is copied, which is no fault."""
+    return path.endswith((".log", "/latest-run"))
+
+
 def read_documents(folder: Folder, path: str, kind: str) -> Documents:
     """The parsed files that a run needs of its folder, by path, without personal details."""
     files = (f"{path}{below}/{name}" for below in ("", "/files") for name in _FILES[kind])
@@ -68,6 +73,7 @@ def document_text(document: Any) -> str:
     """A document as the text to file in the inbox. JSON is valid YAML, so it serves for both."""
     if isinstance(document, str):
         return document
+    # A parsed number is a text that starts with EXACT, and is written as a number again.
     return re.sub(r'"\\u0002([^"]*)"', r"\1", json.dumps(document, indent=1)) + "\n"
 
 

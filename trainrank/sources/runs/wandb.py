@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trainrank.errors import BadFileError
+from trainrank.host import KERNEL_VERSION
 from trainrank.parsing.json_records import parse_document
 from trainrank.parsing.sheet import Record, Sheet, flatten, number_in, sheet_of_records
 from trainrank.text import listed
@@ -44,7 +45,7 @@ def read_folder(name: str, documents: dict[str, Any]) -> tuple[dict[str, object]
 
 def machine_of(metadata: dict[str, Any]) -> tuple[dict[str, object], list[str]]:
     """The fields of the hardware and software that a run's metadata describes, and notes."""
-    kernel = re.match(r"Linux-(\d+\.\d+\.\d+(?:-\d+)?)", str(metadata.get("os")))
+    kernel = re.match(rf"Linux-({KERNEL_VERSION})", str(metadata.get("os")))
     hardware, notes = _hardware(metadata)
     software = {
         "cuda_supported": metadata.get("cudaVersion"),

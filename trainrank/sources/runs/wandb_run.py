@@ -24,6 +24,8 @@ _AGGREGATES = {"min", "max", "mean", "best", "first", "last"}
 
 @dataclass(frozen=True)
 class WandbRun:
+    """A run with its three documents, whose keys are its script's and its client's own."""
+
     run_id: str
     project: str | None
     state: str
