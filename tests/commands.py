@@ -3,7 +3,7 @@
 import json
 import signal
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from trainrank.cli.command_line import app
 from trainrank.warehouse.publications import latest_publication

@@ -137,7 +137,8 @@ class Settings(ModelSettings, BaseSettings):
     )
     dask_address: str = Field(
         default="",
-        description="The address of a Dask scheduler whose workers read the rounds.",
+        description="The address of a Dask scheduler whose workers read the rounds, and the "
+        "inbox's logs, records and telemetry.",
     )
     cron: str = Field(
         default="0 2 * * *",

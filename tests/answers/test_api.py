@@ -13,7 +13,6 @@ from typing import get_type_hints
 
 import duckdb
 import pytest
-import typer
 from pydantic import ConfigDict, TypeAdapter
 
 import trainrank
@@ -67,7 +66,7 @@ def assert_typed_as_declared(record):
 
 
 def test_each_command_is_a_method_with_its_options():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in app.commands.items():
         if name not in OPERATIONS:
             signature = inspect.signature(getattr(Data, name))
             options = {o for p in command.params for o in p.opts if o[:2] == "--"}

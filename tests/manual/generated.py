@@ -2,11 +2,11 @@
 
 import argparse
 import contextlib
+import inspect
 import json
-from enum import EnumType
 from unittest import mock
 
-import typer.main
+import click
 
 from tests.manual.pages import DOCS
 from trainrank import recorder
@@ -15,7 +15,6 @@ from trainrank.cli.jobs import JOBS, command_of
 from trainrank.settings import ModelSettings, Settings
 from trainrank.warehouse.dictionary import data_dictionary
 
-COMMAND_LINE = typer.main.get_command(app)
 _SHARED = ("--details", "--format", "--home")
 
 _COMMANDS_OPENING = """# Commands
@@ -42,7 +41,7 @@ exchange_rates = ["1 EUR = 1.08 USD"]
 
 
 def commands_page():
-    shared = [one for one in COMMAND_LINE.commands["plan"].params if one.opts[0] in _SHARED]
+    shared = [one for one in app.commands["plan"].params if one.opts[0] in _SHARED]
     sections = []
     for job, examples in JOBS.items():
         sections += [f"## {job}\n", *map(_command_section, examples)]
@@ -83,11 +82,12 @@ def recorder_parser():
 
 def _command_section(example):
     name = command_of(example)
-    command = COMMAND_LINE.commands[name]
-    own = [one for one in command.params if one.opts[0] not in _SHARED and not one.hidden]
+    command = app.commands[name]
+    own = [one for one in command.params if one.opts[0] not in _SHARED]
     rows = _recorder_rows() if name == "record" else list(map(_option_row, own))
     shared = [f"`{one.opts[0]}`" for one in command.params if one.opts[0] in _SHARED]
-    parts = [f"### {name}\n", f"{command.help}\n", f"```sh\ntrainrank {example}\n```\n"]
+    purpose = inspect.cleandoc(command.help)
+    parts = [f"### {name}\n", f"{purpose}\n", f"```sh\ntrainrank {example}\n```\n"]
     parts += [_options_table(rows)] * bool(rows)
     parts += [f"Shared options: {', '.join(shared)}.\n"] * bool(shared)
     return "\n".join(parts)
@@ -97,12 +97,13 @@ def _option_row(option):
     if option.param_type_name == "argument":
         usage = option.name.upper() + "..." * (option.nargs < 0)
         return usage if option.required else f"[{usage}]", option.help or ""
-    kind = option.type_descriptor.annotation
-    value = "|".join(kind) if isinstance(kind, EnumType) else option.metavar or "VALUE"
+    value = (
+        "|".join(option.type.choices) if isinstance(option.type, click.Choice) else option.metavar
+    )
     usage = ", ".join([*option.opts, *option.secondary_opts]) + f" {value}" * (not option.is_flag)
     remarks = [option.help, "Required." * option.required]
-    if option.default and option.show_default and not option.is_flag:
-        remarks.append(f"Default: {getattr(option.default, 'value', option.default)}.")
+    if not option.is_flag and (default := option.to_info_dict()["default"]):
+        remarks.append(f"Default: {default}.")
     return usage, " ".join(filter(None, remarks))
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import pyarrow.ipc
 import pytest
-import typer
 
 from tests.commands import answer, ask
 from tests.releases.record import QUESTIONS, words_of
@@ -95,7 +94,7 @@ def released_names():
 def current_names(home):
     """By subject, from the code and from a home that this code has published."""
     tables = {f.stem: pyarrow.ipc.open_file(f).read_all() for f in home.latest.glob("*.arrow")}
-    commands = typer.main.get_command(app).commands
+    commands = app.commands
     names = {
         "settings": list(Settings.model_fields),
         "fields": [*FIELDS, *IN_UNIT],

@@ -4,7 +4,6 @@ import re
 import shlex
 
 import pytest
-import typer
 
 from tests.commands import ask, screen_of
 from tests.inhouse import write
@@ -27,7 +26,7 @@ PRIVATE_WORDS = r"\b(Of|Acc-min|Acc-h|Best Three|2× buys|for want of|by balance
 
 def test_the_help_has_every_command_under_a_job_and_with_an_example():
     shown = ask("--help").stdout
-    assert sorted(map(command_of, EXAMPLES)) == sorted(typer.main.get_command(app).commands)
+    assert sorted(map(command_of, EXAMPLES)) == sorted(app.commands)
     assert max(map(len, shown.splitlines())) <= 100
     for title, examples in JOBS.items():
         section = shown.partition(f"{title}:\n")[2].partition("\n\n")[0]

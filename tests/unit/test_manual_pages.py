@@ -2,13 +2,14 @@
 
 import re
 
+import click
 import pytest
-import typer
 
 from tests.manual import pages
 from tests.manual.examples import abridged, agrees
-from tests.manual.generated import COMMAND_LINE, GENERATED, recorder_parser
+from tests.manual.generated import GENERATED, recorder_parser
 from tests.processes import PROJECT
+from trainrank.cli.command_line import app
 
 CODE_FOLDERS = (".ci", "benchmarks", "flows", "schemas", "sql", "tasks", "tests", "trainrank")
 CODE_SUFFIXES = {"", ".py", ".toml", ".yaml", ".sql", ".html", ".js"}
@@ -28,13 +29,13 @@ def parse(arguments, *, is_whole):
     name, *rest = arguments or ["--help"]
     if name.startswith("-") or name == "COMMAND":
         return
-    command = COMMAND_LINE.commands[name]
+    command = app.commands[name]
     if name == "record":
         recorder_parser().parse_args(rest)
     elif is_whole and "--help" not in rest:
         command.make_context(name, rest)
     else:
-        command.make_parser(typer.Context(command)).parse_args(rest)
+        command.make_parser(click.Context(command)).parse_args(rest)
 
 
 @each_page
@@ -66,7 +67,7 @@ def test_the_index_lists_every_page():
 
 def test_every_command_is_shown_on_a_job_page():
     calls = [call for page in pages.JOB_PAGES for call in pages.commands_in_blocks(page)]
-    assert COMMAND_LINE.commands.keys() - {call[0] for call in calls if call} == set()
+    assert app.commands.keys() - {call[0] for call in calls if call} == set()
 
 
 @pytest.mark.parametrize("page", GENERATED, ids=lambda page: page.name)

@@ -4,9 +4,9 @@ import json
 import os
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from tests import hosts as made
 from tests.commands import answer, ask, details_of, screen_of, text_of

@@ -1,1 +1,1 @@
-"""The commands: each parses its options, calls one function, and has the result printed."""
+"""The commands. Each imports its own answer when it is called, so that all start quickly."""

@@ -3,135 +3,123 @@
 import os
 import signal
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
 from trainrank.answers.open_home import OpenHome
-from trainrank.cli.commands.options import DetailsOption, FormatOption, HomeOption
+from trainrank.cli.commands.options import FORMAT, HOME, SHARED, argument, flag, option, several
+from trainrank.cli.group import app
 from trainrank.cli.render.output import Format, tell, write_data
 from trainrank.cli.render.screen import folded
-from trainrank.cli.show import show
+from trainrank.cli.show import ask, show
 from trainrank.home import Home
-
-app = typer.Typer()
 
 _QUERY_ROWS = 500
 _SCREEN_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}
 
 
 @app.command()
+@several("--round", "Read 5.1 or inference-5.1 again; repeatable.", "X.Y")
+@flag("--offline", "Contact no source on the network.")
+@flag("--accept-changes", "Publish a large change that the quality checks stopped.")
+@option("--connection", "Pull this connection's past again.", "NAME")
+@option("--since", "The first day to pull again.", "DATE")
+@option("--until", "The last day to pull again.", "DATE")
+# Under another name, so that the ranking at the end stays brief.
+@click.option("--details", "each_step", is_flag=True, help="Also tell each step.")
+@HOME
 def run(
-    context: typer.Context,
-    rounds: Annotated[
-        list[str] | None,
-        typer.Option("--round", metavar="X.Y", help="Read 5.1 or inference-5.1 again; repeatable."),
-    ] = None,
-    offline: Annotated[
-        bool, typer.Option("--offline", help="Contact no source on the network.")
-    ] = False,
-    accept_changes: Annotated[
-        bool,
-        typer.Option(
-            "--accept-changes", help="Publish a large change that the quality checks stopped."
-        ),
-    ] = False,
-    connection: Annotated[
-        str, typer.Option(metavar="NAME", help="Pull this connection's past again.")
-    ] = "",
-    since: Annotated[str, typer.Option(metavar="DATE", help="The first day to pull again.")] = "",
-    until: Annotated[str, typer.Option(metavar="DATE", help="The last day to pull again.")] = "",
-    each_step: Annotated[bool, typer.Option("--details", help="Also tell each step.")] = False,
-    home: HomeOption = None,
+    round: tuple[str, ...],
+    offline: bool,
+    accept_changes: bool,
+    connection: str | None,
+    since: str | None,
+    until: str | None,
+    each_step: bool,
+    home: Path | None,
 ) -> None:
     """Read the public results, your files and your connections, and publish the answers."""
     from trainrank.server.run_once import run_once
 
     if not run_once(
         Home.locate(home),
-        rounds or [],
+        list(round),
         tell,
         offline=offline,
         accept_changes=accept_changes,
-        backfill=(connection, since, until),
+        backfill=(connection or "", since or "", until or ""),
         details=each_step,
     ):
-        raise typer.Exit(1)
+        sys.exit(1)
     if not (opened := OpenHome.locate(home)).home.hold.exists():
-        _show_outcome(context, opened)
+        _show_outcome(opened)
 
 
-def _show_outcome(context: typer.Context, opened: OpenHome) -> None:
+def _show_outcome(opened: OpenHome) -> None:
     from trainrank.answers.contents import first_look
     from trainrank.cli.render.rank import draw_ranking
 
     if ranking := first_look(opened):
         print()
-        show(context, ranking, draw_ranking)
+        show(ranking, draw_ranking)
     latest = opened.home.latest
     print(f"\nArrow files: {latest}\nDuckDB file: {latest / 'trainrank.duckdb'}")
     print(f"Report:      {latest / 'report.html'}")
 
 
 @app.command()
-def serve(
-    port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, help="Port on 127.0.0.1. Default: the setting, 4200."),
-    ] = None,
-    home: HomeOption = None,
-) -> None:
+@option(
+    "--port", "Port on 127.0.0.1. Default: the setting, 4200.", "N", type=click.IntRange(1, 65535)
+)
+@HOME
+def serve(port: int | None, home: Path | None) -> None:
     """Start the Prefect UI, the nightly schedule and backfills."""
     from trainrank.server.serve import serve_until_stopped
 
-    raise typer.Exit(serve_until_stopped(Home.locate(home), port, tell))
+    sys.exit(serve_until_stopped(Home.locate(home), port, tell))
 
 
 @app.command()
-def rollback(
-    publication: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[ID]", help="A folder in the home's published/. Default: the one before."
-        ),
-    ] = None,
-    release: Annotated[
-        bool, typer.Option("--release", help="Follow the newest publication again.")
-    ] = False,
-    home: HomeOption = None,
-) -> None:
+@argument("id", "A folder in the home's published/. Default: the one before.")
+@flag("--release", "Follow the newest publication again.")
+@HOME
+def rollback(**options: Any) -> None:
     """Go back to an earlier publication, and stay there until --release."""
     from trainrank.answers.rollback import rollback
 
-    tell("\n".join(folded(*rollback(OpenHome.locate(home), publication, release=release))))
+    tell("\n".join(folded(*ask(rollback, options))))
 
 
 @app.command()
-def query(
-    sql: Annotated[str, typer.Argument(help='DuckDB SQL; "show tables" lists the tables.')],
-    output: FormatOption = Format.TABLE,
-    home: HomeOption = None,
-) -> None:
+@click.argument("sql", help='DuckDB SQL; "show tables" lists the tables.')
+@FORMAT
+@HOME
+def query(**options: Any) -> None:
     """Ask the latest publication in read-only SQL."""
     from trainrank.answers.query import query, streamed
     from trainrank.cli.render.query import print_query
 
     # End quietly behind `| head`, as other filters do.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    if output == Format.TABLE:
-        print_query(query(OpenHome.locate(home), sql, top=_QUERY_ROWS))
+    if (output := Format(options["format"])) == Format.TABLE:
+        print_query(ask(query, options, top=_QUERY_ROWS))
     else:
-        with streamed(OpenHome.locate(home), sql) as answer:
+        with ask(streamed, options) as answer:
             write_data(answer, output)
 
 
 @app.command()
-def report(
-    in_browser: Annotated[
-        bool, typer.Option("--open/--no-open", help="Open it, or only print where it is.")
-    ] = True,
-    home: HomeOption = None,
-) -> None:
+@click.option(
+    "--open/--no-open",
+    "in_browser",
+    default=True,
+    show_default=True,
+    help="Open it, or only print where it is.",
+)
+@HOME
+def report(in_browser: bool, home: Path | None) -> None:
     """Open the latest publication's report in a browser."""
     import webbrowser
 
@@ -143,12 +131,8 @@ def report(
 
 
 @app.command()
-def status(
-    context: typer.Context,
-    details: DetailsOption = False,
-    output: FormatOption = Format.TABLE,
-    home: HomeOption = None,
-) -> None:
+@SHARED
+def status(**options: Any) -> None:
     """Show how the last run ended, how fresh the data is, and what has become slow.
 
     Exits with 1 if the last run failed or the latest publication is damaged.
@@ -156,5 +140,5 @@ def status(
     from trainrank.answers.status import status
     from trainrank.cli.render.status import draw_status
 
-    show(context, answer := status(OpenHome.locate(home)), draw_status)
-    raise typer.Exit(1 if answer.has_failed else 0)
+    show(answer := ask(status, options), draw_status)
+    sys.exit(1 if answer.has_failed else 0)
