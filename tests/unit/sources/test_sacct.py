@@ -65,6 +65,14 @@ def pull(tmp_path):
     return pull
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_dump_that_windows_saved(tmp_path, encoding, line_end):
+    file = tmp_path / "jobs.txt"
+    file.write_text(table(JOB | {"JobName": "größe"}), encoding, newline=line_end)
+    assert [pulled.rows for pulled in slurm.pull(Query(str(file)))] == [[ROW]]
+
+
 @pytest.mark.skipif(not SAMPLE.exists(), reason="needs the real dump")
 def test_the_real_dump_without_a_header():
     jobs = [row for pulled in slurm.pull(Query(str(SAMPLE))) for row in pulled.rows]

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from io import BufferedReader
 from pathlib import Path
 
 from trainrank.clock import utc_now
@@ -15,6 +16,7 @@ from trainrank.parsing.folder import Rejection
 from trainrank.sources.connected.query import Pulled, Query
 from trainrank.sources.connected.sacct_job import FORMAT, Job
 from trainrank.sources.connected.sacct_table import COMMAND, read_table
+from trainrank.sources.logs.scan import raw_blocks, whole_lines
 from trainrank.text import listed, printable
 
 FIRST_PULL = timedelta(days=90)
@@ -101,8 +103,8 @@ def _from_dump(query: Query, path: Path) -> Iterator[Pulled]:
             raise SourceRefusedError(
                 f"{path.name} is larger than the limit of {MAX_DUMP_BYTES >> 20} MB"
             )
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
-            table = read_table(lines, path.name)
+        with path.open("rb") as file:
+            table = read_table(_lines(file), path.name)
             for job in table.jobs:
                 if isinstance(job, Rejection):
                     rejections.append(job)
@@ -117,6 +119,12 @@ def _from_dump(query: Query, path: Path) -> Iterator[Pulled]:
     notes = [f"{path.name} lacks {listed(missing)}. For all columns: {COMMAND}"] if missing else []
     yield from _remarks(query, rejections, notes)
     yield from (_pulled(key, job) for key, job in reversed(jobs.items()) if _is_asked(job, query))
+
+
+def _lines(file: BufferedReader) -> Iterator[str]:
+    """A dump's lines, read as a log's are: the names of its jobs may hold any bytes."""
+    for block in whole_lines(raw_blocks(file), file.peek(2)):
+        yield from (line.decode("utf-8-sig", "surrogateescape") for line in block.splitlines())
 
 
 def _is_asked(job: Job, query: Query) -> bool:
