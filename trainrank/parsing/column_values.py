@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cache, cached_property
+from itertools import compress
 from statistics import median
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow
 import pyarrow.compute as pc
 
+from trainrank.arrays import Flags, Floats
 from trainrank.errors import BadFileError
 from trainrank.parsing import pcie, words
 from trainrank.parsing.column_matching import Match
 from trainrank.parsing.dates import parse_date
 from trainrank.parsing.options import Options
-from trainrank.parsing.quantities import SHARE, TIME, Amount, ShortClock, parse_amount
+from trainrank.parsing.quantities import PLAIN, SHARE, TIME, Amount, ShortClock, parse_amount
 from trainrank.parsing.sheet import EXACT, Sheet
 from trainrank.schemas.columns import FLAG, MOMENT, NUMBER, WHOLE
 from trainrank.text import listed
@@ -53,7 +57,6 @@ class _Distinct:
     match: Match
     cells: list[str]
     codes: pyarrow.Array
-    values: list[Any] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
     unit: str | None = None
@@ -66,8 +69,8 @@ class _Distinct:
         shown = self.text(code)[:60]
         self.faults[code] = f'{self.match.field.name} is "{shown}"; expected {expected}'
 
-    def by_row(self) -> Column:
-        array = pyarrow.array(self.values, self.match.field.kind.arrow).take(self.codes)
+    def by_row(self, values: list[Any] | pyarrow.Array) -> Column:
+        array = pyarrow.array(values, self.match.field.kind.arrow).take(self.codes)
         faults, failures = self._spread(self.faults), self._spread(self.failures)
         return Column(self.match, array, faults, failures, self.unit, self.doubt)
 
@@ -76,12 +79,30 @@ class _Distinct:
         return {row: by_cell[code] for row, code in enumerate(codes) if code in by_cell}
 
 
+@dataclass(frozen=True)
+class _Amounts:
+    """A column's numbers: the plain ones, with NaN for any other cell, and the rest by cell.
+
+    Nearly all cells of a large file are plain, and an Amount for each would be most of its reading.
+    """
+
+    cells: list[str]
+    plain: Floats
+    others: dict[int, Amount]
+
+    def marks(self) -> set[str]:
+        """The decimal marks that some number is valid with alone."""
+        typed = (c for c in compress(self.cells, ~np.isnan(self.plain)) if c[0] != EXACT)
+        dot = {"."} if any("." in cell for cell in typed) else set()
+        return dot | {amount.mark for amount in self.others.values() if amount.mark}
+
+
 def parse_columns(sheet: Sheet, matches: dict[str, Match], options: Options) -> dict[str, Column]:
     @cache
     def sheet_marks() -> set[str]:
         numeric = [match for match in matches.values() if _is_amount(match) and match.places]
         samples = (replace(match, cells=match.cells[:_SAMPLE_ROWS]) for match in numeric)
-        return {mark for sample in samples for mark in _marks(_amounts(_distinct(sample)))}
+        return {mark for sample in samples for mark in _amounts(_distinct(sample)).marks()}
 
     return {name: _parse(sheet, match, options, sheet_marks) for name, match in matches.items()}
 
@@ -97,16 +118,16 @@ def _parse(
     column = _distinct(match)
     if _is_amount(match):
         amounts = _amounts(column)
-        needs_mark = match.places and any(amount and amount.is_ambiguous for amount in amounts)
-        mark = _only(_marks(amounts) or sheet_marks()) if needs_mark else None
-        _numbers(sheet, column, amounts, options.values.get("decimal") or mark)
+        needs_mark = match.places and any(a.is_ambiguous for a in amounts.others.values())
+        mark = _only(amounts.marks() or sheet_marks()) if needs_mark else None
+        values = _numbers(sheet, column, amounts, options.values.get("decimal") or mark)
     elif match.field.kind == MOMENT:
-        _dates(column, options.values.get("dates"))
+        values = _dates(column, options.values.get("dates"))
     else:
-        column.values = [_word(column, code) for code in range(len(column.cells))]
+        values = [_word(column, code) for code in range(len(column.cells))]
     if column.faults and not match.places:
         raise BadFileError(f"--set {column.faults[0]}")
-    return column.by_row()
+    return column.by_row(values)
 
 
 def _distinct(match: Match) -> _Distinct:
@@ -142,21 +163,24 @@ def _word(column: _Distinct, code: int) -> str | int | None:
     return value
 
 
-def _dates(column: _Distinct, order: str | None) -> None:
+def _dates(column: _Distinct, order: str | None) -> list[datetime | None]:
     dates = [parse_date(cell) for cell in column.cells]
     order = order or _only(date.order for date in dates if date)
-    column.values = [date.value(order) if date else None for date in dates]
-    for code, (date, value) in enumerate(zip(dates, column.values, strict=True)):
+    values = [date.value(order) if date else None for date in dates]
+    for code, (date, value) in enumerate(zip(dates, values, strict=True)):
         if date and value is None:
             column.refuse(code, "--set dates=dmy or --set dates=mdy, to say which is the day")
         elif value is None and column.text(code).lower() != "none":
             column.refuse(code, "a date between 2000 and 2100")
+    return values
 
 
-def _amounts(column: _Distinct) -> list[Amount | None]:
-    match = column.match
-    amounts: list[Amount | None] = []
-    for code, cell in enumerate(column.cells):
+def _amounts(column: _Distinct) -> _Amounts:
+    match, cells = column.match, column.cells
+    plain = np.array([float(c.lstrip(EXACT)) if PLAIN.fullmatch(c) else np.nan for c in cells])
+    others = {}
+    for code in _codes(np.isnan(plain)):
+        cell = cells[code]
         parsed = parse_amount(cell, match.field.units)
         if isinstance(parsed, ShortClock):
             parsed = _short_clock(column, code, parsed)
@@ -164,8 +188,14 @@ def _amounts(column: _Distinct) -> list[Amount | None]:
             column.failures[code] = failure
         elif parsed is None and cell.lower() != "none":
             column.refuse(code, match.field.kind.expected)
-        amounts.append(parsed)
-    return amounts
+        if parsed:
+            others[code] = parsed
+    return _Amounts(cells, plain, others)
+
+
+def _codes(is_found: Flags) -> list[int]:
+    codes: list[int] = np.flatnonzero(is_found).tolist()
+    return codes
 
 
 def _short_clock(column: _Distinct, code: int, clock: ShortClock) -> Amount | None:
@@ -177,33 +207,35 @@ def _short_clock(column: _Distinct, code: int, clock: ShortClock) -> Amount | No
     return None
 
 
-def _marks(amounts: list[Amount | None]) -> set[str]:
-    return {amount.mark for amount in amounts if amount and amount.mark}
+def _numbers(sheet: Sheet, column: _Distinct, amounts: _Amounts, mark: str | None) -> pyarrow.Array:
+    numbers, factors = amounts.plain.copy(), np.full(len(amounts.plain), np.nan)
+    for code, amount in amounts.others.items():
+        numbers[code] = amount.value(_mark_for(sheet, column, code, amount, mark))
+        factors[code] = amount.factor or np.nan
+    _add_missing_units(column, numbers, factors)
+    needs_converting = factors != 1
+    pairs = numbers[needs_converting].tolist(), factors[needs_converting].tolist()
+    numbers[needs_converting] = list(map(_converted, *pairs))
+    if column.match.field.kind == WHOLE:
+        _keep_whole(column, numbers)
+    return pyarrow.array(numbers, from_pandas=True)
 
 
-def _numbers(
-    sheet: Sheet, column: _Distinct, amounts: list[Amount | None], mark: str | None
-) -> None:
-    numbers = [
-        amount.value(_mark_for(sheet, column, code, amount, mark)) if amount else None
-        for code, amount in enumerate(amounts)
-    ]
-    stated = [
-        (number, amount.factor)
-        for number, amount in zip(numbers, amounts, strict=True)
-        if amount and amount.factor and number is not None
-    ]
-    bare = [n for n, a in zip(numbers, amounts, strict=True) if a and a.factor is None and n]
+def _add_missing_units(column: _Distinct, numbers: Floats, factors: Floats) -> None:
+    """Fills in the factors of numbers without a unit. One that stays NaN is unknown."""
+    has_unit = ~np.isnan(factors)
+    is_bare = ~np.isnan(numbers) & ~has_unit
+    stated = list(zip(numbers[has_unit].tolist(), factors[has_unit].tolist(), strict=True))
+    bare = numbers[is_bare & (numbers != 0)].tolist()
     bare_factor = _bare_factor(column, bare, stated)
-    for code, (number, amount) in enumerate(zip(numbers, amounts, strict=True)):
-        factor = amount and (amount.factor or bare_factor)
-        if bare_factor == SHARE["%"] and amount and not amount.factor and 0 < (number or 0) <= 1:
+    factors[is_bare] = bare_factor or np.nan
+    if bare_factor == SHARE["%"]:
+        for code in _codes(is_bare & (numbers > 0) & (numbers <= 1)):
             column.refuse(code, "per cent, as the rest of the column is")
-            factor = None
-        elif amount and not factor and stated:
+            factors[code] = np.nan
+    if bare_factor is None and stated:
+        for code in _codes(is_bare):
             column.refuse(code, "a unit, as other values of the column have")
-        value = _converted(number, factor) if number is not None and factor else None
-        column.values.append(_whole(column, code, value) if value is not None else None)
     if bare and bare_factor is None and not stated:
         names, source = _UNIT_OPTIONS[column.match.field.name], column.match.source
         column.doubt = (
@@ -214,7 +246,7 @@ def _numbers(
 
 def _converted(number: float, factor: float) -> float:
     """The number times a factor, rounded so that 46.4% is 0.464 and not 0.46399999999999997."""
-    return number if factor == 1 else float(f"{number * factor:.15g}")
+    return float(f"{number * factor:.15g}")
 
 
 def _mark_for(
@@ -257,13 +289,10 @@ def _bare_factor(
     return next(iter(factors)) if all(low <= number <= high for number in bare) else None
 
 
-def _whole(column: _Distinct, code: int, value: float) -> float | int | None:
-    if column.match.field.kind != WHOLE:
-        return value
+def _keep_whole(column: _Distinct, numbers: Floats) -> None:
     # Trainers write -1 or 0 for a limit on steps that is not set.
-    if column.match.field.name == "steps" and value <= 0:
-        return None
-    if value.is_integer() and abs(value) <= LARGEST_EXACT_WHOLE:
-        return int(value)
-    column.refuse(code, WHOLE.expected)
-    return None
+    if column.match.field.name == "steps":
+        numbers[numbers <= 0] = np.nan
+    for code in _codes((numbers > np.floor(numbers)) | (abs(numbers) > LARGEST_EXACT_WHOLE)):
+        column.refuse(code, WHOLE.expected)
+        numbers[code] = np.nan

@@ -32,26 +32,29 @@ class ParsedDate(NamedTuple):
 
     def value(self, order: str | None) -> datetime | None:
         """The date in that order; None if the order matters and is unknown."""
-        order = self.order or order or ("dmy" if self.day_first == self.month_first else "")
-        return {"dmy": self.day_first, "mdy": self.month_first}.get(order)
+        if self.day_first == self.month_first:
+            return self.day_first
+        return {"dmy": self.day_first, "mdy": self.month_first}.get(self.order or order or "")
 
 
 def parse_date(cell: str) -> ParsedDate | None:
     text = cell.removeprefix(EXACT)
     try:
-        parsed = None if len(text) > LONGEST else _parse(text)
+        return None if len(text) > LONGEST else _parse(text)
     except (ValueError, ArithmeticError, Warning):
         return None
-    return parsed if parsed and all(m is None or m.year in _YEARS for m in parsed) else None
 
 
 def _parse(text: str) -> ParsedDate | None:
     if _NUMBER.fullmatch(text) and not (len(text) in (8, 14) and text.isdigit()):
-        return ParsedDate(*[_from_number(float(text))] * 2)
-    try:
-        return ParsedDate(*[_in_utc(datetime.fromisoformat(text))] * 2)
-    except ValueError:
-        return _spelt_out(text)
+        date = _from_number(float(text))
+    else:
+        try:
+            date = _in_utc(datetime.fromisoformat(text))
+        except ValueError:
+            both = _spelt_out(text)
+            return both if both and all(d is None or d.year in _YEARS for d in both) else None
+    return ParsedDate(date, date) if date.year in _YEARS else None
 
 
 def _from_number(number: float) -> datetime:

@@ -34,7 +34,8 @@ class _Table:
         # Any other width means a lost or a stray separator, which shifts the cells after it.
         self.widths = {named, len(header), max(named, usual_width or 0)} if usual_width else None
         self.lines: list[int | None] = []
-        self._waiting: list[list[str]] = []
+        # Row after row in one list, from which a column is one slice.
+        self._waiting: list[str] = []
         self._chunks: list[list[pyarrow.Array]] = [[] for _ in header]
 
     def fits(self, cells: list[str]) -> bool:
@@ -42,9 +43,10 @@ class _Table:
         return has_width and not "".join(cells[len(self.header) :]).strip()
 
     def add(self, line: int, cells: list[str]) -> None:
+        width = len(self.header)
         self.lines.append(line)
-        self._waiting.append(cells + [""] * (len(self.header) - len(cells)))
-        if len(self._waiting) == BATCH_ROWS:
+        self._waiting += cells if len(cells) == width else (cells + [""] * width)[:width]
+        if len(self.lines) % BATCH_ROWS == 0:
             self._flush()
 
     def sheet(self) -> Sheet:
@@ -53,8 +55,8 @@ class _Table:
 
     def _flush(self) -> None:
         check_size(len(self.lines), len(self.header))
-        for chunks, cells in zip(self._chunks, zip(*self._waiting, strict=False), strict=False):
-            chunks.append(as_cells(cells))
+        for place, chunks in enumerate(self._chunks if self._waiting else ()):
+            chunks.append(as_cells(self._waiting[place :: len(self.header)]))
         self._waiting = []
 
 
@@ -80,7 +82,11 @@ def read_grid(
     table = _Table(header, usual if is_separated else None)
     tables = {tuple(table.header): table}
     for line, cells in chain(opening[start + 1 :], filled):
-        if heading_count(cells, is_heading) >= 2:
+        text = "\0".join(cells)
+        # What the next two tests would find for the usual row, at a third of their cost.
+        if len(cells) == len(table.header) and _NUMBER.search(text) and not _SUMMARY.match(text):
+            table.add(line, cells)
+        elif heading_count(cells, is_heading) >= 2:
             check_size(1, len(cells))
             table = _Table(cells, len(cells) if is_separated else None)
             table = tables.setdefault(tuple(table.header), table)

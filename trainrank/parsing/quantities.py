@@ -42,7 +42,8 @@ def _rates(*things: str) -> Units:
 SAMPLE_RATE = _rates("s", "sample", "samples", "img", "imgs", "images", "examples", "seq", "seqs")
 TOKEN_RATE = _rates("t", "tok", "toks", "token", "tokens")
 
-_PLAIN = re.compile(r"[+-]?\d+")
+# Digits and at most a decimal dot. 1.234 is not plain, as its dot may group thousands.
+PLAIN = re.compile(EXACT + r"?[+-]?(?![1-9]\d?\d?\.\d{3}$)\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 # An atomic group, because Python 3.11.2 (Debian 12's) gets *+ wrong around a lookahead.
 _QUANTITY = re.compile(r"([+-]?[.,]?\d(?>(?:[\d.,'’]|\s(?=\d{3}))*)(?:e[+-]?\d+)?)\s*(\D*)", re.I)
 _GROUPS = r"[1-9]\d{0,2}(?:%s\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}"
@@ -95,8 +96,6 @@ def parse_amount(cell: str, units: Units) -> Amount | ShortClock | None:
     text = cell[is_exact:].replace("−", "-").strip("*")
     if units is MONEY:
         text = _MONEY_WORDS.sub("", text).strip()
-    if _PLAIN.fullmatch(text):
-        return Amount(float(text), float(text), None)
     if (match := _QUANTITY.fullmatch(text)) is None:
         return _duration(text.lower()) if units is TIME else None
     factor = units.get(unit_key(match[2])) if match[2] else None

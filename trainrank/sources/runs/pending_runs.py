@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
+from trainrank.arrays import Codes, Flags
 from trainrank.errors import BadFileError
 from trainrank.files import hash_json
 from trainrank.parsing.derived_fields import complete
@@ -36,7 +37,7 @@ class SheetRuns:
     """A sheet's runs, the row of each, and its problems by row; one of the whole sheet has None."""
 
     runs: pyarrow.Table
-    rows: "np.ndarray[Any, Any]"
+    rows: Codes
     problems: list[tuple[int | None, str]]
 
 
@@ -194,9 +195,7 @@ class _Joined:
         """Orders a row's problems as its own sheet has the columns, and not as the frame has."""
         return list(self.names[self._place(problem.row)[0]]).index(str(problem.column))
 
-    def _outcome(
-        self, number: int, runs: pyarrow.Table, kept: "np.ndarray[Any, Any]"
-    ) -> SheetRuns | Exception:
+    def _outcome(self, number: int, runs: pyarrow.Table, kept: Codes) -> SheetRuns | Exception:
         sheet, problems = self.sheets[number], self.problems[number]
         sheet.usage.fields += self.sources[number]
         if refusal := self.refusals.get(number) or _refusal_of_constants(sheet, problems):
@@ -227,12 +226,12 @@ def _refusal_of_constants(sheet: ParsedSheet, problems: list[Problem]) -> BadFil
     return BadFileError(f"--set {wrong.reason}") if wrong else None
 
 
-def _lacks(rows: pd.DataFrame, names: list[str]) -> "np.ndarray[Any, Any]":
+def _lacks(rows: pd.DataFrame, names: list[str]) -> Flags:
     is_known = rows[rows.columns.intersection(names)].notna().any(axis=1)
     return ((rows.status == "success") & ~is_known).to_numpy(dtype=bool)
 
 
-def _counts_none(rows: pd.DataFrame) -> "np.ndarray[Any, Any]":
+def _counts_none(rows: pd.DataFrame) -> Flags:
     """The rows that count no accelerator, and yet do not say that they ran on the CPU."""
     named = rows.reindex(columns=["accelerator", "accelerator_count"])
     is_cpu = named.accelerator.astype("string").str.upper().eq("CPU").fillna(False)

@@ -96,7 +96,8 @@ def _other_columns(sheet: Sheet) -> pyarrow.Array:
     for name, cells in zip(sheet.header, sheet.columns, strict=True):
         encoded = cells.combine_chunks().dictionary_encode()
         texts = (text.removeprefix(EXACT) for text in encoded.dictionary.to_pylist())
-        pairs = [f"{_quoted(name)}:{_quoted(text)}," for text in texts]
+        key = _quoted(name)
+        pairs = [f"{key}:{_quoted(text)}," for text in texts]
         members.append(pyarrow.array(pairs, "large_string").take(encoded.indices))
     if not members:
         return pyarrow.nulls(len(sheet.lines), "large_string")
