@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tensorboardX import SummaryWriter
+from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.proto.summary_pb2 import Summary
 from tensorboardX.proto.tensor_pb2 import TensorProto
 from tensorboardX.summary import hparams
@@ -151,6 +152,16 @@ def test_lightnings_hparams_and_clock_need_only_the_global_batch(tmp_path):
     (run,), _ = read(file, [*EIGHT, "global_batch_size=64"])
     assert (run["workload"], run["micro_batch_size"]) == ("toy", 8)
     assert run["samples_per_second"] == pytest.approx(32)
+
+
+@pytest.mark.parametrize("names", [("data/size", "size"), ("size", "data/size")])
+def test_hparams_keep_the_order_of_their_file(names):
+    # Joined messages are merged, which is the one way to write a map in a chosen order.
+    first, second = (hparams({name: 1}, {})[1].value[0] for name in names)
+    first.metadata.plugin_data.content += second.metadata.plugin_data.content
+    event = Event(summary=Summary(value=[first]))
+    (settings,) = summary_of(Record(event.SerializeToString(), b"")).values.values()
+    assert tuple(settings) == names
 
 
 def test_the_trainers_mean_rate_gives_only_its_batch(tmp_path):

@@ -1,25 +1,28 @@
-"""Decodes a TensorBoard event file: records of protocol buffers, of which few fields are needed.
+"""Reads a TensorBoard event file: its records, and the scalars, texts and settings in them.
 
-A record is an 8-byte length, its 4-byte checksum, an Event, and that one's checksum. The field
-numbers are those of TensorFlow's event.proto, summary.proto and tensor.proto, and of the hparams
-plugin's plugin_data.proto.
+A record is an 8-byte length, its 4-byte checksum, an Event, and that one's checksum. tensorboardX
+has the messages' classes but no reader, and TensorBoard's own comes with gRPC and a server.
 """
 
 import struct
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from typing import Any, BinaryIO, NamedTuple
+
+import google_crc32c
 
 from trainrank.errors import BadFileError
 
 HEADER_BYTES = 12
 # Larger records hold images, graphs or histograms.
 _LARGEST = 2**20
-_WALL_TIME, _STEP, _SUMMARY = 1, 2, 5
-_TAG, _SIMPLE_VALUE, _TENSOR, _METADATA = 1, 2, 8, 9
-_DTYPE, _CONTENT, _STRINGS = 1, 4, 8
-# By a tensor's type: how its content is packed, and the field that otherwise lists its values.
-_NUMBERS = {1: ("<f", 5), 2: ("<d", 6), 3: ("<i", 7), 9: ("<q", 10)}
+# By a tensor's DataType: how its content is packed, and the field that otherwise lists its values.
+_NUMBERS = {
+    1: ("<f", "float_val"),
+    2: ("<d", "double_val"),
+    3: ("<i", "int_val"),
+    9: ("<q", "int64_val"),
+}
 _HPARAMS_TAG = "_hparams_/session_start_info"
 
 # A number, a text, or the hyperparameters of the run.
@@ -65,104 +68,73 @@ def damaged(offset: int) -> BadFileError:
 
 def summary_of(record: Record) -> Summary | None:
     """What the record holds; None if it is no Event."""
+    classes = _protobuf_classes()
     try:
-        event = dict(_fields(record.data))
-        entries = (dict(_fields(entry)) for _, entry in _fields(event.get(_SUMMARY, b"")))
-        values = {tag: value for tag, value in map(_tagged, entries) if value is not None}
-        (time_s,) = struct.unpack("<d", event.get(_WALL_TIME, bytes(8)))
-        return Summary(time_s, int(event.get(_STEP, 0)), values)
-    except (IndexError, TypeError, ValueError, AttributeError, struct.error):
+        event = classes.event.FromString(record.data)
+        values = {entry.tag: v for entry in event.summary.value if (v := _value(entry)) is not None}
+    except classes.decode_error:
         return None
+    return Summary(event.wall_time, event.step, values)
 
 
-def _tagged(entry: dict[int, Any]) -> tuple[str, Value | None]:
-    tag = entry.get(_TAG, b"").decode(errors="replace")
-    if tag == _HPARAMS_TAG:
-        # The metadata's plugin data, its content, and in that the start of the session.
-        return tag, _hparams(_inside(entry.get(_METADATA, b""), 1, 2, 3))
-    if _SIMPLE_VALUE in entry:
-        return tag, struct.unpack("<f", entry[_SIMPLE_VALUE])[0]
-    return tag, _scalar(dict(_fields(entry.get(_TENSOR, b""))))
+class _ProtobufClasses(NamedTuple):
+    event: Any
+    hparams: Any
+    decode_error: type[Exception]
 
 
-def _scalar(tensor: dict[int, Any]) -> float | str | None:
+@cache
+def _protobuf_classes() -> _ProtobufClasses:
+    # Imported here, because most inboxes hold no event file.
+    from google.protobuf.message import DecodeError
+    from tensorboardX.proto.event_pb2 import Event
+    from tensorboardX.proto.plugin_hparams_pb2 import HParamsPluginData
+
+    return _ProtobufClasses(Event, HParamsPluginData, DecodeError)
+
+
+def _value(entry: Any) -> Value | None:
+    if entry.tag == _HPARAMS_TAG:
+        return _hparams(entry.metadata.plugin_data.content)
+    return float(entry.simple_value) if entry.HasField("simple_value") else _scalar(entry.tensor)
+
+
+def _hparams(content: bytes) -> dict[str, str]:
+    """The settings in the file's order, since of model/size and data/size the first one counts."""
+    stated = _protobuf_classes().hparams.FromString(content).session_start_info.hparams
+    # A protobuf map forgets its order. In the file, a name follows its length.
+    places = {name: content.find(bytes([len(n := name.encode()) % 256]) + n) for name in stated}
+    names = sorted(stated, key=lambda name: (places[name], name))
+    return {name: text for name in names if (text := _setting(stated[name])) is not None}
+
+
+def _setting(value: Any) -> str | None:
+    match value.WhichOneof("kind"):
+        case "number_value":
+            return f"{value.number_value:.15g}"
+        case "string_value" | "bool_value" as kind:
+            return str(getattr(value, kind))
+    return None
+
+
+def _scalar(tensor: Any) -> float | str | None:
     """A tensor's one value, as TensorFlow 2 writes scalars and every library writes text."""
-    if _STRINGS in tensor:
-        return str(tensor[_STRINGS].decode(errors="replace"))
-    if tensor.get(_DTYPE) not in _NUMBERS:
+    if tensor.string_val:
+        return str(tensor.string_val[-1].decode(errors="replace"))
+    if tensor.dtype not in _NUMBERS:
         return None
-    form, listed = _NUMBERS[tensor[_DTYPE]]
-    data = tensor.get(_CONTENT) or tensor.get(listed, b"")
-    if form in ("<i", "<q") and _CONTENT not in tensor:
-        return float(data if isinstance(data, int) else _varint(data, 0)[0]) if data else None
-    return float(struct.unpack(form, data)[0]) if len(data) == struct.calcsize(form) else None
+    form, field = _NUMBERS[tensor.dtype]
+    is_packed = len(tensor.tensor_content) == struct.calcsize(form)
+    values = struct.unpack(form, tensor.tensor_content) if is_packed else getattr(tensor, field)
+    return float(values[0]) if len(values) == 1 else None
 
 
-def _hparams(session: bytes) -> dict[str, str]:
-    found = {}
-    for entry in (dict(_fields(data)) for number, data in _fields(session) if number == 1):
-        name, value = entry.get(1, b"").decode(errors="replace"), dict(_fields(entry.get(2, b"")))
-        if 2 in value:
-            found[name] = f"{struct.unpack('<d', value[2])[0]:.15g}"
-        elif 3 in value:
-            found[name] = value[3].decode(errors="replace")
-        elif 4 in value:
-            found[name] = str(bool(value[4]))
-    return found
-
-
-def _inside(message: bytes, *numbers: int) -> bytes:
-    for number in numbers:
-        message = dict(_fields(message)).get(number, b"")
-    return message
-
-
-def _fields(message: bytes) -> Iterator[tuple[int, Any]]:
-    """Each field's number, and its value: a whole number, or bytes."""
-    place = 0
-    while place < len(message):
-        key, place = _varint(message, place)
-        if key & 7 in (0, 2):
-            size, place = _varint(message, place)
-        else:
-            size = 8 if key & 7 == 1 else 4
-        if key & 7 == 0:
-            yield key >> 3, size
-        else:
-            yield key >> 3, message[place : place + size]
-            place += size
-
-
-def _varint(data: bytes, place: int) -> tuple[int, int]:
-    if (value := data[place]) < 128:
-        return value, place + 1
-    value = 0
-    for count, byte in enumerate(data[place : place + 10]):
-        value |= (byte & 127) << (7 * count)
-        if byte < 128:
-            return value, place + count + 1
-    raise ValueError("a number without an end")
-
-
-@lru_cache(maxsize=4096)
 def _length(header: bytes) -> int | None:
     length = int.from_bytes(header[:8], "little")
     return length if _checksum(header[:8]) == header[8:] and length < 2**40 else None
 
 
-def _crc_of_byte(crc: int) -> int:
-    for _ in range(8):
-        crc = (crc >> 1) ^ (0x82F63B78 if crc & 1 else 0)
-    return crc
-
-
-_CRC_TABLE = [_crc_of_byte(byte) for byte in range(256)]
-
-
 def _checksum(data: bytes) -> bytes:
-    """CRC-32C, masked as TFRecord has it. The standard library has only the other CRC-32."""
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc = _CRC_TABLE[(crc ^ byte) & 255] ^ (crc >> 8)
-    crc ^= 0xFFFFFFFF
+    """CRC-32C, masked as TFRecord has it."""
+    crc: int = google_crc32c.value(data)
     return (((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF).to_bytes(4, "little")
