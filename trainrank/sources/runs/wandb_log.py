@@ -31,7 +31,7 @@ def read_records(path: Path) -> Iterator[Any]:
             raise BadFileError("is not a log of Weights & Biases")
         switch_off_usage_reports()
         try:
-            from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+            from google.protobuf.message import DecodeError
             from wandb.proto.wandb_internal_pb2 import Record  # type: ignore[attr-defined]
         except ModuleNotFoundError as error:
             raise BadFileError(f"is W&B's own format, and {missing_extra('wandb')}") from error

@@ -155,7 +155,7 @@ class _Replay:
     def digest(self, metadata: dict[str, Any]) -> dict[str, Any]:
         if self._run is None:
             raise BadFileError("holds no run yet; its client writes it 32 KB at a time")
-        from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped]
+        from google.protobuf.json_format import MessageToDict
 
         known = {"startedAt": self._run.start_time.ToJsonString(), "host": self._run.host}
         known |= MessageToDict(self._environment) if self._environment else {}
