@@ -8,12 +8,12 @@ from unittest import mock
 
 import click
 
+from tests.manual.dictionary import data_dictionary
 from tests.manual.pages import DOCS
 from trainrank import recorder
 from trainrank.cli.command_line import app
 from trainrank.cli.jobs import JOBS, command_of
 from trainrank.settings import ModelSettings, Settings
-from trainrank.warehouse.dictionary import data_dictionary
 
 _SHARED = ("--details", "--format", "--home")
 
