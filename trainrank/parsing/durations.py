@@ -1,4 +1,7 @@
-"""Parses durations in options and in cells: 2d, 1h30, 1-02:03:04, P1DT2H, 1 day, 2:03:04."""
+"""Parses durations in options and in cells: 2d, 1h30, 1-02:03:04, P1DT2H, 1 day, 2:03:04.
+
+pandas and pytimeparse2 misread or refuse 1h30 and Slurm's 1-02:03:04, and guess a unit for 90.
+"""
 
 import re
 

@@ -1,4 +1,7 @@
-"""Expands lists of hosts as Slurm writes them, such as node[01-04,07],login1."""
+"""Expands lists of hosts as Slurm writes them, such as node[01-04,07],login1.
+
+python-hostlist is under the GPL. ClusterShell loses the order, and takes some signs for operators.
+"""
 
 import re
 from itertools import product

@@ -2,6 +2,8 @@
 
 import re
 
+from trainrank.catalog.precisions import DTYPES
+
 OUT_OF_MEMORY = "out_of_memory"
 _OUT_OF_MEMORY = re.compile(r"\boom\b|out.?of.?mem", re.I)
 _FAILED = re.compile(
@@ -22,7 +24,6 @@ FLAGS = {
 }
 # Their case means nothing, and would split one configuration in two.
 _CASELESS = {"dataset", "optimizer", "precision", "provider", "framework", "sharding", "cooling"}
-_PRECISIONS = {"bfloat16": "bf16", "float16": "fp16", "float32": "fp32"}
 # The X of a 7900 XTX is no multiplication sign.
 _COUNT_FIRST = re.compile(r"(\d{1,7}) ?(?!xtx?\b)[x×*] ?(.+)", re.I)
 _COUNT_LAST = re.compile(r"(.+?)(?: ?[×*:] ?|[ _-][xX] ?|(?<=\d)x)(\d{1,7})")
@@ -43,7 +44,7 @@ def plain_text(field: str, text: str) -> str:
     if field == "workload":
         return text.lower().replace(" ", "_")
     if field == "precision":
-        return _PRECISIONS.get(text.lower().removeprefix("torch."), text.lower())
+        return DTYPES.get(text.lower().removeprefix("torch."), text.lower())
     return text.lower() if field in _CASELESS or field == "division" else text
 
 
