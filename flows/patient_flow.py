@@ -4,6 +4,7 @@ from typing import Any
 
 from prefect import Flow
 from prefect.settings import PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS, temporary_settings
+from pydantic_core import to_jsonable_python
 
 from trainrank.settings import SERVER_START_LIMIT_S
 
@@ -15,3 +16,7 @@ class PatientFlow(Flow[..., Any]):
         limit = PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS
         with temporary_settings(set_defaults={limit: SERVER_START_LIMIT_S}):
             return super().__call__(*arguments, **options)
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Prefect would import FastAPI for this, which is a tenth of a night without change."""
+        return dict(to_jsonable_python(parameters, fallback=repr))

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from prefect.client.schemas import State
+from prefect.context import FlowRunContext
 from prefect.runtime import deployment, flow_run
 from prefect.states import Failed
 from prefect.utilities.annotations import quote
@@ -34,7 +35,11 @@ def _run_name() -> str:
     rounds = flow_run.parameters.get("rounds")
     subject = f"round {', '.join(rounds)}" if rounds else flow_run.parameters.get("connection")
     started = f"{flow_run.scheduled_start_time:%Y-%m-%d %H:%M}"
-    return " ".join(filter(None, [deployment.name or "manual", subject, started]))
+    # Asked for the name of no deployment, Prefect would open a second client to be sure.
+    context = FlowRunContext.get()
+    is_deployed = context and context.flow_run and context.flow_run.deployment_id
+    origin = deployment.name if is_deployed else "manual"
+    return " ".join(filter(None, [origin, subject, started]))
 
 
 @partial(PatientFlow, name="trainrank", flow_run_name=_run_name, persist_result=False)

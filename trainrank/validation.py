@@ -138,7 +138,10 @@ def _coerce(schema: DataFrameSchema, raw: pd.DataFrame) -> tuple[pd.DataFrame, l
     columns, problems = {}, []
     for name, declared in schema.columns.items():
         kind, values = kind_of(declared), raw[name]
-        typed = values if values.dtype == kind.dtype != "object" else _convert(values, kind)
+        if values.dtype == kind.dtype != "object":
+            columns[name] = values
+            continue
+        typed = _convert(values, kind)
         for row, value in values[typed.isna() & values.notna()].items():
             problems.append(_bad_value(schema, row, name, value, kind.expected))
         columns[name] = typed

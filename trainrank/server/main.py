@@ -4,6 +4,7 @@ So it stops when told to, and also when its parent is killed, which would otherw
 """
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -54,6 +55,8 @@ def main(port: str, mode: str) -> None:
     hide_cancellations_at_exit(server)
     threading.Thread(target=_stop_at_end_of_input, args=[server], daemon=True).start()
     server.run()
+    # The parent waits for this exit, which collecting the libraries' objects would delay.
+    gc.freeze()
 
 
 if __name__ == "__main__":

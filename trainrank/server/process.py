@@ -42,10 +42,12 @@ def free_port(wanted: int = 0) -> int:
         ) from error
 
 
-def start_server(home: Home, port: int, *, embedded: bool) -> Process:
+def start_server(
+    home: Home, port: int, *, embedded: bool, meanwhile: Callable[[], object] = lambda: None
+) -> Process:
     """Starts a server that stops when this process exits, and returns once it answers.
 
-    The caller holds the home's lock.
+    `meanwhile` runs while it starts. The caller holds the home's lock.
     """
     mode = "embedded" if embedded else "full"
     with _undoing_killed_first_start(home):
@@ -58,6 +60,7 @@ def start_server(home: Home, port: int, *, embedded: bool) -> Process:
         )
         # At exit and no sooner, because that is when Prefect sends its last logs.
         atexit.register(_stop, server)
+        meanwhile()
         _wait_until_up(server, port)
     return server
 
@@ -85,7 +88,7 @@ def _wait_until_up(server: Process, port: int) -> None:
         with socket.socket() as probe:
             if probe.connect_ex((HOST, port)) == 0:
                 return
-        time.sleep(0.1)
+        time.sleep(0.02)
     raise UserError("The Prefect server did not start; its own messages are above.")
 
 

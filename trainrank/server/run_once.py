@@ -83,8 +83,16 @@ def _prefect_server(home: Home, tell: Tell) -> Iterator[None]:
                 raise UserError(f"That Prefect server does not answer: {error}")
         yield
         return
-    tell("Starting Prefect's embedded server. A run with much to do takes about a minute.")
+    tell("Starting Prefect's embedded server. A first run takes about half a minute.")
     port = free_port()
-    start_server(home, port, embedded=True)
+    start_server(home, port, embedded=True, meanwhile=_load_libraries)
     with temporary_settings({PREFECT_API_URL: f"http://{HOST}:{port}/api"}):
         yield
+
+
+def _load_libraries() -> None:
+    """Imports what a run that publishes needs, which takes about as long as the server's start."""
+    from trainrank.flows import pipeline, publishing  # noqa: F401
+    from trainrank.models.declaration import registered_models
+
+    registered_models()
