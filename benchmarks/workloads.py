@@ -8,7 +8,7 @@ import random
 import shutil
 import sys
 import tempfile
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.measure import EMPTY_FLOW, TRAINRANK, embedded_server, measure, report
@@ -35,7 +35,7 @@ def runs_of(workload, pick):
         pick.uniform(0.01, 0.04),
     )
     batch, samples = pick.choice([8, 16, 32, 64]), 10 ** pick.uniform(6, 8)
-    first_day = datetime(2025, 1, 1) + timedelta(days=pick.uniform(0, 200))
+    first_day = datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=pick.uniform(0, 200))
     later = pick.choice([1, 1, 1, 1, 0.85])
     for n, (gpu, count, precision) in enumerate((3 * sweep + RUNS_EACH * sweep[-1:])[:RUNS_EACH]):
         speed = base * speeds[gpu] * PRECISIONS[precision] * count**scaling

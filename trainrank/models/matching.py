@@ -1,18 +1,18 @@
 """Estimates an effect from matched comparisons: rows that are alike in all but one thing."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from math import log
+from operator import itemgetter
 from statistics import median
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtrit
 
 from trainrank.arrays import Codes
+from trainrank.models.columns import Columns
 from trainrank.rows import grouped
-from trainrank.validation import records
 
 # The values that matched rows share. The first is the workload.
 Stratum = tuple[Hashable, ...]
@@ -36,16 +36,15 @@ class Matched:
         return low is None or high is None or low <= effect <= high
 
 
-def stratum_medians(strata: Iterable[Stratum], logs: Iterable[float]) -> dict[Stratum, float]:
-    groups = grouped(zip(strata, logs, strict=True), lambda pair: pair[0])
-    return {stratum: median(value for _, value in pairs) for stratum, pairs in groups.items()}
-
-
-def log_medians(rows: pd.DataFrame, keys: list[str], measure: str) -> dict[Stratum, float]:
+def log_medians(rows: Columns, keys: list[str], measure: str) -> dict[Stratum, float]:
     """The median log of a column in each stratum of rows that are alike in the keys."""
-    known = rows[rows[measure] > 0]
-    strata = (tuple(row.values()) for row in records(known[keys]))
-    return stratum_medians(strata, map(log, known[measure]))
+    known = rows.take(rows[measure] > 0)
+    # NaN equals nothing, not even itself.
+    columns = (
+        np.where(known.known(name), known[name].astype(object), None).tolist() for name in keys
+    )
+    strata = grouped(zip(zip(*columns, strict=True), known[measure], strict=True), itemgetter(0))
+    return {key: median(log(value) for _, value in pairs) for key, pairs in strata.items()}
 
 
 def matched_effect(

@@ -46,11 +46,6 @@ def value(line, flag):
     return words[words.index(flag) + 1] if flag in words else None
 
 
-def test_the_docstring_names_the_versions():
-    assert f"Megatron-LM {flags.MEGATRON_VERSION}" in flags.__doc__
-    assert f"torchtitan {flags.TORCHTITAN_VERSION}" in flags.__doc__
-
-
 def test_megatron_leaves_out_defaults():
     assert megatron() == (
         "--micro-batch-size 2 --global-batch-size 256 --seq-length 4096 --bf16"

@@ -58,8 +58,8 @@ def test_solving_by_workload_equals_one_dense_process():
     )
 
     points = points_of(*cells, query)
-    prior = Effects().including(points.features(), TUNED)
-    matrix = prior.matrix(points.features())
+    prior = Effects().including(points.features, TUNED)
+    matrix = prior.matrix(points)
     names = np.array([c.workload for c in cells] + ["0"])
     joint = matrix @ prior.covariance @ matrix.T
     joint += covariance(points, points, TUNED) * (names[:, None] == names)
@@ -81,7 +81,7 @@ def test_forgetting_a_workload_equals_never_having_seen_it():
 
 def test_the_backtest_finds_a_planted_law_and_its_intervals_hold():
     cells = planted()
-    rows = backtest.summarise(backtest.forward(cells, cells))
+    rows = backtest.summarise(backtest.forward(backtest.History(cells), cells))
     pooled = {r["situation"]: r for r in rows if r["workload"] == "pooled" and not r["round"]}
     assert {name: row["predictions"] for name, row in pooled.items()} == {
         "seen_chip": 144,
@@ -98,7 +98,7 @@ def test_no_round_leaks_into_its_own_prediction_or_interval():
     changed = [replace(c, job_minutes=9.0) if c.round == "5.0" else c for c in cells]
     honest, tempted = (
         [(t.minutes["predicted_minutes"], t.minutes["minutes_high"]) for t in trials]
-        for trials in (backtest.forward(rows, rows) for rows in (cells, changed))
+        for trials in (backtest.forward(backtest.History(rows), rows) for rows in (cells, changed))
     )
     assert honest == tempted
 

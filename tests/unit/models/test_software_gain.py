@@ -99,7 +99,8 @@ def backtested(cells):
         for old, new in pairwise(rows)
     ]
     results = [one for one in cells if one.round in ROUNDS[-2:]]
-    return list(backtest_ahead.forecasts(cells, pairs, backtest.forward(cells, cells), results))
+    history = backtest.History(cells)
+    return list(backtest_ahead.forecasts(history, pairs, backtest.forward(history, cells), results))
 
 
 def test_the_backtest_shows_a_planted_gain_and_that_applying_it_helps():

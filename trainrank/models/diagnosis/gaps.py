@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import exp, expm1, log, sqrt
-from statistics import fmean, variance
+from statistics import fmean, mode, variance
 
 from trainrank.rows import grouped
 from trainrank.text import as_text
@@ -128,9 +128,9 @@ def differences(results: list[Result], references: list[Result]) -> dict[str, tu
     for name in SETTINGS:
         usual = [(_usual(ours, name), _usual(theirs, name)) for ours, theirs in pairs]
         stated = [values for values in usual if all(values)]
-        differing = Counter(values for values in stated if _are_apart(*values))
-        if 2 * differing.total() > len(stated):
-            found[name] = differing.most_common(1)[0][0]
+        differing = [values for values in stated if _are_apart(*values)]
+        if 2 * len(differing) > len(stated):
+            found[name] = mode(differing)
     return found
 
 
@@ -141,6 +141,8 @@ def paired(ours: list[Result], theirs: list[Result]) -> list[tuple[list[Result],
 
 
 def _usual(results: list[Result], name: str) -> str:
+    if len(results) == 1:
+        return as_text(results[0].settings[name])
     runs: Counter[str] = Counter()
     for result in results:
         runs[as_text(result.settings[name])] += result.run_count

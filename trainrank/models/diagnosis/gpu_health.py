@@ -8,15 +8,14 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
+from trainrank.host import THROTTLED_SHARE
 from trainrank.models.diagnosis.thermal import fit_thermal
 from trainrank.rows import Values, grouped
 from trainrank.validation import records, typed_rows
 
 # Healthy GPUs of one node differ by up to 12 °C, by their place in the airflow.
 HOT_C, HOT_IF_THROTTLED_C = 15, 5
-THROTTLED_SHARE = 0.05
 # Healthy GPUs at one power cap differ in clock by a few percent.
 SLOW_CLOCK = 0.07
 WORSE_C = 5
@@ -54,9 +53,8 @@ class _Gpu:
 def judge_gpus(logged: pd.DataFrame) -> list[Values]:
     """Computes the rows of gpu_health: each GPU's thermal model, and the faults found in it."""
     rows = dict(zip(typed_rows(_Gpu, logged), records(logged), strict=True))
-    with threadpool_limits(1):
-        for row in rows.values():
-            row |= fit_thermal(*(np.asarray(row[f"trace_{unit}"], float) for unit in "swc"))
+    for row in rows.values():
+        row |= fit_thermal(*(np.asarray(row[f"trace_{unit}"], float) for unit in "swc"))
     devices = {}
     for node in grouped(rows, lambda g: (g.run_id, g.file, g.host, g.accelerator)).values():
         busy, longest = list(filter(_is_loaded, node)), max(map(_reported_s, node))

@@ -59,12 +59,27 @@ def blocks_of(cells: list[Cell]) -> dict[str, Block]:
     return {workload: Block.of(rows) for workload, rows in by_workload(cells).items()}
 
 
-def forward(cells: list[Cell], results: list[Cell]) -> list[Trial]:
+class History:
+    """The model as it was fitted after each round, which all the backtests start from."""
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+        self._fits: dict[int, tuple[Effects, dict[str, Block]]] = {}
+
+    def through(self, number: int) -> tuple[list[Cell], Effects, dict[str, Block]]:
+        """The cells up to the round of that number, and the fit to them."""
+        known = [cell for cell in self.cells if _round(cell) <= number]
+        if len(known) not in self._fits:
+            self._fits[len(known)] = fit(blocks_of(known))
+        return known, *self._fits[len(known)]
+
+
+def forward(history: History, results: list[Cell]) -> list[Trial]:
     """Predicts each round from the earlier ones alone, with intervals from the errors on those."""
     trials: list[Trial] = []
     for number, of_round in sorted(grouped(results, _round).items()):
-        earlier = [cell for cell in cells if _round(cell) < number]
-        known, (effects, blocks) = by_workload(earlier), fit(blocks_of(earlier))
+        earlier, effects, blocks = history.through(number - 1)
+        known = by_workload(earlier)
         widths = {n: width(rows) for n, rows in grouped(trials, lambda t: t.situation).items()}
         for workload, rows in by_workload(of_round).items():
             if workload in known:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trainrank.models.prediction import backtest
-from trainrank.models.prediction.backtest import Trial
+from trainrank.models.prediction.backtest import History, Trial
 from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.gains import Pair, fit_trend
 from trainrank.models.prediction.predictor import Estimate, Predictor, Width
-from trainrank.models.prediction.process import fit
+from trainrank.models.prediction.process import Block, Effects
 from trainrank.models.prediction.software import BACKTESTED_ROUNDS, SoftwareTrend, rounds_between
 from trainrank.rounds import round_number
 from trainrank.rows import Values, grouped
@@ -44,19 +44,21 @@ class Forecast:
 
 
 def forecasts(
-    cells: list[Cell], pairs: list[Pair], trials: list[Trial], results: list[Cell]
+    history: History, pairs: list[Pair], trials: list[Trial], results: list[Cell]
 ) -> Iterator[Forecast]:
     """Predicts the results from each earlier round in turn, as if it were the newest.
 
     `trials` are those of the forward test, whose errors up to that round size the intervals.
     """
-    for cut in sorted({str(cell.round) for cell in cells}, key=round_number):
+    for cut in sorted({str(cell.round) for cell in history.cells}, key=round_number):
         later = [r for r in results if 0 < rounds_between(cut, str(r.round)) <= BACKTESTED_ROUNDS]
         if not later:
             continue
-        known = [cell for cell in cells if _is_known(cell, cut)]
+        known, effects, blocks = history.through(round_number(cut))
         trend = fit_trend([pair for pair in pairs if _is_known(pair, cut)], known)
-        predictors = _predictors(known, [t for t in trials if _is_known(t.result, cut)])
+        predictors = _predictors(
+            known, effects, blocks, [t for t in trials if _is_known(t.result, cut)]
+        )
         for workload, rows in backtest.by_workload(later).items():
             if workload in predictors:
                 yield from _with_and_without_gain(predictors[workload], trend, cut, rows)
@@ -74,9 +76,10 @@ def _is_known(row: Cell | Pair, cut: str) -> bool:
     return round_number(str(row.round)) <= round_number(cut)
 
 
-def _predictors(cells: list[Cell], trials: list[Trial]) -> dict[str, Predictor]:
+def _predictors(
+    cells: list[Cell], effects: Effects, blocks: dict[str, Block], trials: list[Trial]
+) -> dict[str, Predictor]:
     """Each workload's predictor, as a publication with only these cells would have it."""
-    effects, blocks = fit(backtest.blocks_of(cells))
     tested = backtest.by_situation(trials)
     widths = [Width(name, backtest.width(rows), len(rows)) for name, rows in tested.items()]
     predictors = {}

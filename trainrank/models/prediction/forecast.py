@@ -25,9 +25,9 @@ class Forecaster:
 
     def forecast(self, queries: list[Configuration]) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of each log time."""
-        mean, deviation = self.block.predict(self.effects, as_points(queries))
         twins = [self._on_nearest(query) for query in queries]
-        plain = self.block.predict(self.effects, as_points(twins))[0]
+        both = self.block.predict(self.effects, as_points([*queries, *twins]))
+        (mean, plain), (deviation, _) = (values.reshape(2, -1) for values in both)
         for place, (twin, query) in enumerate(zip(twins, queries, strict=True)):
             scaled = plain[place] + _compute_gap(twin.traits, query.traits)
             plain[place] = self._measured.get((query.accelerator, query.count), scaled)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from trainrank.models.declaration import Model, Outputs
 from trainrank.models.prediction import backtest, backtest_ahead
@@ -26,14 +25,14 @@ def fit_predictions(
     all_cells, verified = (f.assign(from_source=f.source) for f in (all_cells, verified))
     cells = typed_rows(Cell, all_cells[all_cells.source == "mlperf"])
     results = typed_rows(Cell, verified)
-    with threadpool_limits(1):
-        forward = backtest.forward(cells, results)
-        by_situation = backtest.by_situation(forward)
-        time, weights = _fit_and_test("time", cells, results, by_situation)
-        # A cell that the time model took for badly tuned starts with as little weight here.
-        weighted = [replace(cell, weight=weights[cell.result_id]) for cell in cells]
-        throughput, _ = _fit_and_test("throughput", _per_sample(weighted), _per_sample(results), {})
-        software = _software_tables(cells, typed_rows(Pair, pairs), forward, results)
+    history = backtest.History(cells)
+    forward = backtest.forward(history, results)
+    by_situation = backtest.by_situation(forward)
+    time, weights = _fit_and_test("time", cells, results, by_situation)
+    # A cell that the time model took for badly tuned starts with as little weight here.
+    weighted = [replace(cell, weight=weights[cell.result_id]) for cell in cells]
+    throughput, _ = _fit_and_test("throughput", _per_sample(weighted), _per_sample(results), {})
+    software = _software_tables(history, typed_rows(Pair, pairs), forward, results)
     names = (str(schema.name) for schema in PREDICTION_TABLES)
     tables = {name: time[name] + throughput[name] for name in names} | software
     return tables | {"prediction_cells": all_cells.assign(weight=all_cells.result_id.map(weights))}
@@ -57,13 +56,13 @@ def _fit_and_test(
 
 
 def _software_tables(
-    cells: list[Cell], pairs: list[Pair], forward: list[Trial], results: list[Cell]
+    history: backtest.History, pairs: list[Pair], forward: list[Trial], results: list[Cell]
 ) -> dict[str, list[Values]]:
     """The gain per round, and the test of forecasts with and without it."""
     reported = [result for result in results if backtest.is_reported(result)]
-    tested = list(backtest_ahead.forecasts(cells, pairs, forward, reported))
+    tested = list(backtest_ahead.forecasts(history, pairs, forward, reported))
     tables: dict[str, Iterable[Values]] = {
-        "software_gains": map(vars, fit_trend(pairs, cells).gains),
+        "software_gains": map(vars, fit_trend(pairs, history.cells).gains),
         "backtest_ahead_predictions": (forecast.row for forecast in tested),
         "backtest_ahead": backtest_ahead.summarise(tested),
     }

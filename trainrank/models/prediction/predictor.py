@@ -9,6 +9,7 @@ import numpy as np
 from trainrank.models.intervals import Z_90
 from trainrank.models.prediction.cells import Cell, Configuration, Traits
 from trainrank.models.prediction.forecast import Forecaster
+from trainrank.models.prediction.prior import as_points
 from trainrank.models.prediction.process import TUNED, Block, Effects, posterior
 from trainrank.models.prediction.software import Speedup
 
@@ -16,7 +17,6 @@ from trainrank.models.prediction.software import Speedup
 _HORIZON_YEARS = 0.5
 _NEAREST = 3
 _MIN_MARGIN = 0.02
-# Standard deviations that hold 90% of a normal distribution.
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Predictor:
         means, deviations = self.forecaster.forecast(queries)
         if not self.is_own:
             later = [replace(query, years=query.years + _HORIZON_YEARS) for query in queries]
-            deviations = self.forecaster.forecast(later)[1]
+            _, deviations = self.forecaster.block.predict(self.effects, as_points(later))
         return [self._estimate(*each) for each in zip(queries, means, deviations, strict=True)]
 
     def sped_up(self, now: Estimate, speedup: Speedup) -> Estimate:

@@ -4,6 +4,7 @@ It is a sum of effects that all workloads share, and of a smooth departure that 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,12 +77,18 @@ class Points:
     numbers: dict[str, Floats]
     labels: dict[str, NDArray[np.str_]]
 
+    @cached_property
     def features(self) -> dict[str, Floats]:
         features = {name: self.numbers[name] for name in _SHARED}
         for kind, labels in self.labels.items():
-            features |= {f"{kind}={one}": (labels == one) * 1.0 for one in np.unique(labels)}
+            features |= {f"{kind}={one}": (labels == one) * 1.0 for one in set(labels.tolist())}
         unknown, names = self.numbers["unknown_traits"], self.labels["chip"]
         return features | {f"unknown={c}": unknown * (names == c) for c in names[unknown > 0]}
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The features as columns."""
+        return np.array([*self.features.values()]).T
 
 
 def as_points(rows: list[Configuration]) -> Points:
@@ -93,7 +100,7 @@ def as_points(rows: list[Configuration]) -> Points:
     unknown = np.isnan(compute) * 1.0 + np.isnan(bandwidth)
     # They rise together, so either is the best guess at the other.
     compute, bandwidth = (
-        np.nan_to_num(np.where(np.isnan(one), other, one))
+        _or_zero(np.where(np.isnan(one), other, one))
         for one, other in ((compute, bandwidth), (bandwidth, compute))
     )
     scale = np.log([row.count / 8 for row in rows])
@@ -106,8 +113,8 @@ def as_points(rows: list[Configuration]) -> Points:
         "bandwidth": bandwidth,
         "low_precision": np.log([_low_precision_gain(r.traits, r.lowest_precision) for r in rows]),
         # An IPU's one gigabyte is a cache, with more memory behind it.
-        "memory": np.nan_to_num(np.maximum(logs("memory_gb", 80), np.log(16 / 80))),
-        "power": np.nan_to_num(logs("tdp_w", 400)),
+        "memory": _or_zero(np.maximum(logs("memory_gb", 80), np.log(16 / 80))),
+        "power": _or_zero(logs("tdp_w", 400)),
         "card": card,
         "card_at_scale": card * scale,
         "speed_at_scale": scale * (compute + bandwidth) / 2,
@@ -121,6 +128,10 @@ def as_points(rows: list[Configuration]) -> Points:
         for kind, name in _LABELS.items()
     }
     return Points(numbers, labels)
+
+
+def _or_zero(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0, values)
 
 
 def shared_prior(name: str, tuning: Hyperparameters) -> tuple[float, float]:

@@ -4,7 +4,7 @@ Workloads share only a few linear effects, so no matrix is larger than one workl
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,14 +36,22 @@ class Effects:
     def including(self, names: Iterable[str], tuning: Hyperparameters) -> "Effects":
         """The effects with these names added, each new one at its prior."""
         new, known = sorted(set(names) - set(self.names)), len(self.names)
+        if not new:
+            return self
         means, deviations = np.array([shared_prior(n, tuning) for n in new]).reshape(-1, 2).T
         joint = np.diag(np.concatenate([np.zeros(known), deviations**2]))
         joint[:known, :known] = self.covariance
         return Effects(self.names + new, np.concatenate([self.mean, means]), joint)
 
-    def matrix(self, features: dict[str, Floats]) -> Floats:
-        absent = np.zeros_like(features["scale"])
-        return np.column_stack([features.get(name, absent) for name in self.names])
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def matrix(self, points: Points) -> Floats:
+        """The points' features, with a column for each effect. It must have one for them all."""
+        matrix = np.zeros((len(points.matrix), len(self.names)))
+        matrix[:, [self._places[name] for name in points.features]] = points.matrix
+        return matrix
 
 
 @dataclass(frozen=True)
@@ -54,17 +62,16 @@ class Block:
     outcome: Floats
     result_counts: Floats
     weights: Floats
+    # The covariance of its points, before any result is seen.
+    prior: Floats
     tuning: Hyperparameters = TUNED
 
     @classmethod
     def of(cls, cells: list[Cell], tuning: Hyperparameters = TUNED) -> "Block":
         values = np.array([[c.job_minutes, c.result_count, c.weight or 1] for c in cells])
         points = as_points([cell.configuration for cell in cells])
-        return cls(points, np.log(values[:, 0]), values[:, 1], values[:, 2], tuning)
-
-    @cached_property
-    def features(self) -> dict[str, Floats]:
-        return self.points.features()
+        prior = covariance(points, points, tuning)
+        return cls(points, np.log(values[:, 0]), values[:, 1], values[:, 2], prior, tuning)
 
     @cached_property
     def noise(self) -> Floats:
@@ -72,8 +79,7 @@ class Block:
 
     @cached_property
     def inverse(self) -> Floats:
-        prior = covariance(self.points, self.points, self.tuning)
-        return np.linalg.inv(prior + np.diag(self.noise / self.weights)).astype(float)
+        return np.linalg.inv(self.prior + np.diag(self.noise / self.weights)).astype(float)
 
     @cached_property
     def level(self) -> float:
@@ -81,22 +87,21 @@ class Block:
         return float(self.outcome.mean())
 
     def residuals(self, effects: Effects) -> Floats:
-        return self.outcome - self.level - effects.matrix(self.features) @ effects.mean
+        return self.outcome - self.level - effects.matrix(self.points) @ effects.mean
 
     def reweighted(self, effects: Effects) -> "Block":
         variance = self.noise / self.weights
         misses = variance * (self.inverse @ self.residuals(effects))
         expected = misses**2 + variance - variance**2 * np.diag(self.inverse)
         weights = (TAIL_DEGREES + 1) / (TAIL_DEGREES + expected / self.noise)
-        return Block(self.points, self.outcome, self.result_counts, weights, self.tuning)
+        return replace(self, weights=weights)
 
     def predict(self, effects: Effects, points: Points) -> tuple[Floats, Floats]:
         """A new log time's mean and standard deviation, given effects fitted on this block."""
-        features = points.features()
-        effects = effects.including(features, self.tuning)
-        wanted, near = effects.matrix(features), covariance(points, self.points, self.tuning)
+        effects = effects.including([*points.features, *self.points.features], self.tuning)
+        wanted, near = effects.matrix(points), covariance(points, self.points, self.tuning)
         weights = near @ self.inverse
-        unexplained = wanted - weights @ effects.matrix(self.features)
+        unexplained = wanted - weights @ effects.matrix(self.points)
         variance = (
             np.diag(covariance(points, points, self.tuning))
             - (weights * near).sum(axis=1)
@@ -111,10 +116,12 @@ def posterior(effects: Effects, blocks: list[Block], *, forget: bool = False) ->
     """The posterior of the effects after these blocks. With `forget`, it undoes that update."""
     if not blocks:
         return effects
-    effects = effects.including((name for b in blocks for name in b.features), blocks[0].tuning)
+    effects = effects.including(
+        (name for b in blocks for name in b.points.features), blocks[0].tuning
+    )
     precision, pull = np.linalg.inv(effects.covariance), np.zeros(len(effects.names))
     for block in blocks:
-        matrix = effects.matrix(block.features)
+        matrix = effects.matrix(block.points)
         weighted = (-1 if forget else 1) * matrix.T @ block.inverse
         precision += weighted @ matrix
         pull += weighted @ block.residuals(effects)

@@ -6,17 +6,18 @@ correlated columns are shuffled together, and the errors are kept by row to give
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
-from sklearn.ensemble import ExtraTreesRegressor
+from scipy.special import stdtrit
+from sklearn import config_context
 from sklearn.model_selection import GroupKFold
+from sklearn.tree import ExtraTreeRegressor
 
 from trainrank.arrays import Codes, Floats
+from trainrank.models.columns import Columns
 from trainrank.models.ranking.standard import sets_the_standard
 from trainrank.rows import Values
 
@@ -42,7 +43,8 @@ MIN_GROUPS = 10
 _CORRELATED = 0.7
 _FOLDS = 5
 _SHUFFLES = 10
-_TREES = 30
+# One for each tree, as a forest of scikit-learn with the seed 0 draws them.
+_SEEDS = np.random.RandomState(0).randint(2**31 - 1, size=30)
 _MAX_ROWS = 5000
 
 
@@ -59,20 +61,22 @@ class _Design:
 def feature_importance(results: pd.DataFrame) -> list[Values]:
     """Computes the rows of feature_importance."""
     results = results[sets_the_standard(results)]
+    ordered = results[results.accelerator_count > 0].sort_values("result_id")
     return [
         {"workload": workload, **row}
-        for workload, some in results[results.accelerator_count > 0].groupby("workload")
+        for workload, some in Columns.of(ordered).groups("workload")
         for row in _of_workload(_capped(some))
     ]
 
 
-def _capped(results: pd.DataFrame) -> pd.DataFrame:
-    ordered = results.sort_values("result_id")
-    return ordered.sample(_MAX_ROWS, random_state=0) if len(ordered) > _MAX_ROWS else ordered
+def _capped(results: Columns) -> Columns:
+    if len(results) <= _MAX_ROWS:
+        return results
+    return results.take(np.random.RandomState(0).choice(len(results), _MAX_ROWS, replace=False))
 
 
-def _of_workload(results: pd.DataFrame) -> list[Values]:
-    is_own = not results.is_benchmark.iloc[0]
+def _of_workload(results: Columns) -> list[Values]:
+    is_own = not results["is_benchmark"][0]
     families = {
         variable: family
         for predictors in (PREDICTORS, *([OWN_PREDICTORS] if is_own else []))
@@ -81,12 +85,12 @@ def _of_workload(results: pd.DataFrame) -> list[Values]:
     }
     # Similar systems would give each other away, so they are held out together.
     alike = list(families) if is_own else ["accelerator", "accelerator_count"]
-    groups = results.groupby(alike, dropna=False).ngroup().to_numpy().astype(np.intp)
+    groups = _groups(results, alike)
     sizes = {"observations": len(results), "configurations": int(groups.max()) + 1}
     if reason := _why_not_fitted(results, sizes["configurations"]):
         return [{"outcome": name, "reason": reason, **sizes} for name in ("time", "efficiency")]
-    design = _design(results[list(families)], groups)
-    target = np.log(results.job_accelerator_minutes.to_numpy(float))
+    design = _design(results, list(families), groups)
+    target = np.log(results["job_accelerator_minutes"])
     predict = _held_out_model(design, target)
     named = [
         {
@@ -102,32 +106,46 @@ def _of_workload(results: pd.DataFrame) -> list[Values]:
     ]
 
 
-def _why_not_fitted(results: pd.DataFrame, group_count: int) -> str | None:
+def _groups(results: Columns, alike: list[str]) -> Codes:
+    """Numbers the combinations of these variables in the order of their values, unknown last."""
+    ranks = np.nan_to_num([_as_numbers(results, name) for name in alike], nan=np.inf)
+    return np.unique(ranks, axis=1, return_inverse=True)[1]
+
+
+def _why_not_fitted(results: Columns, group_count: int) -> str | None:
     if group_count < MIN_GROUPS:
         return f"needs {MIN_GROUPS} distinct configurations; has {group_count}"
-    return "all results are equally fast" if results.job_minutes.nunique() == 1 else None
+    return "all results are equally fast" if results.count("job_minutes") == 1 else None
 
 
-def _design(predictors: pd.DataFrame, groups: Codes) -> _Design:
-    is_useful = (predictors.nunique() > 1) & (predictors.notna().mean() >= 0.5)
-    kept = predictors.loc[:, is_useful | (predictors.columns == "accelerator_count")]
-    numbers = pd.DataFrame({name: _as_numbers(kept[name]) for name in kept})
-    numbers["accelerator_count"] = np.log(numbers.accelerator_count)
-    return _Design(numbers.to_numpy(float), _bundles(numbers), list(numbers.columns), groups)
+def _design(results: Columns, variables: list[str], groups: Codes) -> _Design:
+    numbers = {}
+    for name in variables:
+        values, known = _as_numbers(results, name), results.known(name)
+        if name == "accelerator_count":
+            numbers[name] = np.log(values)
+        elif known.mean() >= 0.5 and np.ptp(values[known]) > 0:
+            # Unknown counts as typical, so that being unknown cannot stand in for a submitter.
+            numbers[name] = np.where(known, values, np.median(values[known]))
+    values = np.column_stack([*numbers.values()])
+    return _Design(values, _bundles(values), list(numbers), groups)
 
 
-def _as_numbers(values: "pd.Series[Any]") -> "pd.Series[float]":
-    if not pd.api.types.is_numeric_dtype(values):
-        values = values.astype("category").cat.codes.where(values.notna())
-    # An unknown value counts as typical, so that being unknown cannot stand in for a submitter.
-    return values.astype(float).fillna(values.median())
+def _as_numbers(results: Columns, name: str) -> Floats:
+    """A variable with NaN for unknown. A text counts as its place in the alphabet."""
+    if not results.is_text(name):
+        return results[name]
+    known, places = results.known(name), np.full(len(results), np.nan)
+    places[known] = np.unique(results[name][known], return_inverse=True)[1]
+    return places
 
 
-def _bundles(numbers: pd.DataFrame) -> list[list[int]]:
-    varying = [place for place, count in enumerate(numbers.nunique()) if count > 1]
+def _bundles(values: Floats) -> list[list[int]]:
+    varying = np.flatnonzero(np.ptp(values, axis=0)).tolist()
     if len(varying) < 2:
         return [varying] if varying else []
-    distance = 1 - numbers.iloc[:, varying].corr("spearman").abs().clip(upper=1).to_numpy()
+    correlations = pd.DataFrame(values[:, varying]).corr("spearman").to_numpy()
+    distance = 1 - np.minimum(np.abs(correlations), 1)
     tree = linkage(squareform(distance, checks=False), "average")
     labels = fcluster(tree, 1 - _CORRELATED, "distance")
     return [[varying[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)]
@@ -154,9 +172,25 @@ def fit_model(values: Floats, target: Floats) -> Predict:
     """Fits a line in log count, since trees cannot extrapolate, and trees to its residuals."""
     counts = values[:, 0]
     slope = np.polyfit(counts, target, 1)[0] if np.ptp(counts) > 0 else 0.0
-    trees = ExtraTreesRegressor(_TREES, min_samples_leaf=2, random_state=0)
-    trees.fit(values, target - slope * counts)
-    return lambda rows: trees.predict(rows) + slope * rows[:, 0]
+    forest = _extra_trees(values, target - slope * counts)
+    return lambda rows: forest(rows) + slope * rows[:, 0]
+
+
+def _extra_trees(values: Floats, target: Floats) -> Predict:
+    """The forest of ExtraTreesRegressor, which is slower to clone a small tree than to grow it."""
+    random, points, trees = np.random.RandomState(0), values.astype(np.float32), []
+    grower = ExtraTreeRegressor(min_samples_leaf=2, random_state=random)
+    with config_context(skip_parameter_validation=True):
+        for seed in _SEEDS:
+            random.seed(seed)
+            trees.append(grower.fit(points, target, check_input=False).tree_)
+
+    def predict(rows: Floats) -> Floats:
+        points = np.ascontiguousarray(rows, np.float32)
+        mean: Floats = np.mean([tree.predict(points)[:, 0] for tree in trees], axis=0)
+        return mean
+
+    return predict
 
 
 def _by_outcome(design: _Design, target: Floats, predict: Predict) -> list[list[Values]]:
@@ -183,7 +217,8 @@ def _importances(outcome: str, actual: Floats, predicted: Floats, groups: Codes)
     variance = by_group((actual - by_group(actual).mean()) ** 2).mean()
     rises = [errors - plain for errors in shuffled]
     total = sum(max(rise.mean(), 0) for rise in rises)
-    margins = [stats.t.ppf(0.975, len(rise) - 1) * stats.sem(rise) for rise in rises]
+    count = len(plain)
+    margins = [stdtrit(count - 1, 0.975) * rise.std(ddof=1) / np.sqrt(count) for rise in rises]
     return [
         {
             "outcome": outcome,

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score, silhouette_score
-from threadpoolctl import ThreadpoolController
+from sklearn.metrics import silhouette_score
 
 from trainrank.arrays import Codes, Floats
 
@@ -15,7 +15,6 @@ ClusterCount = int | Literal["auto"]
 
 POINTS_PER_CLUSTER = 4
 RESAMPLES = 20
-_POOLS = ThreadpoolController()
 _MAX_TRIED = 8
 _SILHOUETTE_ROWS = 2000
 # A variable that varies by less than this, in logs, varies by noise, which scaling would blow up.
@@ -44,15 +43,14 @@ def cluster(logs: Floats, wanted: ClusterCount) -> Clustering:
         return Clustering(np.zeros(len(logs), np.intp), [None])
     asked = [] if wanted == "auto" else [min(wanted, most)]
     counts = {*range(2, min(most, _MAX_TRIED) + 1), *asked}
-    # One thread adds up in one order, and is faster on so few points.
-    with _POOLS.limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
+    with config_context(assume_finite=True, skip_parameter_validation=True):
         tried = {count: _fit(points, count, starts=10).labels_ for count in sorted(counts)}
         silhouettes = {count: _silhouette(points, labels) for count, labels in tried.items()}
         preferred = max(silhouettes, key=silhouettes.__getitem__)
         count = asked[0] if asked else preferred
-        resampled = _resampled(points, count)
-        agreement = np.mean([adjusted_rand_score(tried[count], labels) for labels in resampled])
-    overlaps = np.mean([_overlaps(tried[count], labels, count) for labels in resampled], axis=0)
+        tables = [_shared(tried[count], labels, count) for labels in _resampled(points, count)]
+    agreement = np.mean([adjusted_rand_index(shared) for shared in tables])
+    overlaps = np.mean([_overlaps(shared) for shared in tables], axis=0)
     chosen = tried[count][np.argsort(order)].astype(np.intp)
     quality = overlaps.tolist(), float(agreement), silhouettes[count]
     return Clustering(chosen, *quality, preferred, silhouettes[preferred])
@@ -73,16 +71,30 @@ def _silhouette(points: Floats, labels: Codes) -> float:
 def _resampled(points: Floats, count: int) -> list[Codes]:
     """All points' labels under the clusters of each bootstrap sample."""
     random = np.random.default_rng(0)
-    samples = (points[random.integers(len(points), size=len(points))] for _ in range(RESAMPLES))
-    return [
-        _fit(sample, min(count, len(np.unique(sample, axis=0))), starts=3).predict(points)
-        for sample in samples
-    ]
+    distinct = np.unique(points, axis=0, return_inverse=True)[1]
+    samples = (random.integers(len(points), size=len(points)) for _ in range(RESAMPLES))
+    fits = (
+        _fit(points[rows], min(count, len(set(distinct[rows].tolist()))), starts=3)
+        for rows in samples
+    )
+    return [cdist(points, fit.cluster_centers_).argmin(axis=1) for fit in fits]
 
 
-def _overlaps(labels: Codes, others: Codes, count: int) -> Floats:
-    """Jaccard's index of each cluster with the one of `others` that is most like it."""
-    shared = np.bincount(labels * count + others, minlength=count**2).reshape(count, count)
+def _shared(labels: Codes, others: Codes, count: int) -> Codes:
+    """How many points each cluster has in common with each cluster of `others`."""
+    return np.bincount(labels * count + others, minlength=count**2).reshape(count, count)
+
+
+def adjusted_rand_index(shared: Codes) -> float:
+    """As scikit-learn's, whose checks of its input take as long as the clustering."""
+    sizes = shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum()
+    in_both, in_one, in_other, pairs = (int((n * (n - 1)).sum()) for n in sizes)
+    by_chance, most = in_one * in_other / pairs, (in_one + in_other) / 2
+    return 1 if in_both == most else (in_both - by_chance) / (most - by_chance)
+
+
+def _overlaps(shared: Codes) -> Floats:
+    """Jaccard's index of each cluster with the other one that is most like it."""
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     overlaps: Floats = (shared / either).max(axis=1)
     return overlaps

@@ -52,19 +52,18 @@ def rank_configurations(scores: pd.DataFrame, comparable: pd.DataFrame) -> pd.Da
     rows = rows.sort_values(["workload", "objective", "position"])
     rows = rows.drop_duplicates(["objective", "result_id"], ignore_index=True)
     within = rows.groupby(["workload", "objective"])
-    errors = rows.relative_error.fillna(0)
-    ties = [
-        group
-        for _, ranking in within.score
-        for group in tie_groups(ranking.tolist(), errors[ranking.index].tolist())
-    ]
+    ordered, errors = (rows[name].fillna(0).to_numpy(float) for name in ("score", "relative_error"))
+    ties = np.zeros(len(rows), int)
+    for places in within.indices.values():
+        ties[places] = tie_groups(ordered[places].tolist(), errors[places].tolist())
     return rows.assign(rank=within.cumcount() + 1, tie_group=ties)
 
 
 def pareto_set(results: pd.DataFrame) -> "pd.Series[bool]":
     """Whether each result is on its workload's Pareto front of time and accelerator time."""
     axes = ["workload", "job_minutes", "job_accelerator_minutes", "is_verified"]
-    points = [(w, ((a, b), bool(v))) for w, a, b, v in results[axes].itertuples(index=False)]
+    columns = (results[name].tolist() for name in axes)
+    points = [(w, ((a, b), bool(v))) for w, a, b, v in zip(*columns, strict=True)]
     known = compress(points, results[axes].notna().all(axis=1))
     fronts = {
         workload: front_by_standing([point for _, point in rows])

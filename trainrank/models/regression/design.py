@@ -1,26 +1,23 @@
 """Builds the design of one regression: which rows it uses, and its regressors."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from math import exp, log, prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from trainrank.arrays import Codes, Flags, Floats
-from trainrank.models.regression.jackknife import absorb
+from trainrank.models.columns import Columns
+from trainrank.models.regression.jackknife import Jackknife, absorb
 from trainrank.models.regression.terms import COMPUTE, Specification, Term, label
+from trainrank.rows import Values
 from trainrank.schemas.catalog import HOST_LINK, SPECIFICATIONS
 from trainrank.schemas.mlperf import HOST_AND_NETWORK
 from trainrank.text import counted
-
-# Columns by name: floats with NaN for unknown, or texts with "". Hundreds of small models are
-# fitted in a run, and indexing a frame would take longer than fitting them.
-Columns = dict[str, NDArray[Any]]
 
 ACCELERATOR_TRAITS = {*SPECIFICATIONS, *HOST_LINK, COMPUTE, "link_is_bridge"}
 _PEAKS = {name for name in ACCELERATOR_TRAITS if name.endswith("_tflops")}
@@ -65,73 +62,100 @@ class Regressor:
         return replace(self, step=step, change=change)
 
 
-@dataclass
-class Design:
-    """One regression's rows and regressors. `unknowns` flag rows that lack an optional value."""
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a regression uses, with their log outcome, and why others were left out."""
 
     rows: Columns
     outcome: Floats
     left_out: dict[str, int]
+    # By strata and columns. Specifications, and the checks of one, often come to the same fit.
+    fits: dict[tuple[tuple[str, ...], ...], Jackknife] = field(default_factory=dict)
+
+    @cached_property
+    def scale(self) -> Floats:
+        scale: Floats = np.log(self.rows["accelerator_count"])
+        return scale
+
+    def without(self, faults: dict[str, Flags]) -> "Sample":
+        """Drops the faulty rows, and counts each under its first fault."""
+        kept, counts = np.ones(len(self.rows), dtype=bool), {}
+        for reason, is_faulty in faults.items():
+            if count := np.count_nonzero(kept & is_faulty):
+                counts[reason] = int(count)
+                kept &= ~is_faulty
+        if not counts:
+            return self
+        return Sample(self.rows.take(kept), self.outcome[kept], self.left_out | counts)
+
+
+@dataclass
+class Design:
+    """One regression's rows and regressors. `unknowns` flag rows that lack an optional value."""
+
+    sample: Sample
     regressors: list[Regressor] = field(default_factory=list)
-    unknowns: list[Floats] = field(default_factory=list)
+    unknowns: dict[str, Flags] = field(default_factory=dict)
     refused: dict[Term, str] = field(default_factory=dict)
 
+    @property
+    def rows(self) -> Columns:
+        return self.sample.rows
+
+    @property
+    def outcome(self) -> Floats:
+        return self.sample.outcome
+
+    @property
+    def scale(self) -> Floats:
+        return self.sample.scale
+
+    def ids(self, place: int) -> Values:
+        row = self.rows.take(np.array([place]))
+        return {name: row[name][0] for name in ("observation", "result_id")}
+
     def matrix(self, regressors: list[Regressor]) -> Floats:
-        columns = [*(regressor.values for regressor in regressors), *self.unknowns]
+        columns = [*(regressor.values for regressor in regressors), *self.unknowns.values()]
         return np.array(columns, dtype=float).reshape(-1, len(self.outcome)).T
 
-    def codes(self, *names: str) -> Codes:
-        codes = np.zeros(len(self.outcome), dtype=np.intp)
-        for name in names:
-            more, levels = pd.factorize(self.rows[name], use_na_sentinel=False)
-            codes = pd.factorize(codes * len(levels) + more)[0]
-        return codes
+    def fit(
+        self, regressors: list[Regressor], strata: tuple[str, ...], clusters: Codes
+    ) -> Jackknife:
+        """The fit with a level and a slope for each stratum. `clusters` follow from `strata`."""
+        key = strata, tuple(regressor.name for regressor in regressors), tuple(self.unknowns)
+        if key not in self.sample.fits:
+            codes, matrix = self.rows.codes(*strata), self.matrix(regressors)
+            self.sample.fits[key] = Jackknife(matrix, self.outcome, codes, self.scale, clusters)
+        return self.sample.fits[key]
 
     @property
     def has_compute(self) -> bool:
         return any(name in _PEAKS for r in self.regressors for name in r.columns)
 
-    @property
-    def scale(self) -> Floats:
-        scale: Floats = np.log(self.rows["accelerator_count"])
-        return scale
+
+def commonest(rows: Columns, name: str) -> str:
+    return next((text for text, _ in rows.commonest(name)), "")
 
 
-def as_columns(frame: pd.DataFrame) -> Columns:
-    return {
-        str(name): values.to_numpy(dtype=float, na_value=np.nan)
-        if pd.api.types.is_numeric_dtype(values)
-        else values.astype("string").to_numpy(dtype=object, na_value="")
-        for name, values in frame.items()
-    }
-
-
-def take(rows: Columns, places: NDArray[Any]) -> Columns:
-    return {name: values[places] for name, values in rows.items()}
-
-
-def is_known(values: NDArray[Any]) -> Flags:
-    known: Flags = values != "" if values.dtype == object else np.isfinite(values)
-    return known
-
-
-def commonest(texts: NDArray[Any]) -> str:
-    return next((str(text) for text, _ in Counter(texts[texts != ""]).most_common(1)), "")
+def sample_of(candidates: Columns, outcome: str) -> Sample:
+    """The rows that have a usable value of the outcome."""
+    values = candidates[outcome]
+    logs = np.log(np.where(values > 0, values, np.nan))
+    return Sample(candidates, logs, {}).without(_outcome_faults(candidates, outcome))
 
 
 def build_design(
-    candidates: Columns, outcome: str, specification: Specification, outliers: Sequence[int] = ()
+    usable: Sample, specification: Specification, outliers: Sequence[int] = ()
 ) -> Design:
     """The design of a specification. `outliers` are places among the rows that it would have."""
-    usable, left_out = _drop_faulty(candidates, _outcome_faults(candidates, outcome))
-    reasons = {name: _why_scarce(name, usable) for name in specification.columns}
+    reasons = {name: _why_scarce(name, usable.rows) for name in specification.columns}
     scarce = {name: reason for name, reason in reasons.items() if reason}
     needed = [n for n in specification.columns if n not in {*scarce, *specification.may_lack}]
-    rows, lacking = _drop_faulty(usable, _term_faults(usable, needed))
-    is_outlier = np.isin(np.arange(len(rows[outcome])), outliers)
-    rows, set_aside = _drop_faulty(rows, {"too far off the fit": is_outlier})
-    design = Design(rows, np.log(rows[outcome]), left_out | lacking | set_aside)
-    parts = {name: encode(name, rows[name]) for name in specification.columns}
+    sample = usable.without(_term_faults(usable.rows, needed))
+    is_outlier = np.zeros(len(sample.rows), bool)
+    is_outlier[list(outliers)] = True
+    design = Design(sample.without({"too far off the fit": is_outlier}))
+    parts = {n: [] if n in scarce else encode(n, design.rows) for n in specification.columns}
     for term in specification.terms:
         faults = [scarce.get(name) or _why_unusable(name, parts[name]) for name in term]
         if any(faults):
@@ -149,15 +173,15 @@ def with_compute(design: Design) -> Design | None:
     return wider if wider.has_compute else None
 
 
-def varied_host_link(design: Design) -> list[str]:
+def varied_host_link(rows: Columns) -> list[str]:
     """The columns of the host link that differ between runs on one accelerator and workload.
 
     Bandwidth follows from the generation, so it counts only where it differs within one.
     """
     keys, varied = ["workload", "chip"], []
     for name in HOST_LINK:
-        known = is_known(design.rows[name])
-        if len(set(design.codes(*keys, name)[known])) > len(set(design.codes(*keys)[known])):
+        known = rows.known(name)
+        if rows.count(*keys, name, among=known) > rows.count(*keys, among=known):
             varied.append(name)
         keys.append(name)
     return varied
@@ -165,17 +189,16 @@ def varied_host_link(design: Design) -> list[str]:
 
 def _with_extras(design: Design, names: Iterable[str]) -> Design:
     """The design with those of the columns that vary, and with its flags for unknown values."""
-    parts = {name: encode(name, design.rows[name]) for name in names}
+    parts = {name: encode(name, design.rows) for name in names}
     regressors = design.regressors + [
         part
         for name in parts
         for part in parts[name]
         if not _why_unusable(name, parts[name])
-        and absorb(part.values[:, None], design.codes("workload"), design.scale).any()
+        and absorb(part.values[:, None], design.rows.codes("workload"), design.scale).any()
     ]
     columns = dict.fromkeys(name for regressor in regressors for name in regressor.columns)
-    lacking = (~is_known(design.rows[name]) for name in columns)
-    unknowns = [flags.astype(float) for flags in lacking if flags.any()]
+    unknowns = {n: ~known for n in columns if not (known := design.rows.known(n)).all()}
     return replace(design, regressors=regressors, unknowns=unknowns)
 
 
@@ -184,10 +207,10 @@ def term_name(term: Term, rows: Columns) -> str:
     return ":".join(f"log({name})" if _takes_log(name, rows[name]) else name for name in term)
 
 
-def _outcome_faults(rows: Columns, outcome: str) -> dict[str, NDArray[Any]]:
+def _outcome_faults(rows: Columns, outcome: str) -> dict[str, Flags]:
     return {
         "stopped at a target": (rows["to_target"] == 1) & (outcome == "final_loss"),
-        f"without {outcome}": ~is_known(rows[outcome]),
+        f"without {outcome}": ~rows.known(outcome),
         f"with {outcome} of 0 or less": rows[outcome] <= 0,
         "without an accelerator": rows["accelerator_count"] == 0,
     }
@@ -195,11 +218,11 @@ def _outcome_faults(rows: Columns, outcome: str) -> dict[str, NDArray[Any]]:
 
 def _why_scarce(name: str, rows: Columns) -> str:
     """Why a column has too few values to be fitted, or "". No row is dropped for lacking it."""
-    known = is_known(rows[name])
+    known = rows.known(name)
     if 2 * known.sum() < max(len(known), 1):
         return f"{name} is known for {known.sum():,} of {counted(len(known), 'row')}"
-    count = len(set(rows["chip"][known]))
-    is_fixed = len(set(zip(rows["chip"][known], rows[name][known], strict=True))) == count
+    count = rows.count("chip", among=known)
+    is_fixed = rows.count("chip", name, among=known) == count
     return why_too_few(1, count) if is_fixed else ""
 
 
@@ -209,45 +232,37 @@ def why_too_few(traits: int, count: int) -> str:
     return f"needs {needed} chips; has {count}" if count < needed else ""
 
 
-def _term_faults(rows: Columns, needed: list[str]) -> dict[str, NDArray[Any]]:
+def _term_faults(rows: Columns, needed: list[str]) -> dict[str, Flags]:
     faults = {}
     if "tensor_cores" in needed:
-        vendor = commonest(rows["vendor"])
+        vendor = commonest(rows, "vendor")
         reason = f"not by {vendor} (tensor cores do not compare across vendors)"
-        faults[reason] = is_known(rows["vendor"]) & (rows["vendor"] != vendor)
+        faults[reason] = rows.known("vendor") & (rows["vendor"] != vendor)
         faults["with no tensor cores"] = rows["tensor_cores"] == 0
-    return faults | {f"without {name}": ~is_known(rows[name]) for name in needed}
-
-
-def _drop_faulty(rows: Columns, faults: dict[str, NDArray[Any]]) -> tuple[Columns, dict[str, int]]:
-    """Drops the faulty rows, and counts each under its first fault."""
-    kept, counts = np.ones(len(rows["workload"]), dtype=bool), {}
-    for reason, is_faulty in faults.items():
-        if count := int((kept & is_faulty).sum()):
-            counts[reason] = count
-            kept &= ~is_faulty
-    return (take(rows, kept) if counts else rows), counts
+    return faults | {f"without {name}": ~rows.known(name) for name in needed}
 
 
 def _takes_log(name: str, values: NDArray[Any]) -> bool:
     return values.dtype != object and name not in _COUNTED and not (values <= 0).any()
 
 
-def encode(name: str, values: NDArray[Any]) -> list[Regressor]:
+def encode(name: str, rows: Columns) -> list[Regressor]:
     """A column's regressors, centred so that a main effect holds at its partners' means."""
-    known = is_known(values)
-    if values.dtype == object:
-        counts = Counter(values[known]).most_common(_MAX_LEVELS + 1)
+    if not (known := rows.known(name)).any():
+        return []
+    if rows.is_text(name):
+        counts = rows.commonest(name)[: _MAX_LEVELS + 1]
         changes = {
             level: f"{label(name)} {level} in place of {counts[0][0]}"
             for level, count in counts[1:]
             if count >= _MIN_ROWS_PER_LEVEL or len(counts) > _MAX_LEVELS
         }
         return [
-            _discrete(f"{name}={level}", name, change, _centred(values == level, known))
+            _discrete(f"{name}={level}", name, change, _centred(rows[name] == level, known))
             for level, change in changes.items()
         ]
-    if not known.any() or np.nanmin(values) == np.nanmax(values):
+    values = rows[name]
+    if np.nanmin(values) == np.nanmax(values):
         return []
     if _takes_log(name, values):
         change = f"doubling {label(name)}"

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import orth
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.diagnostic import het_breuschpagan
-from statsmodels.stats.stattools import jarque_bera
+from scipy.special import chdtrc
 
 from trainrank.arrays import Codes, Floats
 from trainrank.models.intervals import WIDEST_LOG, as_fraction
@@ -33,7 +31,7 @@ def diagnose(design: Design, across: Evidence, findings: list[Finding]) -> Diagn
     others = [r for r in across.regressors if not r.is_hardware]
     plain = fit_across(design, others)
     residuals = _residuals(fit.design, fit.outcome)
-    unexplained = _residuals(plain.design, plain.outcome)
+    unexplained = residuals if plain is fit else _residuals(plain.design, plain.outcome)
     summary = _held_out(design, fit, plain)
     if (total := design.outcome.var()) > _NO_NOISE**2 and fit.residual_df > 0:
         summary["r_squared"] = 1 - residuals.var() / total
@@ -50,16 +48,17 @@ def diagnose(design: Design, across: Evidence, findings: list[Finding]) -> Diagn
 def _residuals(design: Floats, outcome: Floats) -> Floats:
     if not design.any():
         return outcome
-    residuals: Floats = OLS(outcome, orth(design, _NO_NOISE), hasconst=False).fit().resid
+    basis = orth(design, _NO_NOISE)
+    residuals: Floats = outcome - basis @ (basis.T @ outcome)
     return residuals
 
 
 def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Values:
     """The errors on a left-out accelerator, with and without hardware terms, on the same rows."""
     errors, baseline = (
-        np.abs(np.expm1(-one.held_out_residuals().clip(-WIDEST_LOG))) for one in (fit, plain)
+        np.abs(np.expm1(-one.held_out_residuals.clip(-WIDEST_LOG))) for one in (fit, plain)
     )
-    known, vendor = np.isfinite(errors), commonest(design.rows["vendor"])
+    known, vendor = np.isfinite(errors), commonest(design.rows, "vendor")
     if not known.any():
         return {}
     of_vendor = known & (design.rows["vendor"] == vendor)
@@ -74,26 +73,37 @@ def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Values:
 
 
 def _residual_shape(design: Design, fit: Jackknife, residuals: Floats) -> Values:
-    accelerators = design.codes("chip")
+    accelerators = design.rows.codes("chip")
     means = np.bincount(accelerators, residuals) / np.bincount(accelerators)
-    _, _, skew, kurtosis = jarque_bera(residuals)
-    drivers = np.column_stack([np.ones(len(accelerators)), design.scale, fit.outcome - residuals])
-    drivers = drivers[:, [True, *(drivers[:, 1:].std(axis=0) > _NO_NOISE)]]
-    uneven = het_breuschpagan(residuals, drivers)[1] if drivers.shape[1] > 1 else None
+    scores = (residuals - residuals.mean()) / residuals.std()
+    squares = scores**2
     return {
         "residual_sd": np.sqrt((residuals**2).sum() / fit.residual_df),
-        "residual_skew": skew,
-        "residual_kurtosis": kurtosis - 3,
+        "residual_skew": (squares * scores).mean(),
+        "residual_kurtosis": (squares**2).mean() - 3,
         "residual_chip_share": min(means[accelerators].var() / residuals.var(), 1),
-        "uneven_spread_p_value": uneven,
+        "uneven_spread_p_value": _uneven_spread(residuals, [design.scale, fit.outcome - residuals]),
     }
+
+
+def _uneven_spread(residuals: Floats, drivers: list[Floats]) -> float | None:
+    """The p-value of Breusch and Pagan's test in Koenker's form; None if no driver varies.
+
+    statsmodels has it, but importing that and building its results would slow every run.
+    """
+    centred = [driver - driver.mean() for driver in drivers if driver.std() > _NO_NOISE]
+    squares = residuals**2 - (residuals**2).mean()
+    if not (centred and squares.any()):
+        return None
+    explained = 1 - _residuals(np.array(centred).T, squares).var() / squares.var()
+    return float(chdtrc(len(centred), len(squares) * max(explained, 0)))
 
 
 def _influential(
     design: Design, fit: Jackknife, residuals: Floats, findings: list[Finding]
 ) -> list[Values]:
     """The most influential rows by Cook's distance, among those past the usual 4/n."""
-    count, leverages = len(residuals), fit.leverages()
+    count, leverages = len(residuals), fit.leverages
     variance = (residuals**2).sum() / fit.residual_df
     free = np.where(leverages < 1 - _NO_NOISE, 1 - leverages, np.inf)
     distances = residuals**2 * leverages / ((count - fit.residual_df) * variance * free**2)
@@ -101,8 +111,7 @@ def _influential(
     places = places[distances[places] > 4 / count]
     return [
         {
-            "observation": design.rows["observation"][place],
-            "result_id": design.rows["result_id"][place],
+            **design.ids(place),
             "cooks_distance": distances[place],
             "residual": np.expm1(residuals[place]),
             **moved,

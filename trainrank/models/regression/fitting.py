@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
+from trainrank.models.columns import Columns
+from trainrank.models.declaration import one_thread_per_fit
 from trainrank.models.intervals import as_fraction
 from trainrank.models.regression.design import (
-    Columns,
     Design,
-    as_columns,
+    Sample,
     build_design,
-    is_known,
-    take,
+    sample_of,
     term_name,
     varied_host_link,
     with_compute,
@@ -34,7 +32,6 @@ from trainrank.schemas.regressions import REGRESSION_TABLES
 from trainrank.validation import as_table
 
 POOLED = "pooled"
-_NO_TERMS = Specification("", ())
 
 RowsByTable = dict[str, list[Values]]
 
@@ -59,7 +56,8 @@ def fit_regressions(
     accelerators: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Fits the regression tables to observations that have a column for every term."""
-    rows = regression_rows(observations, specifications, only, accelerators)
+    with one_thread_per_fit():
+        rows = regression_rows(observations, specifications, only, accelerators)
     return {str(s.name): as_table(s, rows[str(s.name)]) for s in REGRESSION_TABLES}
 
 
@@ -73,34 +71,31 @@ def regression_rows(
 
     A run that would separate two traits is chosen among `accelerators`, the catalog's table.
     """
-    catalog = {} if accelerators is None else as_columns(accelerators.sort_values("accelerator"))
+    listed = pd.DataFrame() if accelerators is None else accelerators.sort_values("accelerator")
+    catalog = Columns.of(listed)
     tables: RowsByTable = defaultdict(list)
-    with threadpool_limits(1):
-        for question, rows in _questions(as_columns(observations)):
-            if only in (None, question):
-                for name, found in _answer(question, rows, specifications, catalog):
-                    tables[name] += found
+    for question, rows in _questions(Columns.of(observations)):
+        if only in (None, question):
+            for name, found in _answer(question, rows, specifications, catalog):
+                tables[name] += found
     return tables
 
 
 def _questions(rows: Columns) -> Iterator[tuple[Question, Columns]]:
-    for source in np.unique(rows["source"]):
-        pooled = take(rows, rows["source"] == source)
+    for source, pooled in rows.groups("source"):
         # Even for an outcome without values, so that the tables say why an outcome has no model.
         yield from ((Question(source, None, outcome), pooled) for outcome in OUTCOMES)
-        workloads = pd.Series(pooled["workload"])
-        for workload, places in workloads.groupby(workloads).indices.items():
-            own = take(pooled, np.asarray(places))
+        for workload, own in pooled.groups("workload"):
             for outcome in OUTCOMES:
                 is_overshoot = (own["to_target"] == 1) & (outcome == "final_loss")
-                if (np.isfinite(own[outcome]) & ~is_overshoot).any():
-                    yield Question(source, str(workload), outcome), own
+                if (own.known(outcome) & ~is_overshoot).any():
+                    yield Question(source, workload, outcome), own
 
 
 def _answer(
     question: Question, rows: Columns, specifications: Sequence[Specification], catalog: Columns
 ) -> Iterator[tuple[str, list[Values]]]:
-    measured = build_design(rows, question.outcome, _NO_TERMS)
+    measured = sample_of(rows, question.outcome)
     pairs = find_pairs(measured, is_experiment=question.is_experiment)
     scope = POOLED if question.workload is None else f"workload:{question.workload}"
     for specification in specifications:
@@ -108,35 +103,35 @@ def _answer(
             [*specification.extras, *_settings(question, measured, specification)]
         )
         model_id = f"{question.source}/{question.outcome}/{specification.name}/{scope}"
-        tables = _fit(question, rows, replace(specification, extras=(*extras,)), pairs, catalog)
+        tables = _fit(question, measured, replace(specification, extras=(*extras,)), pairs, catalog)
         shared = {"model_id": model_id, "source": question.source, "from_source": question.source}
         for name, found in tables.items():
             yield name, [row | shared for row in found]
 
 
 def _settings(
-    question: Question, measured: Design, specification: Specification
+    question: Question, measured: Sample, specification: Specification
 ) -> tuple[str, ...]:
     if question.is_experiment:
         # Generation and bandwidth move as one, so adding either would blot out the one asked for.
         is_asked = HOST_LINK.keys() & specification.columns
-        return (*OWN_SETTINGS, *(() if is_asked else varied_host_link(measured)))
+        return (*OWN_SETTINGS, *(() if is_asked else varied_host_link(measured.rows)))
     # For speed, the batch size is a way to use the hardware, and holding it equal would hide that.
     return ("global_batch_size",) if question.outcome == "samples_to_target" else ()
 
 
 def _fit(
     question: Question,
-    rows: Columns,
+    measured: Sample,
     specification: Specification,
     pairs: list[Pair],
     catalog: Columns,
 ) -> RowsByTable:
     """Fits one regression without its gross outliers."""
-    whole = build_design(rows, question.outcome, specification)
+    whole = build_design(measured, specification)
     outliers = find_outliers(whole, is_experiment=question.is_experiment)
     places = [outlier.place for outlier in outliers]
-    design = build_design(rows, question.outcome, specification, places) if places else whole
+    design = build_design(measured, specification, places) if places else whole
     summary = _summary(question, design) | {
         "specification": specification.name,
         "outlier_count": len(outliers),
@@ -149,13 +144,18 @@ def _fit(
         with_compute=infer(wider, is_experiment=question.is_experiment) if wider else None,
         with_outliers=infer(whole, is_experiment=question.is_experiment) if places else None,
     )
-    tables = _estimates(question, design, refits, pairs, catalog)
+    tables = _estimates(question, design, wider, refits, pairs, catalog)
     tables["regression_summaries"] = [summary | row for row in tables["regression_summaries"]]
     return tables | {"regression_outliers": [_outlier_row(whole, one) for one in outliers]}
 
 
 def _estimates(
-    question: Question, design: Design, refits: Refits, pairs: list[Pair], catalog: Columns
+    question: Question,
+    design: Design,
+    wider: Design | None,
+    refits: Refits,
+    pairs: list[Pair],
+    catalog: Columns,
 ) -> RowsByTable:
     outcome = OUTCOMES[question.outcome]
     inference = infer(design, is_experiment=question.is_experiment)
@@ -165,7 +165,7 @@ def _estimates(
     identified = {finding.name for finding in found if finding.estimate}
     supported = {str(term["term"]) for term in terms if term["verdict"] == "supported"}
     checked, warnings = check_pairs(pairs, design, inference.across, identified)
-    inseparable = inseparable_terms(with_compute(design) or design, found, supported, catalog)
+    inseparable = inseparable_terms(wider or design, found, supported, catalog)
     for term, finding in zip(terms, found, strict=True):
         term |= inseparable.get(finding.name, {})
         unchecked = finding.name in supported and not finding.is_by_run and _without_compute(design)
@@ -184,17 +184,15 @@ def _estimates(
 
 def _without_compute(design: Design) -> str:
     """A warning if compute is known for too few accelerators to have been held equal, or ""."""
-    accelerators = design.rows["chip"]
-    count, unknown = len(set(accelerators)), len(set(accelerators[~is_known(design.rows[COMPUTE])]))
+    rows = design.rows
+    count, unknown = rows.count("chip"), rows.count("chip", among=~rows.known(COMPUTE))
     if design.has_compute or 2 * unknown <= count:
         return ""
     return f"It may stand in for compute, which is unknown for {unknown} of {count} accelerators"
 
 
 def _outlier_row(design: Design, outlier: Outlier) -> Values:
-    return {
-        "observation": design.rows["observation"][outlier.place],
-        "result_id": design.rows["result_id"][outlier.place],
+    return design.ids(outlier.place) | {
         "residual": as_fraction(outlier.miss),
         "p_corrected": outlier.p_corrected,
     }
@@ -210,14 +208,14 @@ def _formula(question: Question, terms: list[str]) -> str:
 
 
 def _summary(question: Question, design: Design) -> Values:
-    reasons = [f"{count:,} {reason}" for reason, count in design.left_out.items()]
+    reasons = [f"{count:,} {reason}" for reason, count in design.sample.left_out.items()]
     return {
         "workload": question.workload or POOLED,
         "is_pooled": question.workload is None,
         "outcome": question.outcome,
         "formula": _formula(question, [term_name(term, design.rows) for term in design.refused]),
         "observations": len(design.outcome),
-        "chips": len(set(design.rows["chip"])),
-        "rows_left_out": sum(design.left_out.values()),
+        "chips": design.rows.count("chip"),
+        "rows_left_out": sum(design.sample.left_out.values()),
         "left_out": "; ".join(reasons) or None,
     }

@@ -78,7 +78,7 @@ def correlations(centred: Floats) -> Floats:
 
 def infer(design: Design, *, is_experiment: bool) -> Inference:
     """Fits the design across accelerators and, for an experiment, also within them."""
-    strata, count = design.codes("workload", "chip"), len(set(design.rows["chip"]))
+    strata, count = design.rows.codes("workload", "chip"), design.rows.count("chip")
     values = design.matrix(design.regressors)[:, : len(design.regressors)]
     varies = np.abs(absorb(values, strata, design.scale)).max(axis=0, initial=0)
     is_varied = varies > _MIN_VARIATION * values.std(axis=0)
@@ -96,14 +96,12 @@ def infer(design: Design, *, is_experiment: bool) -> Inference:
 
 
 def fit_across(design: Design, regressors: list[Regressor]) -> Jackknife:
-    strata, clusters = design.codes("workload"), design.codes("chip")
-    return Jackknife(design.matrix(regressors), design.outcome, strata, design.scale, clusters)
+    return design.fit(regressors, ("workload",), design.rows.codes("chip"))
 
 
 def _within(design: Design, varied: list[Regressor]) -> Evidence:
     runs = len(design.outcome)
-    strata, blocks = design.codes("workload", "chip"), run_clusters(runs)
-    fit = Jackknife(design.matrix(varied), design.outcome, strata, design.scale, blocks)
+    fit = design.fit(varied, ("workload", "chip"), run_clusters(runs))
     short = _SPARE_RUNS - fit.residual_df
     shortage = f"needs {counted(short, 'more run')}; has {runs}" if short > 0 else ""
     return Evidence("run", runs, fit, varied, list(range(len(varied))), shortage)

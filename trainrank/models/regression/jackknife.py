@@ -7,8 +7,10 @@ cluster, where subtracting the cluster's cross products gives the same.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
+import pandas as pd
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from trainrank.arrays import Codes, Floats
@@ -39,20 +41,24 @@ def run_clusters(runs: int) -> Codes:
 
 def absorb(values: Floats, strata: Codes, scale: Floats) -> Floats:
     """The residuals of each column once every stratum has its own level and slope on `scale`."""
-    centred = _centre(np.column_stack([scale, values]), strata)
-    slope, left = centred[:, :1], centred[:, 1:]
-    spread = _sums(slope**2, strata)
-    left -= slope * (_sums(slope * left, strata) / np.where(spread > _ZERO, spread, np.inf))[strata]
-    left[:, np.abs(left).max(axis=0) <= _ZERO * np.abs(values).max(axis=0)] = 0
+    sizes, left = np.bincount(strata), np.empty(values.shape, order="F")
+    slope = _centre(scale, strata, sizes)
+    spread = np.bincount(strata, slope**2)
+    spread[spread <= _ZERO] = np.inf
+    for place, column in enumerate(values.T):
+        rest = _centre(column, strata, sizes)
+        rest -= slope * (np.bincount(strata, slope * rest) / spread)[strata]
+        left[:, place] = 0 if np.abs(rest).max() <= _ZERO * np.abs(column).max() else rest
     return left
 
 
 def stratum_leverages(strata: Codes, scale: Floats) -> Floats:
     """The leverage that each row has from its stratum's own level and slope."""
-    squares = _centre(scale[:, None], strata)[:, 0] ** 2
-    spread = _sums(squares, strata)[strata]
+    sizes = np.bincount(strata)
+    squares = _centre(scale, strata, sizes) ** 2
+    spread = np.bincount(strata, squares)[strata]
     on_slope = squares / np.where(spread > _ZERO, spread, np.inf)
-    leverages: Floats = 1 / np.bincount(strata)[strata] + on_slope
+    leverages: Floats = 1 / sizes[strata] + on_slope
     return leverages
 
 
@@ -62,11 +68,12 @@ class Jackknife:
     def __init__(
         self, design: Floats, outcome: Floats, strata: Codes, scale: Floats, clusters: Codes
     ) -> None:
-        absorbed = absorb(np.column_stack([design, outcome]), strata, scale)
+        absorbed = absorb(np.vstack([design.T, outcome]).T, strata, scale)
         self.design, self.outcome = absorbed[:, :-1], absorbed[:, -1]
         self.cluster_count = int(clusters.max()) + 1
         self.strata, self._clusters, self._scale = strata, clusters, scale
-        rows = np.column_stack([np.ones(len(scale)), _centre(scale[:, None], strata), absorbed])
+        slope = _centre(scale, strata, np.bincount(strata))
+        rows = np.vstack([np.ones(len(scale)), slope, absorbed.T]).T
         lengths = np.linalg.norm(rows, axis=0)
         lengths[lengths < _TOLERANCE] = 1
         lengths[-1] = 1
@@ -74,11 +81,11 @@ class Jackknife:
         self._fit_without_each_cluster()
 
     def _fit_without_each_cluster(self) -> None:
-        keys, self._cells = np.unique(
-            self.strata * self.cluster_count + self._clusters, return_inverse=True
+        self._cells, keys = pd.factorize(
+            self.strata * self.cluster_count + self._clusters, sort=True
         )
         stratum, cluster = np.divmod(keys, self.cluster_count)
-        products = np.stack([_sums(self._rows * c[:, None], self._cells) for c in self._rows.T], 1)
+        products = _cross_products(self._rows, self._cells)
         whole = _sums(products, stratum)
         rest = whole[stratum] - products
         inverse, self._own_null_spaces = _invert(rest[:, :_OWN, :_OWN])
@@ -128,6 +135,7 @@ class Jackknife:
         spare = self.degrees_of_freedom - count + 1
         return float(fdtrc(count, spare, wald * spare / (count * self.degrees_of_freedom)))
 
+    @cached_property
     def held_out_residuals(self) -> Floats:
         """Each row's residual in the fit without its cluster; NaN if that cannot predict it."""
         residuals = np.full(len(self._rows), np.nan)
@@ -143,6 +151,7 @@ class Jackknife:
             residuals[places] = np.where(is_predictable, missed, np.nan)
         return residuals
 
+    @cached_property
     def leverages(self) -> Floats:
         """Each row's leverage, counting the terms and its stratum's level and slope."""
         of_terms = (self._pulls * self._rows[:, _OWN:-1]).sum(axis=1)
@@ -152,7 +161,7 @@ class Jackknife:
     def shifts_without(self, places: Codes) -> Floats:
         """How the coefficients move if one of these rows is left out, with a row for each."""
         residuals = self.outcome[places] - self._rows[places, _OWN:-1] @ self._slopes[0]
-        free = 1 - self.leverages()[places]
+        free = 1 - self.leverages[places]
         misses = residuals / np.where(free > _TOLERANCE, free, np.inf)
         shifts: Floats = -misses[:, None] * self._pulls[places] / self._lengths
         return shifts
@@ -179,14 +188,24 @@ class Jackknife:
         return shifts.T @ shifts
 
 
-def _sums(values: Floats, groups: Codes) -> Floats:
-    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
-    np.add.at(sums, groups, values)
-    return sums
+def _cross_products(rows: Floats, groups: Codes) -> Floats:
+    """Each group's sums of the products of every two columns."""
+    width = rows.shape[1]
+    products = np.empty((groups.max() + 1, width, width))
+    for a, b in combinations_with_replacement(range(width), 2):
+        products[:, a, b] = products[:, b, a] = np.bincount(groups, rows[:, a] * rows[:, b])
+    return products
 
 
-def _centre(values: Floats, groups: Codes) -> Floats:
-    centred: Floats = values - (_sums(values, groups) / np.bincount(groups)[:, None])[groups]
+def _sums(matrices: Floats, groups: Codes) -> Floats:
+    size = matrices[0].size
+    places = groups[:, None] * size + np.arange(size)
+    sums: Floats = np.bincount(places.ravel(), matrices.ravel()).astype(float)
+    return sums.reshape(-1, *matrices.shape[1:])
+
+
+def _centre(values: Floats, groups: Codes, sizes: Codes) -> Floats:
+    centred: Floats = values - (np.bincount(groups, values) / sizes)[groups]
     return centred
 
 

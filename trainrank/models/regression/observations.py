@@ -28,7 +28,7 @@ def with_terms(
     wanted = [name for name in dict.fromkeys([*_ALWAYS, *named]) if name not in observations]
     declared = [name for name in _result_columns(results) if name in wanted]
     rows = observations.merge(results[["result_id", *declared]], on="result_id")
-    others = rows.pop("other").astype(object)
+    others = rows.pop("other")
     for name in [name for name in wanted if name not in declared]:
         rows[name] = _extra_column(others, name)
     return rows
@@ -40,7 +40,9 @@ def _result_columns(results: pd.DataFrame) -> list[str]:
 
 def _extra_column(others: "pd.Series[Any]", name: str) -> "pd.Series[float] | pd.Series[str]":
     """A column that only in-house files had; as numbers, if all its values are."""
-    values = others.map(lambda other: json.loads(other).get(name), na_action="ignore")
+    values = others.astype(object).map(
+        lambda other: json.loads(other).get(name), na_action="ignore"
+    )
     texts = values.astype("string")
     numbers = pd.to_numeric(texts, errors="coerce")
     return numbers if numbers.count() == texts.count() else texts

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import log
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import orth
 from scipy.special import stdtr
 
@@ -33,14 +34,14 @@ def find_outliers(design: Design, *, is_experiment: bool) -> list[Outlier]:
     """The rows that the others miss grossly and beyond chance: the worst first, then refitting."""
     if len(design.outcome) <= _MIN_SPARE_ROWS:
         return []
-    values = np.column_stack([_predictors(design, is_experiment), design.outcome])
-    workloads, kept = design.codes("workload"), np.arange(len(design.outcome))
+    values = np.vstack([_predictors(design, is_experiment).T, design.outcome]).T
+    workloads, kept = design.rows.codes("workload"), np.arange(len(design.outcome))
     found: list[Outlier] = []
     while True:
-        strata = np.unique(workloads[kept], return_inverse=True)[1]
-        misses, p_values = _outlier_test(values[kept], strata, design.scale[kept])
+        strata = pd.factorize(workloads[kept])[0]
+        misses, p_values = _outlier_test(values.T.take(kept, axis=1).T, strata, design.scale[kept])
         sizes = np.where(p_values < ALPHA, np.abs(misses), 0)
-        is_gross = sizes > max(log(GROSS_FACTOR), _NEAR_WORST * sizes.max())
+        is_gross = sizes > _NEAR_WORST * sizes.max()
         if not is_gross.any():
             return found
         found += map(Outlier, kept[is_gross], misses[is_gross], p_values[is_gross])
@@ -50,7 +51,7 @@ def find_outliers(design: Design, *, is_experiment: bool) -> list[Outlier]:
 def _predictors(design: Design, is_experiment: bool) -> Floats:
     """What a row is predicted from. A newer accelerator is no outlier, so compute is among it."""
     whole = with_compute(design) or design
-    terms, accelerators = whole.matrix(whole.regressors), design.codes("chip")
+    terms, accelerators = whole.matrix(whole.regressors), design.rows.codes("chip")
     count = int(accelerators.max()) + 1
     if is_experiment or why_too_few(len(whole.regressors), count):
         # Traits cannot be trusted to give each accelerator's level, so it gets one of its own.
@@ -62,6 +63,7 @@ def _outlier_test(values: Floats, strata: Codes, scale: Floats) -> tuple[Floats,
     """Each row's residual in the fit without it, and Bonferroni's p of that once studentized.
 
     The outcome is the last column. statsmodels' `outlier_test` gives the same, by a refit per row.
+    A miss that is not gross is not tested, and its p is 1.
     """
     absorbed = absorb(values, strata, scale)
     terms, outcome = absorbed[:, :-1], absorbed[:, -1]
@@ -69,9 +71,11 @@ def _outlier_test(values: Floats, strata: Codes, scale: Floats) -> tuple[Floats,
     residuals = outcome - basis @ (basis.T @ outcome)
     leverages = stratum_leverages(strata, scale) + (basis**2).sum(axis=1)
     spare = len(outcome) - round(leverages.sum())
-    if spare < _MIN_SPARE_ROWS:
-        return residuals, np.ones(len(outcome))
     misses = residuals / np.where(leverages < _MAX_LEVERAGE, 1 - leverages, np.inf)
-    variances = np.maximum(residuals @ residuals - residuals * misses, _ZERO) / (spare - 1)
-    studentized = np.sqrt(residuals * misses / variances)
-    return misses, np.minimum(2 * stdtr(spare - 1, -studentized) * len(outcome), 1)
+    p_values, tested = np.ones(len(outcome)), np.abs(misses) > log(GROSS_FACTOR)
+    if spare >= _MIN_SPARE_ROWS:
+        squares = (residuals * misses)[tested]
+        variances = np.maximum(residuals @ residuals - squares, _ZERO) / (spare - 1)
+        chances = 2 * stdtr(spare - 1, -np.sqrt(squares / variances))
+        p_values[tested] = np.minimum(chances * len(outcome), 1)
+    return misses, p_values

@@ -1,17 +1,19 @@
 """Compares similar accelerators directly, as a check on a regression's coefficients."""
 
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from itertools import combinations
 from math import log, log1p
 
 import numpy as np
+import pandas as pd
 
 from trainrank.models.intervals import as_fraction
-from trainrank.models.matching import Matched, matched_effect, stratum_medians
+from trainrank.models.matching import Matched, Stratum, matched_effect
 from trainrank.models.regression.design import (
     ACCELERATOR_TRAITS,
     Design,
-    is_known,
+    Sample,
     varied_host_link,
 )
 from trainrank.models.regression.inference import Evidence
@@ -43,28 +45,37 @@ class Pair:
     matched_on: tuple[str, ...]
 
 
-def find_pairs(design: Design, *, is_experiment: bool) -> list[Pair]:
+def find_pairs(sample: Sample, *, is_experiment: bool) -> list[Pair]:
     """Finds accelerators of one architecture and similar peak, and compares matched results."""
-    rows = design.rows
+    rows = sample.rows
     # Submitters tune the batch size to the hardware, so in public results it is part of the effect.
-    keys = (*_MATCHED_ON, *varied_host_link(design)) if is_experiment else _MATCHED_ON[:3]
-    columns = (np.nan_to_num(rows[name]) for name in keys)
-    strata = np.fromiter(zip(*columns, strict=True), dtype=object)
-    traits, architectures, medians = {}, {}, {}
+    keys = (*_MATCHED_ON, *varied_host_link(rows)) if is_experiment else _MATCHED_ON[:3]
     unmatched = [trait for trait in (*_TRAITS, *_CONNECTIONS) if trait not in keys]
-    for name in np.unique(rows["chip"][is_known(rows["architecture"])]):
-        places = np.flatnonzero(rows["chip"] == name)
-        traits[name] = {trait: rows[trait][places[0]] for trait in unmatched}
-        architectures[name] = rows["architecture"][places[0]]
-        medians[name] = stratum_medians(strata[places], design.outcome[places])
+    traits, architectures = {}, {}
+    for name, own in rows.groups("chip"):
+        if own.known("architecture").any():
+            first = own.take(np.array([0]))
+            traits[name] = {trait: first[trait][0] for trait in unmatched}
+            architectures[name] = first["architecture"][0]
+    medians = cache(partial(_medians, sample, keys))
     ordered = sorted(traits, key=lambda n: np.nan_to_num([traits[n][t] for t in _TRAITS]).tolist())
     return [
         Pair(base, other, _differences(traits[base], traits[other]), matched, keys)
         for base, other in combinations(ordered, 2)
         if architectures[base] == architectures[other]
         and _is_alike(traits[base], traits[other])
-        and (matched := matched_effect(medians[base], medians[other]))
+        and (matched := matched_effect(medians(base), medians(other)))
     ]
+
+
+def _medians(sample: Sample, keys: tuple[str, ...], accelerator: str) -> dict[Stratum, float]:
+    """An accelerator's median log outcome in each stratum."""
+    places = np.flatnonzero(sample.rows["chip"] == accelerator)
+    strata = sample.rows.codes(*keys)[places]
+    medians = pd.Series(sample.outcome[places]).groupby(strata).median()
+    codes, firsts = np.unique(strata, return_index=True)
+    workloads = sample.rows.take(places[firsts])["workload"]
+    return dict(zip(zip(workloads, codes, strict=True), medians, strict=True))
 
 
 def check_pairs(
@@ -118,7 +129,7 @@ def _implied(
         if not set(regressor.columns) <= unmatched or abs(step) < 1e-9:
             continue
         estimate = across.fit.estimate(across.contrast({regressor.name: step}))
-        is_stated = all(is_known(design.rows[n][base | other]).all() for n in regressor.columns)
+        is_stated = all(design.rows.known(n)[base | other].all() for n in regressor.columns)
         if estimate is None or regressor.name not in identified or not is_stated:
             return None
         parts[regressor.name] = estimate.value

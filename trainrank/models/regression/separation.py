@@ -1,20 +1,19 @@
 """Finds terms that the data cannot separate, and names a run that would."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log
 
 import numpy as np
 
 from trainrank.arrays import Flags, Floats
+from trainrank.models.columns import Columns
 from trainrank.models.regression.design import (
     ACCELERATOR_TRAITS,
-    Columns,
     Design,
     Regressor,
     commonest,
     encode,
-    is_known,
-    take,
 )
 from trainrank.models.regression.effects import Finding
 from trainrank.models.regression.inference import correlations
@@ -80,19 +79,23 @@ def inseparable_terms(
 def _traits(design: Design, findings: dict[str, Finding]) -> list[_Trait]:
     """The main terms, also those refused for too few accelerators."""
     refused = [term[0] for term in design.refused if len(term) == 1]
-    regressors = [part for name in refused for part in encode(name, design.rows[name])]
+    regressors = [part for name in refused for part in encode(name, design.rows)]
     mains = {r.name: r for r in [*design.regressors, *regressors] if not r.parts}
     return [
         _Trait(regressor, name in findings and findings[name].is_by_run)
         for name, regressor in mains.items()
         # Two terms that most rows lack would seem to move together by what is missing.
-        if is_known(design.rows[regressor.columns[0]]).mean() >= 0.5
+        if design.rows.known(regressor.columns[0]).mean() >= 0.5
     ]
 
 
 def _closeness(design: Design, traits: list[_Trait]) -> Floats:
     """How closely each two traits correlate among the rows that a fit would compare."""
-    strata = design.codes("workload", "chip") if traits[0].is_varied else design.codes("workload")
+    strata = (
+        design.rows.codes("workload", "chip")
+        if traits[0].is_varied
+        else design.rows.codes("workload")
+    )
     values = np.column_stack([trait.regressor.values for trait in traits])
     closeness = np.abs(correlations(absorb(values, strata, design.scale)))
     is_same_column = np.array([[a.column == b.column for a in traits] for b in traits])
@@ -103,7 +106,7 @@ def _closeness(design: Design, traits: list[_Trait]) -> Floats:
 def _run(trait: _Trait, partner: _Trait, design: Design, catalog: Columns) -> str | None:
     """A comparison in which one of the two differs and the other does not, if one can be made."""
     if {trait.column, partner.column} == set(HOST_LINK):
-        name = commonest(design.rows["chip"][is_known(design.rows["pcie_generation"])])
+        name = commonest(design.rows.take(design.rows.known("pcie_generation")), "chip")
         return f"the same job on {name} over 8 PCIe lanes and over 16, of the same generation"
     # A setting is changed more easily than an accelerator is found.
     for one, other in (trait, partner), (partner, trait):
@@ -116,10 +119,10 @@ def _run(trait: _Trait, partner: _Trait, design: Design, catalog: Columns) -> st
 
 def _two_settings(trait: _Trait, partner: _Trait, design: Design) -> str:
     column, values = design.rows[trait.column], trait.regressor.values
-    known, accelerators = is_known(column), design.rows["chip"]
+    known, accelerators = design.rows.known(trait.column), design.rows["chip"]
     # One that took both values, if any did: another's power cap may be out of its reach.
     spreads = {
-        n: np.ptp(values[known & (accelerators == n)]) for n in np.unique(accelerators[known])
+        n: np.ptp(values[known & (accelerators == n)]) for n in sorted(set(accelerators[known]))
     }
     name = max(spreads, key=spreads.__getitem__)
     places = np.flatnonzero(known & (accelerators == name) if spreads[name] else known)
@@ -134,23 +137,16 @@ def _two_accelerators(
     column: str, partner: str, design: Design, catalog: Columns
 ) -> tuple[float, str] | None:
     """The catalog's two accelerators that differ most purely in a trait: a score, and the run."""
-    if column not in catalog or catalog[column].dtype == object:
+    if column not in catalog or catalog.is_text(column):
         return None
-    known = take(catalog, is_known(catalog[column]))
-    others = [name for name in dict.fromkeys([partner, *_MAIN_TRAITS]) if name in known]
-    gaps = {name: _gaps(known, name) for name in others if name != column}
-    wanted, is_rising = _gaps(known, column), known[column][:, None] < known[column]
-    is_fit = is_rising & (wanted >= _DIFFERENT) & (_gaps(known, "vendor") == 0)
-    if partner in gaps:
-        is_fit &= (gaps[partner] < _EQUAL) & is_known(known[partner])
-    is_fit &= _is_otherwise_alike(gaps)
-    if not is_fit.any():
+    known, gaps, wanted = _comparisons(column, partner, catalog)
+    if not wanted.any():
         return None
-    is_new = ~np.isin(known["accelerator"], list(set(design.rows["chip"])))
+    is_new = ~np.isin(known["accelerator"], [name for name, _ in design.rows.commonest("chip")])
     impurity = (
         sum(gaps.values()) + _UNLISTED + _UNMEASURED * np.add.outer(is_new, is_new, dtype=int)
     )
-    purity = np.where(is_fit, wanted / impurity, 0)
+    purity = wanted / impurity
     low, high = np.unravel_index(purity.argmax(), purity.shape)
     also = [label(name) for name, gap in gaps.items() if gap[low, high] >= _EQUAL]
     names = known["accelerator"]
@@ -159,6 +155,21 @@ def _two_accelerators(
     held = label(partner)
     run += f" but not in {held}" if partner in gaps else f", keeping {held} the same"
     return float(purity.max()), run
+
+
+@lru_cache(maxsize=32)
+def _comparisons(
+    column: str, partner: str, catalog: Columns
+) -> tuple[Columns, dict[str, Floats], Floats]:
+    """The accelerators with a trait, their gaps in others, and in it where they can be compared."""
+    known = catalog.take(catalog.known(column))
+    others = [name for name in dict.fromkeys([partner, *_MAIN_TRAITS]) if name in known]
+    gaps = {name: _gaps(known, name) for name in others if name != column}
+    wanted, is_rising = _gaps(known, column), known[column][:, None] < known[column]
+    is_fit = is_rising & (wanted >= _DIFFERENT) & (_gaps(known, "vendor") == 0)
+    if partner in gaps:
+        is_fit &= (gaps[partner] < _EQUAL) & known.known(partner)
+    return known, gaps, np.where(is_fit & _is_otherwise_alike(gaps), wanted, 0)
 
 
 def _is_otherwise_alike(gaps: dict[str, Floats]) -> Flags:
@@ -172,7 +183,7 @@ def _is_otherwise_alike(gaps: dict[str, Floats]) -> Flags:
 
 def _gaps(catalog: Columns, column: str) -> Floats:
     """How far apart each two accelerators are in a trait, in logs."""
-    values, known = catalog[column], is_known(catalog[column])
+    values, known = catalog[column], catalog.known(column)
     if values.dtype == object or column in ("pcie_generation", "link_is_bridge"):
         gaps = log(2) * (values[:, None] != values)
     else:

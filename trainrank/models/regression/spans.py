@@ -5,7 +5,7 @@ from math import expm1, floor, log1p, log10
 import numpy as np
 
 from trainrank.arrays import Floats
-from trainrank.models.regression.design import Design, Regressor, interaction, is_known
+from trainrank.models.regression.design import Design, Regressor, interaction
 from trainrank.models.regression.inference import Evidence, Inference
 
 _ROUNDING = 1e-9
@@ -36,8 +36,8 @@ def spanned(regressor: Regressor, design: Design, inference: Inference) -> Regre
 
 def span(regressor: Regressor, values: Floats, design: Design, evidence: Evidence) -> float:
     """The widest gap in `values` between two rows that the fit compares, and that have the term."""
-    known = is_known(design.rows[regressor.columns[0]])
-    strata, count = evidence.fit.strata[known], len(known)
+    known = design.rows.known(regressor.columns[0])
+    strata, count = evidence.fit.strata[known], evidence.fit.strata.max() + 1
     highest, lowest = np.full(count, -np.inf), np.full(count, np.inf)
     np.maximum.at(highest, strata, values[known])
     np.minimum.at(lowest, strata, values[known])

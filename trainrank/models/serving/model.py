@@ -7,7 +7,6 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from trainrank.models.declaration import Model, Outputs, from_public
 from trainrank.models.physical_fit import constant_rows, unfitted
@@ -38,9 +37,8 @@ def fit_serving(curves: pd.DataFrame, measured: pd.DataFrame, listed: pd.DataFra
     chips = {chip.accelerator: chip for chip in typed_rows(Chip, listed)}
     points, fits, scores = typed_rows(Point, curves), unfitted(PRIORS), list[Values]()
     if points:
-        with threadpool_limits(1):
-            arrays = Curves(points, chips)
-            fits, scores = arrays.fit(np.ones(len(points), bool)), list(backtest(arrays))
+        arrays = Curves(points, chips)
+        fits, scores = arrays.fit(np.ones(len(points), bool)), list(backtest(arrays))
     constants = {name: fit.value for name, fit in fits.items()}
     counts = Counter(point.accelerator for point in points)
     return from_public(

@@ -7,9 +7,6 @@ CUDA_DEVICE_MAX_CONNECTIONS=1 for tensor or context parallelism; with FSDP it re
 
 from trainrank.models.transformer.layout import Layout
 
-MEGATRON_VERSION = "0.21.0"
-TORCHTITAN_VERSION = "0.2.2"
-
 _Flags = dict[str, bool | int | str]  # True is a switch, and False leaves the flag out.
 
 

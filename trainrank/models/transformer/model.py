@@ -5,7 +5,6 @@ from dataclasses import asdict
 from functools import partial
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from trainrank.models.declaration import Model, Outputs, from_public
 from trainrank.models.physical_fit import Constants, constant_rows
@@ -35,10 +34,9 @@ _COUNTS = (8, 32, 64, 128, 256, 512, 1024, 4096)
 def fit_transformers(evidence: pd.DataFrame, listed: pd.DataFrame, models: pd.DataFrame) -> Outputs:
     chips = _by_name(listed)
     runs = [in_16_bits(run) for run in typed_rows(PublishedRun, evidence)]
-    with threadpool_limits(1):
-        sample = sample_of(runs, chips)
-        fits, trials = fit_constants(sample), left_out_trials(runs, chips, sample)
-        outcomes = list(left_out_outcomes(trials))
+    sample = sample_of(runs, chips)
+    fits, trials = fit_constants(sample), left_out_trials(runs, chips, sample)
+    outcomes = list(left_out_outcomes(trials))
     tested = [chips[name] for name in sorted({run.accelerator for run in runs})]
     constants = {name: fit.value for name, fit in fits.items()}
     tables = {
