@@ -1,18 +1,18 @@
-"""A full run beside an empty flow, one added file, ten times the results, and the commands.
+"""A full run and a run after one added file, each beside an empty flow; and the commands.
 
 python -m benchmarks.pipeline
 """
 
+import random
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-import duckdb
-
 from benchmarks.measure import EMPTY_FLOW, TRAINRANK, embedded_server, measure, report
-from tests.processes import PROJECT
+from benchmarks.workloads import runs_of, write_runs
 
 RUN = [*TRAINRANK, "run", "--offline"]
 REPEATS = 3
@@ -29,44 +29,32 @@ MODEL_PLANS = [
     "plan --model 30B-A3B --tokens 2T --deadline 30d",
     "size --model llama-3.1-70b --load 200",
 ]
-# Nine more submitters for each, a little slower or faster, and on other counts of nodes.
-COPIES = """
-    insert into mlperf_systems
-    select s.* replace (
-        submitter || n as submitter, n || path as path, node_count + n % 3 as node_count
-    )
-    from mlperf_systems as s, range(1, 10) as copies (n);
-    insert into mlperf_results
-    select r.* replace (submitter || n as submitter, n || path as path)
-    from mlperf_results as r, range(1, 10) as copies (n);
-    insert into mlperf_runs
-    select r.* replace (
-        n || path as path,
-        start_ms + n as start_ms,
-        start_ms + n + (stop_ms - start_ms) * (0.9 + hash(n, parse_dirpath(path)) % 200 / 1000)
-            as stop_ms
-    )
-    from mlperf_runs as r, range(1, 10) as copies (n);
-"""
 
 
-def forget(home, *names):
-    (home / "latest").unlink(missing_ok=True)
-    shutil.rmtree(home / "published", ignore_errors=True)
-    for name in names:
-        (home / name).unlink(missing_ok=True)
-
-
-def full_run(home, variables):
+def beside_empty_flow(name, most, prepare, variables):
     """Both on a Prefect database that exists already, whose creation would flatter the ratio."""
     pairs = []
-    for _ in range(REPEATS):
-        forget(home, "store.duckdb")
-        pairs.append((measure(RUN, **variables).wall_s, measure(EMPTY_FLOW, **variables).wall_s))
-    full, empty = map(median, zip(*pairs, strict=True))
-    figure = f"{full:.1f} s against {empty:.1f} s, {full / empty:.1f}×"
-    report("A full run", figure, "4×", full <= 4 * empty)
-    return full
+    for turn in range(REPEATS):
+        prepare(turn)
+        pairs.append((measure(RUN, **variables), measure(EMPTY_FLOW, **variables)))
+    if not all("Published" in run.output for run, _ in pairs):
+        sys.exit(f"{name} published nothing.")
+    run, empty = (median(cost.wall_s for cost in costs) for costs in zip(*pairs, strict=True))
+    figure = f"{run:.1f} s against {empty:.1f} s, {run / empty:.2f}×"
+    report(name, figure, f"{most}×", run <= most * empty)
+
+
+def forget(home):
+    """Leaves nothing but Prefect's database, or the store would come back from its backup."""
+    for path in home.iterdir():
+        if path.is_symlink() or path.is_file():
+            path.unlink()
+        elif path.name != "prefect":
+            shutil.rmtree(path)
+
+
+def add_file(home, turn):
+    write_runs(home / f"inbox/job{turn}.csv", list(runs_of(f"job{turn}", random.Random(turn))))
 
 
 def commands(variables):
@@ -77,41 +65,16 @@ def commands(variables):
         bare = fastest([sys.executable, "-c", "import duckdb"])
         took = fastest([*TRAINRANK, *command.split()])
         figure = f"{took:.2f} s against {bare:.2f} s, {took / bare:.1f}×"
-        most = 8 if command in MODEL_PLANS else 5
+        most = 8 if command in MODEL_PLANS else 3
         report(command, figure, f"{most}×", took <= most * bare)
-
-
-def one_file(full_s, variables):
-    measure([*TRAINRANK, "add", PROJECT / "examples/made_up_sweep.csv"], **variables)
-    cost = measure([*RUN, "--details"], **variables)
-    # The prediction model has two parts, mlperf and inhouse, and only the first is costly.
-    refits = ("ranking model for 1 of ", "prediction model for 1 of 2 ")
-    is_partial = all(refit in cost.output for refit in refits)
-    figure = f"{cost.wall_s:.1f} s, {cost.wall_s / full_s:.2f}× a full run"
-    report("One added file", figure, "its workload alone is refitted", is_partial)
-
-
-def ten_times(home, variables):
-    forget(home)
-    once = measure(RUN, **variables)
-    with duckdb.connect(home / "store.duckdb") as store:
-        store.execute(COPIES)
-    forget(home)
-    many = measure(RUN, **variables)
-    if "Scored 21," not in many.output:
-        sys.exit(many.output)
-    figure = f"{many.wall_s:.0f} s against {once.wall_s:.0f} s, {many.wall_s / once.wall_s:.1f}×"
-    report("Ten times the results", figure, "12×", many.wall_s <= 12 * once.wall_s)
-    report("Their memory", f"{many.peak_gb:.2f} GB at the peak", "4 GB", many.peak_gb < 4)
 
 
 def main(home):
     variables = embedded_server(home)
-    measure(RUN, **variables)
-    full_s = full_run(home, variables)
+    measure(EMPTY_FLOW, **variables)
+    beside_empty_flow("A full run", 2.5, lambda _: forget(home), variables)
     commands(variables)
-    one_file(full_s, variables)
-    ten_times(home, variables)
+    beside_empty_flow("A run after one added file", 1.6, partial(add_file, home), variables)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from trainrank.server.process import free_port
 REPEATS = 7
 
 
-def compare(name, variables):
+def compare(name, variables, most):
     # In turns, so that a slow spell of the machine falls on both.
     pairs = [
         (measure([*TRAINRANK, "run"], **variables), measure(EMPTY_FLOW, **variables))
@@ -30,7 +30,7 @@ def compare(name, variables):
         sys.exit("A night that should have been quiet published.")
     night, empty = (median(cost.wall_s for cost in costs) for costs in zip(*pairs, strict=True))
     figure = f"{night:.2f} s against {empty:.2f} s, {night / empty:.2f}×"
-    report(name, figure, "1.3×", night / empty <= 1.3)
+    report(name, figure, f"{most}×", night / empty <= most)
 
 
 def main(scratch):
@@ -42,15 +42,14 @@ def main(scratch):
             "TRAINRANK_CRON": "0 0 29 2 *",
         }
         measure([*TRAINRANK, "run"], **variables)
-        compare("Embedded server", variables)
+        compare("Embedded server", variables, 1.3)
         port, log = free_port(), scratch / "serve.log"
         with background(
             [*TRAINRANK, "serve", "--port", str(port)], log, env=os.environ | variables
         ) as server:
             wait_until(lambda: "Prefect UI" in log.read_text(), "the server")
-            compare(
-                "Running server", variables | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
-            )
+            served = variables | {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
+            compare("Running server", served, 1.15)
             server.terminate()
             server.wait()
 

@@ -56,7 +56,10 @@ def runs_of(workload, pick):
 
 def write_workloads(file, count):
     pick = random.Random(0)
-    runs = [run for n in range(count) for run in runs_of(f"job{n:03}", pick)]
+    write_runs(file, [run for n in range(count) for run in runs_of(f"job{n:03}", pick)])
+
+
+def write_runs(file, runs):
     with file.open("w", newline="") as output:
         writer = csv.DictWriter(output, list(runs[0]))
         writer.writeheader()
