@@ -15,9 +15,9 @@ from trainrank.models.diagnosis.suspects import (
     OPEN,
     VERDICTS,
     Effect,
+    Trial,
     Weighing,
     fewest_runs,
-    weigh_suspects,
 )
 
 # With this share of the gap confirmed, no more runs are proposed.
@@ -89,7 +89,7 @@ def inquire(
         else []
     )
     rivals = [name for name in (THE_PLACE, CHANCE) if any(name in t.slow_in for t in trials)]
-    weighed = _with_shares(weigh_suspects([*names, *rivals], trials, gap), shares, len(trials))
+    weighed = _with_shares(_weigh([*names, *rivals], trials, gap), shares, len(trials))
     suspects = sorted(
         (_suspect(name, differing[name], flags.get(name), weighed) for name in names),
         key=lambda suspect: (VERDICTS.index(suspect.verdict), -(suspect.effect or 0)),
@@ -107,6 +107,15 @@ def inquire(
         rivals=[name for name in rivals if weighed.verdicts[name] != CLEARED],
     )
     return replace(found, next_runs=_next_runs(slow, found, gap))
+
+
+def _weigh(suspects: list[str], trials: Sequence[Trial], gap: float) -> Weighing:
+    if not trials:
+        return Weighing(dict.fromkeys(suspects, OPEN), {})
+    # Here, so that comparing public results need not wait for NumPy.
+    from trainrank.models.diagnosis.weighing import weigh_suspects
+
+    return weigh_suspects(suspects, trials, gap)
 
 
 def _by_setting(faults: list[Fault]) -> dict[str, Fault]:

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 from tests.experiments import investigate
-from trainrank.models.diagnosis.suspects import Stratum, Trial, fewest_runs, weigh_suspects
+from trainrank.models.diagnosis.suspects import Stratum, Trial, fewest_runs
+from trainrank.models.diagnosis.weighing import weigh_suspects
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from datetime import datetime
 from math import ceil
 
 from trainrank.models.planning.topology import USUAL_NODE
+from trainrank.price_terms import OWNED
 from trainrank.rows import grouped
 from trainrank.units import HOURS_PER_MONTH
 
@@ -73,7 +74,7 @@ class Purchase:
             self.cost_per_accelerator_hour,
             self.currency,
             self.likely_variants,
-            term="owned",
+            term=OWNED,
             priced_at=self.priced_at,
             owned_count=self.accelerator_count,
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import exp, expm1, log, sqrt
 from statistics import fmean, mode, variance
 
+from trainrank.models.student import student_factor
 from trainrank.rows import grouped
 from trainrank.text import as_text
 
@@ -179,19 +180,16 @@ def _side(results: list[Result]) -> _Side:
 
 def _margin(pairs: list[tuple[_Side, _Side]], gaps: list[float]) -> float | None:
     """Half the 95% interval, from run-to-run noise or the gaps' spread, whichever is larger."""
-    # Imported late, so that listing the published gaps need not wait for SciPy.
-    from scipy.special import stdtrit
-
     sides, count = [side for pair in pairs for side in pair], len(pairs)
     variances = [side.variance_of_mean for side in sides if side.variance_of_mean is not None]
     margins = []
     if len(variances) == len(sides):
         # Two single runs borrow their noise from the workload's other results.
         degrees = max(sum(side.degrees_of_freedom for side in sides), 2)
-        margins.append(stdtrit(degrees, 0.975) * sqrt(sum(variances)) / count)
+        margins.append(student_factor(degrees) * sqrt(sum(variances)) / count)
     if count >= 3:
-        margins.append(stdtrit(count - 1, 0.975) * sqrt(variance(gaps) / count))
-    return float(max(margins)) if margins else None
+        margins.append(student_factor(count - 1) * sqrt(variance(gaps) / count))
+    return max(margins, default=None)
 
 
 def _verdict(mean: float, margin: float) -> str:
