@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from trainrank.units import MINUTES_PER_DAY
+
+_DIRECTIONS = {"final loss": ("higher", "lower"), "samples to target": ("more", "fewer")}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|&~!#$]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.|@")
 
 
 def printable(text: str) -> str:
-    """The text with its control characters spelt out, for terminals and logs."""
+    """The text with its control characters spelt out. Rich would drop some, unseen."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -22,6 +25,7 @@ def spreadsheet_text(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
+    """The text with its marks as entities. Markdown libraries escape only HTML."""
     return _MARKDOWN_MARKS.sub(lambda mark: f"&#{ord(mark[0])};", printable(text))
 
 
@@ -64,6 +68,14 @@ def change(fraction: float | None) -> str:
     return "0%" if text[1:] == "0.0%" else text.replace("-", "−")
 
 
+def more_or_less(fraction: float, noun: str) -> str:
+    """As in "12% more time"; from tenfold, as in "13.0× the time"."""
+    size = change(fraction).lstrip("+−")
+    if size.endswith("×"):
+        return f"{size} the {noun}"
+    return f"{size} {_DIRECTIONS.get(noun, ('more', 'less'))[fraction < 0]} {noun}"
+
+
 def interval(low: float | None, high: float | None) -> str:
     """An interval of changes as text, as in "+5% to +12%"."""
     return "no interval" if low is None or high is None else f"{change(low)} to {change(high)}"
@@ -99,7 +111,7 @@ def duration(minutes: float) -> str:
 
 def exact_duration(minutes: float) -> str:
     """A duration that somebody typed, as in "30 days" or "90 minutes"."""
-    units = ((1440, "day"), (60, "hour"))
+    units = ((MINUTES_PER_DAY, "day"), (60, "hour"))
     size, unit = next((one for one in units if minutes % one[0] == 0), (1, "minute"))
     return f"{minutes / size:,g} {unit}{'s' * (minutes != size)}"
 
@@ -118,4 +130,6 @@ def abbreviated(number: float) -> str:
 
 def time_unit(minutes: float) -> tuple[int, str]:
     """The unit that suits a duration: its length in minutes, and its name."""
-    return (1, "minutes") if minutes < 180 else (60, "hours") if minutes < 4320 else (1440, "days")
+    if minutes < 180:
+        return 1, "minutes"
+    return (60, "hours") if minutes < 3 * MINUTES_PER_DAY else (MINUTES_PER_DAY, "days")

@@ -1,20 +1,7 @@
 -- One row per workload and objective: its first place, with how many it beat or tied with.
 select
     ranked.*,
-    results.path,
-    results.power_cap_w,
-    results.clock_mhz,
-    results.precision,
-    results.tensor_parallel,
-    results.pipeline_parallel,
-    results.context_parallel,
-    results.expert_parallel,
-    results.sharding,
-    results.activation_checkpointing,
-    results.global_batch_size,
-    results.micro_batch_size,
-    results.optimizer,
-    results.variant,
+    results.*,  -- Of a column that both have, the first is read.
     count(*) over (partition by ranked.workload, ranked.objective) as rivals,
     count(*) over (partition by ranked.workload, ranked.objective, ranked.tie_group) - 1 as tied
 from ranked_configurations as ranked

@@ -1,12 +1,31 @@
-"""Resolves an accelerator's name as a user typed it."""
+"""Reads the catalog's accelerators, and resolves a name as a user typed it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from trainrank.answers.reader import Reader
 from trainrank.catalog.spellings import AcceleratorIndex, Listed
 from trainrank.errors import UserError, near_matches
+from trainrank.models.prediction.cells import Traits
 from trainrank.text import listed
+
+
+@dataclass(frozen=True)
+class Accelerator(Traits):
+    """An accelerator of the catalog, with its count of public results and the last one's date."""
+
+    aliases: list[str] | None
+    result_count: int
+    last_years: float
+
+
+def load_catalog(data: Reader) -> dict[str, Accelerator]:
+    return {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
+
+
+def as_listed(catalog: Mapping[str, Accelerator]) -> list[Listed]:
+    return [Listed(name, row.aliases, row.memory_gb, row.tdp_w) for name, row in catalog.items()]
 
 
 @dataclass(frozen=True)

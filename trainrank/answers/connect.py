@@ -105,7 +105,7 @@ def _pulled_at(home: Home, name: str, connection: "Connection") -> datetime | No
     if connection.kind == "prices":
         return connected_list(home, name, connection).pulled_at
     with suppress(SourceError):
-        return Kept.of(home, name).moment("pulled_at")
+        return Kept.of(home, name).state().pulled_at
     return None
 
 

@@ -114,6 +114,6 @@ def _name_of(home: Home, settings: Settings, new: Connection, typed: str | None)
 def _may_take(kept: Kept, new: Connection) -> bool:
     """A source that was removed takes up its own file again, and no other's."""
     try:
-        return kept.facts().get("address") in (None, address_key(new))
+        return kept.state().address in (None, address_key(new))
     except SourceError:
         return False

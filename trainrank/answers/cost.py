@@ -4,7 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from trainrank.answers import cost_notes
-from trainrank.answers.accelerator_names import AcceleratorNames
+from trainrank.answers.accelerator_names import (
+    Accelerator,
+    AcceleratorNames,
+    as_listed,
+    load_catalog,
+)
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.cost_options import CostOption, buying, renting
 from trainrank.answers.open_home import OpenHome
@@ -12,14 +17,13 @@ from trainrank.answers.options import Amount, Several, share_reading, whole
 from trainrank.answers.prices import load_prices, pue_of, require_currency
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.saving import save_purchase
-from trainrank.answers.training import Accelerator
-from trainrank.catalog.spellings import Listed
 from trainrank.errors import UserError
 from trainrank.models.cost.ownership import BOUNDS, USUAL_YEARS, Flip, Ownership, flips
 from trainrank.models.cost.prices import Machines, Price, able_to_run, prices_for
 from trainrank.models.planning.facility import Overhead, facility_power
 from trainrank.parsing import amounts
 from trainrank.parsing.currencies import SYMBOLS
+from trainrank.price_terms import OWNED, SPOT
 from trainrank.rows import grouped
 
 
@@ -95,7 +99,7 @@ def _compare(
     for option, text in sums.items():
         require_currency(f"--{option}", text, prices)
     currency = next((p.currency for p in prices if p.currency), None) or _signed(sums["purchase"])
-    listed = [price for price in prices_for([name], prices) if price.term != "owned"]
+    listed = [price for price in prices_for([name], prices) if price.term != OWNED]
     if (rent := _sum("--rental", sums["rental"])) is not None:
         listed.append(Price("rental", name, [name], 1, rent, currency, [name]))
     able = able_to_run(Machines(count, None, accelerator.has_link), listed)
@@ -107,7 +111,7 @@ def _compare(
         key=lambda row: row.cost_per_accelerator_hour,
     )
     # Spot can be taken away, so it is no like alternative to owning.
-    rival = min(rentals, key=lambda row: row.term == "spot", default=None)
+    rival = min(rentals, key=lambda row: row.term == SPOT, default=None)
     turning = flips(owned, rival.rental) if rival else []
     return Cost(
         summary=cost_notes.summary(buy, rival),
@@ -128,9 +132,10 @@ def _compare(
 
 
 def _accelerator(data: Reader, typed: str) -> Accelerator:
-    catalog = {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
-    known = [Listed(name, row.aliases, row.memory_gb, row.tdp_w) for name, row in catalog.items()]
-    names = AcceleratorNames(known, lambda name: (catalog[name].result_count, 0), data.warnings)
+    catalog = load_catalog(data)
+    names = AcceleratorNames(
+        as_listed(catalog), lambda name: (catalog[name].result_count, 0), data.warnings
+    )
     return catalog[names.find(typed)]
 
 

@@ -6,6 +6,7 @@ from trainrank.answers.prices import Terms
 from trainrank.models.cost import ownership
 from trainrank.models.cost.ownership import Ownership, Rental
 from trainrank.models.cost.prices import Price
+from trainrank.price_terms import OWNED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +61,7 @@ def buying(owned: Ownership, ends: list[Ownership], name: str, currency: str | N
         currency=currency,
         years=owned.years,
         utilization=owned.utilization,
-        term="owned",
+        term=OWNED,
     )
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from trainrank.answers.quality import Round
 from trainrank.answers.reader import Reader
+from trainrank.clock import utc_now
 from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.software import Appearance, Gain, SoftwareTrend
 from trainrank.rounds import round_number
@@ -80,4 +81,4 @@ def missed_rounds(data: Reader, trend: SoftwareTrend) -> Iterator[str]:
 
 
 def _months_since(moment: datetime) -> int:
-    return max((datetime.now(UTC) - moment.replace(tzinfo=UTC)) // _MONTH, 0)
+    return max((utc_now() - moment) // _MONTH, 0)

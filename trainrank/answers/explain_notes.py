@@ -12,10 +12,9 @@ from trainrank.answers.regressions import (
 )
 from trainrank.models.regression.terms import COMPUTE, CUSTOM, term_label
 from trainrank.rows import grouped
-from trainrank.text import change, counted, interval, listed
+from trainrank.text import change, counted, interval, listed, more_or_less
 
 _MOST_IN_SUMMARY = 2
-_DIRECTIONS = {"final loss": ("higher", "lower"), "samples to target": ("more", "fewer")}
 
 
 def main_terms(models: Sequence[Regression]) -> list[Term]:
@@ -67,14 +66,6 @@ def summary(first: Regression, terms: list[Term]) -> str:
             " That does not show that none matters."
         )
     return f"{scope}, there is too little to tell what any trait does for {first.outcome_name}."
-
-
-def more_or_less(fraction: float, noun: str) -> str:
-    """As in "12% more time"; from tenfold, as in "13.0× the time"."""
-    size = change(fraction).lstrip("+−")
-    if size.endswith("×"):
-        return f"{size} the {noun}"
-    return f"{size} {_DIRECTIONS.get(noun, ('more', 'less'))[fraction < 0]} {noun}"
 
 
 def _effect(term: Term) -> str:

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from trainrank.answers.accelerator_names import AcceleratorNames
+from trainrank.answers.accelerator_names import (
+    Accelerator,
+    AcceleratorNames,
+    as_listed,
+    load_catalog,
+)
 from trainrank.answers.reader import Reader, Tables
 from trainrank.answers.recipe import Recipe
-from trainrank.answers.training import Accelerator, Training
+from trainrank.answers.training import Training
 from trainrank.answers.work import Work
 from trainrank.catalog.architecture import Architecture
-from trainrank.catalog.spellings import Listed
 from trainrank.models.transformer.candidates import candidate_layouts
 from trainrank.models.transformer.forecaster import Calibration
 from trainrank.models.transformer.forecasts import Fitted, Forecast, OwnRun
@@ -65,7 +69,7 @@ class ModelTraining:
 
     @cached_property
     def catalog(self) -> dict[str, Accelerator]:
-        return {row.accelerator: row for row in self.data.rows(Accelerator, "accelerators")}
+        return load_catalog(self.data)
 
     @cached_property
     def published(self) -> dict[str, PublishedCount]:
@@ -96,8 +100,7 @@ class ModelTraining:
             own = sum(run.accelerator == name for run in self.own_runs)
             return own, self.catalog[name].result_count
 
-        known = [Listed(n, a.aliases, a.memory_gb, a.tdp_w) for n, a in self.catalog.items()]
-        return AcceleratorNames(known, evidence, self.data.warnings)
+        return AcceleratorNames(as_listed(self.catalog), evidence, self.data.warnings)
 
     @property
     def notices(self) -> list[str]:

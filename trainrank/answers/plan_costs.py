@@ -8,6 +8,7 @@ from trainrank.answers.options import Amount
 from trainrank.models.cost.interruptions import Assumed, Interruptions
 from trainrank.models.planning.limits import Limits
 from trainrank.parsing import amounts
+from trainrank.price_terms import OWNED, SPOT
 from trainrank.rows import grouped
 from trainrank.text import counted, duration, duration_within, figure, listed, money, rounded
 
@@ -65,7 +66,7 @@ def _spot_doubt(every: Sequence[Candidate]) -> str:
 
 
 def price_doubts(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
-    if best.term == "spot":
+    if best.term == SPOT:
         yield _spot_doubt(every)
     if best.cost_of_use and best.commitment_months:
         yield (
@@ -74,7 +75,7 @@ def price_doubts(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
         )
     elif best.term == "reserved" and not best.commitment_months:
         yield "The reservation's length is not stated, so only the job's hours are billed."
-    elif best.term == "owned":
+    elif best.term == OWNED:
         yield "Owned hardware is charged its share of the purchase for the job's hours alone."
     if best.priced_by:
         several = (best.instance_count or best.node_count) > 1
@@ -83,7 +84,7 @@ def price_doubts(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
 
 def lost_time(best: Candidate, assumed: Interruptions) -> Iterator[str]:
     stops = f"{_ranged(assumed.failure_rate)} failures (--failure-rate)"
-    if best.term == "spot":
+    if best.term == SPOT:
         stops += f" and {_ranged(assumed.spot_rate)} preemptions (--spot-rate) with no waiting"
     interval = best.checkpoint_interval_minutes
     yield (

@@ -16,6 +16,7 @@ from trainrank.models.planning import memory
 from trainrank.models.planning.facility import Overhead
 from trainrank.models.planning.limits import Limits
 from trainrank.models.planning.topology import USUAL_NODE
+from trainrank.price_terms import OWNED
 from trainrank.text import abbreviated, change, duration, figure, listed
 
 _MUCH_LESS, _MUCH_LARGER = 0.8, 4
@@ -106,12 +107,12 @@ def _expense(row: Candidate) -> str:
 def next_steps(training: Training | ModelTraining, best: Candidate) -> Iterator[NextStep]:
     if best.cost is None:
         yield CONNECT_PRICES
-    elif best.term != "owned":
+    elif best.term != OWNED:
         hardware = ("--accelerator", best.accelerator, "--count", best.accelerator_count)
         yield next_step("To weigh buying", "cost", *hardware, "--purchase", "PRICE")
     if isinstance(training, ModelTraining):
         yield from narrowing_step(training)
-    if best.term == "owned" or not isinstance(training, ModelTraining):
+    if best.term == OWNED or not isinstance(training, ModelTraining):
         has_results = not isinstance(training, ModelTraining) or training.workload
         words = ("scaling", training.name) if has_results else ("report",)
         yield next_step("To see the results behind it", *words)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from trainrank.answers.answer import NextStep, next_step
 from trainrank.models.power.budget import PowerBudget
-from trainrank.text import change, configuration, counted, figure, interval
+from trainrank.text import change, configuration, counted, figure, interval, more_or_less
 from trainrank.units import KJ_PER_KWH
 
 if TYPE_CHECKING:
@@ -79,10 +79,7 @@ def _size(fraction: float) -> str:
 
 
 def _more_or_less(fraction: float, noun: str) -> str:
-    size = _size(fraction)
-    return (
-        f"no more {noun}" if size == "0%" else f"{size} {'more' if fraction > 0 else 'less'} {noun}"
-    )
+    return f"no more {noun}" if change(fraction) == "0%" else more_or_less(fraction, noun)
 
 
 def _in_budget(sweep: "Sweep", facility: PowerBudget) -> str:

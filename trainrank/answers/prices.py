@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from trainrank.answers.answer import next_step
 from trainrank.answers.filters import Filters
 from trainrank.answers.options import Amount, Several, parts
 from trainrank.answers.reader import Reader
+from trainrank.clock import utc_now
 from trainrank.errors import UserError, near_matches
 from trainrank.models.cost.prices import Price, Purchase
 from trainrank.models.planning.facility import MOST_PUE, USUAL_PUE
 from trainrank.models.planning.topology import USUAL_NODE
 from trainrank.parsing import amounts
+from trainrank.price_terms import ON_DEMAND, OWNED, SPOT, TERMS
 from trainrank.text import counted, listed
 
-_TERMS = ("on_demand", "spot", "reserved", "owned")
 # A pulled list is renewed every night, and a quote seldom holds for longer than this.
 _STALE_DAYS = 7
 CONNECT_PRICES = next_step("To see costs, connect a price list", "connect", "prices", "lambda")
@@ -54,21 +55,20 @@ class Terms:
 
     def at(self, provider: str) -> str:
         """As in "at aws on demand in us-east-1". A provider's name holds any other term."""
-        if self.term == "owned":
+        if self.term == OWNED:
             return f"on your own hardware ({provider})"
         others = len(self.regions or [self.region]) - 1
         region = f" in {self.region}" + f" (or {counted(others, 'other region')})" * bool(others)
-        term = " on demand" * (self.term == "on_demand")
+        term = " on demand" * (self.term == ON_DEMAND)
         return f"at {provider}{term}{region if self.region else ''}"
 
     def doubts(self, provider: str, *, has_several_nodes: bool) -> Iterator[str]:
-        if has_several_nodes and self.has_fabric is None and self.term != "owned":
+        if has_several_nodes and self.has_fabric is None and self.term != OWNED:
             yield (
                 f"The price list does not name the network at {provider}. A job on several machines"
                 " needs a fast one, such as InfiniBand: ask before you order."
             )
-        now = datetime.now(UTC).replace(tzinfo=None)
-        if self.priced_at and (age := (now - self.priced_at).days) > _STALE_DAYS:
+        if self.priced_at and (age := (utc_now() - self.priced_at).days) > _STALE_DAYS:
             yield f"The price at {provider} is {age:,} days old (of {self.priced_at:%Y-%m-%d})."
 
 
@@ -80,7 +80,7 @@ def load_prices(
     every = [*data.table(Price, "prices"), *owned]
     prices = Filters(provider=provider).apply(every) if not parts(term) else _at(provider, every)
     if terms := [_term(typed) for typed in parts(term)]:
-        prices = [price for price in prices if (price.term or "on_demand") in terms]
+        prices = [price for price in prices if (price.term or ON_DEMAND) in terms]
     if regions := tuple(_region(typed, every) for typed in parts(region)):
         prices = [price for price in prices if (price.region or "").lower().startswith(regions)]
     if not prices and (terms or regions):
@@ -96,8 +96,8 @@ def _at(providers: Several, prices: list[Price]) -> list[Price]:
 
 
 def _term(typed: str) -> str:
-    if (term := typed.lower().replace("-", "_").replace(" ", "_")) not in _TERMS:
-        raise UserError(f'--term is "{typed}". {near_matches(term, _TERMS)}')
+    if (term := typed.lower().replace("-", "_").replace(" ", "_")) not in TERMS:
+        raise UserError(f'--term is "{typed}". {near_matches(term, TERMS)}')
     return term
 
 
@@ -116,9 +116,9 @@ def hourly_cost_notes(data: Reader, jobs: list[tuple[str | None, int]]) -> Itera
     for name, months in sorted({(p.provider, p.commitment_months or 0) for p in prices}):
         if months:
             yield f"{name} takes a commitment of {months:.3g} months, which trainrank plan bills."
-    if any(price.term == "spot" for price in prices):
+    if any(price.term == SPOT for price in prices):
         yield "Spot can be taken away; trainrank plan counts the time that is lost."
-    rented = (p for p in prices if p.term != "owned" and largest[p.provider] > USUAL_NODE)
+    rented = (p for p in prices if p.term != OWNED and largest[p.provider] > USUAL_NODE)
     if unknown := sorted({price.provider for price in rented if price.has_fabric is None}):
         yield f"Jobs on several machines need a fabric, and none is named at {listed(unknown)}."
 

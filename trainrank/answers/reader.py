@@ -77,6 +77,8 @@ def reading(publication: Publication) -> Iterator[Reader]:
     """Opens a publication for one question. Left open, it would lock other programs out."""
     with publication.connect() as connection:
         try:
+            # Building these filters takes longer than most questions' joins do without them.
+            connection.execute("set disabled_optimizers = 'join_filter_pushdown'")
             connection.execute(read_sql("macros"))
             for number in range(publication.manifest.get("format", 1) + 1, FORMAT + 1):
                 (file,) = (SQL / "migrations/publication").glob(f"{number:03}_*.sql")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from trainrank.answers.options import whole
+from trainrank.catalog.precisions import DTYPES, LOW_PRECISIONS
 from trainrank.errors import UserError, near_matches
 from trainrank.layout_terms import ATTENTIONS, CHECKPOINTINGS, PRECISION_BITS, SHARDINGS, TASKS
 from trainrank.models.transformer.layout import Choices
@@ -24,8 +25,8 @@ _WORDS: dict[str, Collection[str]] = {
 }
 _SYNONYMS = {
     **{"pretraining": "pretrain", "finetune": "sft", "finetuning": "sft"},
-    **{"mxfp8": "fp8", "float8": "fp8", "nvfp4": "fp4", "mxfp4": "fp4"},
-    **{"bfloat16": "bf16", "float16": "fp16"},
+    **DTYPES,
+    **LOW_PRECISIONS,
     **{"fsdp": "zero3", "zero3/fsdp": "zero3", "ddp": "none", "zero0": "none"},
     **{str(stage): name for stage, name in enumerate(SHARDINGS)},
 }

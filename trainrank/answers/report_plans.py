@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from trainrank.answers import model_plan, plan_choice, plan_costs, plan_notes
+from trainrank.answers.accelerator_names import Accelerator
 from trainrank.answers.expenses import Market
 from trainrank.answers.model_figures import (
     model_assumptions,
@@ -19,7 +20,6 @@ from trainrank.answers.plan import Conditions, forecastable, priced_accelerators
 from trainrank.answers.prices import load_prices, pue_of
 from trainrank.answers.reader import Reader
 from trainrank.answers.recipe import Recipe
-from trainrank.answers.training import Accelerator
 from trainrank.answers.work import BILLION, find_tokens
 from trainrank.catalog.models import listed_architectures
 from trainrank.errors import UserError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from trainrank.answers import size_notes
-from trainrank.answers.accelerator_names import AcceleratorNames
+from trainrank.answers.accelerator_names import AcceleratorNames, as_listed, load_catalog
 from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.model import read_as
 from trainrank.answers.options import Amount, Several, parts, share_reading
@@ -16,11 +16,11 @@ from trainrank.answers.size_fleet import ORDERS, Fleet, Site
 from trainrank.answers.size_load import Load, load_of
 from trainrank.answers.size_model import ModelSizing
 from trainrank.answers.size_requests import SCENARIOS, ModelOptions, length_of
-from trainrank.answers.training import Accelerator
 from trainrank.catalog.models import find_architecture
 from trainrank.catalog.spellings import Listed
 from trainrank.errors import UserError, near_matches
 from trainrank.models.planning.facility import Overhead
+from trainrank.price_terms import SPOT
 from trainrank.rows import grouped
 from trainrank.text import counted, listed
 
@@ -170,14 +170,14 @@ def _site(
 ) -> Site:
     prices = load_prices(data, provider=provider, region=region, term=term)
     # A service cannot wait for its machines to come back, so spot counts only if it is asked for.
-    steady = [price for price in prices if price.term != "spot" or parts(term) or parts(provider)]
+    steady = [price for price in prices if price.term != SPOT or parts(term) or parts(provider)]
     (overhead,) = data.table(Overhead, "drawn_power")
-    catalog = {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
+    catalog = load_catalog(data)
     return Site(catalog, steady, overhead, pue_of(pue))
 
 
 def _names(data: Reader, site: Site, evidence: dict[str, float]) -> AcceleratorNames:
-    known = [Listed(n, row.aliases, row.memory_gb, row.tdp_w) for n, row in site.catalog.items()]
+    known = as_listed(site.catalog)
     known += [Listed(name, None, None, None) for name in evidence if name not in site.catalog]
     return AcceleratorNames(known, lambda name: site.weight(name, evidence), data.warnings)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from trainrank.answers.accelerator_names import Accelerator
 from trainrank.answers.prices import Terms
 from trainrank.answers.size_load import Load
-from trainrank.answers.training import Accelerator
 from trainrank.models.cost.prices import Price, prices_for
 from trainrank.models.planning.facility import FacilityPower, Overhead, facility_power
 from trainrank.models.serving.fleet import cheapest, count_for, hourly_cost, per_million

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from trainrank.answers.size_fleet import ORDERS, Fleet, Site
 from trainrank.answers.size_load import Load
 from trainrank.models.cost.prices import prices_for
+from trainrank.price_terms import OWNED, SPOT
 from trainrank.text import configuration, figure, first_few, money, rounded
 
 _MOST_NAMED = 4
@@ -59,9 +60,9 @@ def assumptions(site: Site, load: Load | None, rows: list[Fleet]) -> Iterator[st
 
 
 def price_doubts(best: Fleet) -> Iterator[str]:
-    if best.term == "spot":
+    if best.term == SPOT:
         yield "Spot instances can be taken away, and the count does not allow for that."
-    if best.term == "owned":
+    if best.term == OWNED:
         yield "That cost is of the purchase that you saved. For rentals alone: --term on-demand."
     if best.commitment_months:
         yield f"That price takes a commitment of {best.commitment_months:.3g} months."

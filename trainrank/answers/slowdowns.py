@@ -1,9 +1,10 @@
 """The slowdowns that a publication has found, and which of them are news."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 from trainrank.answers.reader import Reader, reading
+from trainrank.clock import utc_now
 from trainrank.text import configuration, counted, figure, first_few, joined
 from trainrank.warehouse.publications import Publication
 
@@ -99,4 +100,4 @@ def current_slowdowns(publication: Publication) -> list[Slowdown]:
 
 
 def read_current(data: Reader) -> list[Slowdown]:
-    return data.rows(Slowdown, "current_slowdowns", now=f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
+    return data.rows(Slowdown, "current_slowdowns", now=f"{utc_now():%Y-%m-%d %H:%M:%S}")

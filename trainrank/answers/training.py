@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import expm1
 
-from trainrank.answers.accelerator_names import AcceleratorNames
+from trainrank.answers.accelerator_names import Accelerator, AcceleratorNames, load_catalog
 from trainrank.answers.options import Amount
 from trainrank.answers.reader import Reader
 from trainrank.answers.work import Work, find_work
@@ -41,15 +41,6 @@ class PredictedTime:
     @property
     def configuration(self) -> str:
         return configuration(self.accelerator_count, self.accelerator)
-
-
-@dataclass(frozen=True)
-class Accelerator(Traits):
-    """An accelerator of the catalog, with its count of public results and the last one's date."""
-
-    aliases: list[str] | None
-    result_count: int
-    last_years: float
 
 
 @dataclass(frozen=True)
@@ -251,8 +242,7 @@ def find_training(
     predictor = load_predictor(data, "time" if is_timed else "throughput", cells)
     work = find_work(data, workload, tokens, samples)
     data.warnings.extend(workload_warnings(data, name) if predictor.is_own else ())
-    catalog = {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
-    return Training(data, workload, work, predictor, catalog)
+    return Training(data, workload, work, predictor, load_catalog(data))
 
 
 def load_predictor(data: Reader, model: str, cells: list[Cell]) -> Predictor:

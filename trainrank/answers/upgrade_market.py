@@ -11,8 +11,7 @@ from trainrank.answers.upgrade_steps import Machines
 from trainrank.models.cost import prices as cost
 from trainrank.models.cost.prices import Price, Purchase
 from trainrank.models.upgrades.steps import Machine
-
-_OWNED, _ON_DEMAND = "owned", "on_demand"
+from trainrank.price_terms import ON_DEMAND, OWNED
 
 
 def saved_prices(data: Reader, provider: Several, region: Several, term: Several) -> list[Price]:
@@ -23,7 +22,7 @@ def saved_prices(data: Reader, provider: Several, region: Several, term: Several
         for purchase in data.table(Purchase, "purchase_prices")
         if purchase.as_price() in prices
     ]
-    return bought + [price for price in prices if price.term != _OWNED]
+    return bought + [price for price in prices if price.term != OWNED]
 
 
 def price_of_one(price: Price) -> float:
@@ -53,14 +52,14 @@ class Market:
         first = offers[present.accelerator] or [p for some in offers.values() for p in some]
         if not first:
             return {}
-        base = min(first, key=lambda p: (_term(p)[0] != _ON_DEMAND, price_of_one(p)))
+        base = min(first, key=lambda p: (_term(p)[0] != ON_DEMAND, price_of_one(p)))
         alike = {n: [p for p in some if _term(p) == _term(base)] for n, some in offers.items()}
         return {name: min(some, key=price_of_one) for name, some in alike.items() if some}
 
     def _offers(self, pay: str, machine: Machine) -> list[Price]:
         names = self.machines.names
         variants = names.variants(machine.accelerator) or [machine.accelerator]
-        of_kind = [price for price in self.prices if (price.term == _OWNED) == (pay == BUY)]
+        of_kind = [price for price in self.prices if (price.term == OWNED) == (pay == BUY)]
         offers = [p for p in cost.prices_for(variants, of_kind) if self._meant_by(p) in variants]
         if pay == BUY or not self.count:
             return offers
@@ -74,4 +73,4 @@ class Market:
 
 
 def _term(price: Price) -> tuple[str, float | None]:
-    return price.term or _ON_DEMAND, price.commitment_months
+    return price.term or ON_DEMAND, price.commitment_months

@@ -4,11 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from trainrank.answers.accelerator_names import AcceleratorNames
+from trainrank.answers.accelerator_names import (
+    Accelerator,
+    AcceleratorNames,
+    as_listed,
+    load_catalog,
+)
 from trainrank.answers.reader import Reader
-from trainrank.answers.training import Accelerator
 from trainrank.answers.upgrade_rows import Candidate, Estimate, Upgrade
-from trainrank.catalog.spellings import Listed, is_same_accelerator
+from trainrank.catalog.spellings import is_same_accelerator
 from trainrank.database import rows_of
 from trainrank.errors import UserError
 from trainrank.models.upgrades.gains import OWN_RUNS, machine_columns
@@ -81,15 +85,16 @@ class Machines:
 
     @cached_property
     def listed(self) -> dict[str, Accelerator]:
-        return {row.accelerator: row for row in self.data.rows(Accelerator, "accelerators")}
+        return load_catalog(self.data)
 
     @cached_property
     def names(self) -> AcceleratorNames:
         """A vague name means a variant that the team ran, or else the one with most results."""
         run = {machine.accelerator for machine in self.own}
-        known = [Listed(n, a.aliases, a.memory_gb, a.tdp_w) for n, a in self.listed.items()]
         return AcceleratorNames(
-            known, lambda name: (name in run, self.listed[name].result_count), self.data.warnings
+            as_listed(self.listed),
+            lambda name: (name in run, self.listed[name].result_count),
+            self.data.warnings,
         )
 
     def is_common(self, machine: Machine) -> bool:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from io import TextIOWrapper
 
@@ -16,6 +17,9 @@ def main() -> None:
         from trainrank import recorder
 
         recorder.main(sys.argv[2:], "trainrank record")
+    if {"run", "serve", "record"}.isdisjoint(sys.argv):
+        # An answer's matrices are small, and starting NumPy's threads costs more than they gain.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Here, so that they too load with little collecting.
     from trainrank.cli.command_line import app
     from trainrank.cli.render.output import tell

@@ -11,6 +11,7 @@ from trainrank.answers.report_contents import ReportContents
 from trainrank.answers.report_decisions import Asked, Rent, Some
 from trainrank.answers.size import Sizes
 from trainrank.answers.upgrade import Upgrades
+from trainrank.price_terms import ON_DEMAND
 from trainrank.report import cells
 from trainrank.report.blocks import (
     Block,
@@ -123,7 +124,7 @@ def _without_quote(rents: Sequence[Rent], command: str) -> list[Block]:
         Row(
             {
                 "Accelerator": row.accelerator,
-                "Provider": Cell(row.provider, "on demand" * (row.term == "on_demand")),
+                "Provider": Cell(row.provider, "on demand" * (row.term == ON_DEMAND)),
                 heading: cells.amount(row.price_per_accelerator_hour),
             }
         )

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from trainrank.answers.explain_notes import more_or_less
 from trainrank.answers.report_contents import ReportContents
 from trainrank.answers.report_workloads import NotableGap, WorkloadContents
 from trainrank.report import cells
 from trainrank.report.blocks import Block, Chart, Command, Lead, Notes, Row, Section, Table
 from trainrank.report.sentences import capitalized
 from trainrank.report.workload_sections import by_workload, lacking
-from trainrank.text import counted, interval
+from trainrank.text import counted, interval, more_or_less
 
 _LEAST_FIT = 0.5
 _VERDICTS = ("Faster", "Within noise", "Slower")

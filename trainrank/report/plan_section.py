@@ -19,9 +19,9 @@ from trainrank.report.blocks import (
     Table,
 )
 from trainrank.text import counted, duration, figure, listed, money, rounded, time_unit
+from trainrank.units import MINUTES_PER_DAY
 
 _COMMAND = "trainrank plan --model {model} --tokens {tokens} --deadline {deadline}"
-_MINUTES_PER_DAY = 1440
 _DAYS = "Days (90% range)"
 _CHOSEN, _OTHER = "First choice", "Others in time"
 
@@ -91,7 +91,7 @@ def _table(plan: GridPlan) -> Table:
                 "Rank": cells.whole(rank),
                 "Configuration": Cell(row.configuration, row.layout),
                 _DAYS: cells.in_unit(
-                    _MINUTES_PER_DAY, row.wall_minutes, row.wall_minutes_low, row.wall_minutes_high
+                    MINUTES_PER_DAY, row.wall_minutes, row.wall_minutes_low, row.wall_minutes_high
                 ),
                 cost: cells.estimate(row.cost, row.cost_low, row.cost_high),
                 "GPU-hours": ""

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from trainrank.answers.changes import Changes, NewLeader
-from trainrank.answers.explain_notes import how_sure, more_or_less
+from trainrank.answers.explain_notes import how_sure
 from trainrank.answers.overview import Check, PlacedResult
 from trainrank.answers.regressions import Regression, Term
 from trainrank.answers.workloads import Workload
-from trainrank.text import change, configuration, counted, figure, interval, money
+from trainrank.text import change, configuration, counted, figure, interval, money, more_or_less
 from trainrank.units import KJ_PER_KWH
 
 BEST_BY = {

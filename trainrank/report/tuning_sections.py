@@ -1,7 +1,6 @@
 """The report's sections on what a team can tune on given hardware: the power cap and the layout."""
 
 from trainrank.answers import layouts_notes, power_notes
-from trainrank.answers.explain_notes import more_or_less
 from trainrank.answers.layouts import Layout, LayoutGroup
 from trainrank.answers.power import PowerEffect, Sweep
 from trainrank.answers.report_contents import ReportContents
@@ -19,7 +18,7 @@ from trainrank.report.blocks import (
     Table,
 )
 from trainrank.report.sentences import capitalized
-from trainrank.text import counted, interval, joined
+from trainrank.text import counted, interval, joined, more_or_less
 
 _MOST_SWEEPS, _MOST_LAYOUTS = 300, 200
 _TRADES = ("No setting beats it on both", "Another setting beats it")

@@ -1,15 +1,18 @@
 """Draws the layouts of a transformer's forecasts, and the flags that launch the best."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from trainrank.answers.model_figures import ModelFigures
-from trainrank.answers.model_plan import ModelCandidate
-from trainrank.answers.model_predict import ModelPrediction
 from trainrank.cli.render.cells import hardware_cells
 from trainrank.cli.render.table import Cells, Part, Table
 from trainrank.text import change
 
-Forecast = ModelCandidate | ModelPrediction
+if TYPE_CHECKING:
+    from trainrank.answers.model_plan import ModelCandidate
+    from trainrank.answers.model_predict import ModelPrediction
+
+Forecast: TypeAlias = "ModelCandidate | ModelPrediction"
 _TOPIC = "launch flags"
 
 

@@ -22,18 +22,26 @@ def in_brief(answer: Answer, parts: Sequence[Part], *, every_row: bool = False) 
     shown = _with_content(parts)
     table = next((part for part in shown if isinstance(part, Table)), Table([]))
     topics = [part.topic for part in shown if isinstance(part, Table) and part is not table]
-    row_count = len(table.rows) if every_row else min(len(table.rows), _MOST_ROWS)
-    while True:
+
+    def screen(row_count: int, grid: list[str]) -> list[str]:
         more = _what_details_add(answer, table.row_count - row_count, topics)
-        lines = _spaced(
+        return _spaced(
             folded(answer.summary),
-            _titled(table, row_count),
+            grid,
             _notes(answer.main_notes),
             [*_steps(answer.next_steps), *folded(more), *folded(*answer.notices)],
         )
-        if every_row or len(lines) <= _HEIGHT or row_count <= _LEAST_ROWS:
-            return lines
-        row_count -= 1
+
+    most = len(table.rows) if every_row else min(len(table.rows), _MOST_ROWS)
+    least = most if every_row else min(most, _LEAST_ROWS)
+    for row_count in range(most, least, -1):
+        # Drawing is slow, so see first whether it would fit with one line to a row.
+        shortest = [*folded(table.title), "headings", "rule", *["row"] * row_count]
+        if len(screen(row_count, shortest)) <= _HEIGHT:
+            lines = screen(row_count, _titled(table, row_count))
+            if len(lines) <= _HEIGHT:
+                return lines
+    return screen(least, _titled(table, least))
 
 
 def in_detail(answer: Answer, parts: Sequence[Part]) -> list[str]:

@@ -82,9 +82,6 @@ class Kept:
     def state(self) -> PullState:
         return TypeAdapter(PullState).validate_python(self.facts())
 
-    def moment(self, fact: str) -> datetime | None:
-        return datetime.fromisoformat(text) if (text := self.facts().get(fact)) else None
-
     def note(self, **facts: object) -> None:
         """Saves these fields of its state."""
         with self._open() as database:
