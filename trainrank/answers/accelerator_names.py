@@ -20,7 +20,7 @@ class Accelerator(Traits):
     last_years: float
 
 
-def load_catalog(data: Reader) -> dict[str, Accelerator]:
+def load_accelerators(data: Reader) -> dict[str, Accelerator]:
     return {row.accelerator: row for row in data.rows(Accelerator, "accelerators")}
 
 

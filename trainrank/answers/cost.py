@@ -8,7 +8,7 @@ from trainrank.answers.accelerator_names import (
     Accelerator,
     AcceleratorNames,
     as_listed,
-    load_catalog,
+    load_accelerators,
 )
 from trainrank.answers.answer import TypedAnswer
 from trainrank.answers.cost_options import CostOption, buying, renting
@@ -132,7 +132,7 @@ def _compare(
 
 
 def _accelerator(data: Reader, typed: str) -> Accelerator:
-    catalog = load_catalog(data)
+    catalog = load_accelerators(data)
     names = AcceleratorNames(
         as_listed(catalog), lambda name: (catalog[name].result_count, 0), data.warnings
     )

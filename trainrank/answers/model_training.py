@@ -9,7 +9,7 @@ from trainrank.answers.accelerator_names import (
     Accelerator,
     AcceleratorNames,
     as_listed,
-    load_catalog,
+    load_accelerators,
 )
 from trainrank.answers.reader import Reader, Tables
 from trainrank.answers.recipe import Recipe
@@ -69,7 +69,7 @@ class ModelTraining:
 
     @cached_property
     def catalog(self) -> dict[str, Accelerator]:
-        return load_catalog(self.data)
+        return load_accelerators(self.data)
 
     @cached_property
     def published(self) -> dict[str, PublishedCount]:

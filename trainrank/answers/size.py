@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from trainrank.answers import size_notes
-from trainrank.answers.accelerator_names import AcceleratorNames, as_listed, load_catalog
+from trainrank.answers.accelerator_names import AcceleratorNames, as_listed, load_accelerators
 from trainrank.answers.answer import NextStep, TypedAnswer, next_step
 from trainrank.answers.model import read_as
 from trainrank.answers.options import Amount, Several, parts, share_reading
@@ -172,7 +172,7 @@ def _site(
     # A service cannot wait for its machines to come back, so spot counts only if it is asked for.
     steady = [price for price in prices if price.term != SPOT or parts(term) or parts(provider)]
     (overhead,) = data.table(Overhead, "drawn_power")
-    catalog = load_catalog(data)
+    catalog = load_accelerators(data)
     return Site(catalog, steady, overhead, pue_of(pue))
 
 

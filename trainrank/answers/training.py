@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import expm1
 
-from trainrank.answers.accelerator_names import Accelerator, AcceleratorNames, load_catalog
+from trainrank.answers.accelerator_names import Accelerator, AcceleratorNames, load_accelerators
 from trainrank.answers.options import Amount
 from trainrank.answers.reader import Reader
 from trainrank.answers.work import Work, find_work
@@ -242,7 +242,7 @@ def find_training(
     predictor = load_predictor(data, "time" if is_timed else "throughput", cells)
     work = find_work(data, workload, tokens, samples)
     data.warnings.extend(workload_warnings(data, name) if predictor.is_own else ())
-    return Training(data, workload, work, predictor, load_catalog(data))
+    return Training(data, workload, work, predictor, load_accelerators(data))
 
 
 def load_predictor(data: Reader, model: str, cells: list[Cell]) -> Predictor:

@@ -8,7 +8,7 @@ from trainrank.answers.accelerator_names import (
     Accelerator,
     AcceleratorNames,
     as_listed,
-    load_catalog,
+    load_accelerators,
 )
 from trainrank.answers.reader import Reader
 from trainrank.answers.upgrade_rows import Candidate, Estimate, Upgrade
@@ -85,7 +85,7 @@ class Machines:
 
     @cached_property
     def listed(self) -> dict[str, Accelerator]:
-        return load_catalog(self.data)
+        return load_accelerators(self.data)
 
     @cached_property
     def names(self) -> AcceleratorNames:
