@@ -35,7 +35,7 @@ def build_and_publish(
         vega = beside.submit(bundle_vega, {"previous": previous})
         with open_store(home) as store:
             declared = load_catalog(home.catalog), registered_sources(), registered_models()
-            build = Build(store, *declared, request.settings, previous)
+            build = Build(store, *declared, request.settings, previous, home.scratch)
             draft = write_draft(home, inputs, build, wait_for=run_steps(build, source_tasks))
         database = beside.submit(add_database, {"draft": draft, "build": build})
         judged = judge_draft(draft, previous, accept=accept)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from graphlib import TopologicalSorter
+from pathlib import Path
 from threading import RLock
 
 import pandas as pd
@@ -27,6 +28,7 @@ from trainrank.warehouse.ingest import create_tables
 from trainrank.warehouse.publications import Publication
 from trainrank.warehouse.refits import Fitted, digests_of, refit
 from trainrank.warehouse.sql_files import LAYERS, sql_files
+from trainrank.warehouse.store import database_for_tables
 
 # Tables of accelerator names, and the tables in which the catalog has looked them up.
 _LOOKUPS = {"stated_spellings": "accelerator_spellings", "priced_spellings": "price_spellings"}
@@ -61,6 +63,7 @@ class Build:
     """One run's derived tables. They are temporary, and go when the store is closed.
 
     Its steps may run in several threads. They take turns at the store, and models fit side by side.
+    `scratch` is an empty folder, without which even a large store's tables are kept in memory.
     """
 
     def __init__(
@@ -71,6 +74,7 @@ class Build:
         models: list[Model],
         settings: ModelSettings,
         previous: Publication | None = None,
+        scratch: Path | None = None,
     ) -> None:
         self.store, self.catalog, self.settings = store, catalog, settings
         self.schemas = published_schemas(sources, models)
@@ -81,6 +85,7 @@ class Build:
         self._digests: list[Values] = []
         # Rows of `warnings`, about the workloads that a model failed on.
         self.failures: list[Values] = []
+        self._database = database_for_tables(store, scratch)
         self._steps = [*map(self._source_step, sources), *self._other_steps(models)]
         # Sums of floats depend on their order, which only a single thread fixes.
         store.execute(f"set threads = 1; {read_sql('macros')} {read_sql('id_fields')}")
@@ -124,14 +129,18 @@ class Build:
         with self._store_lock:
             for maker in self.steps()[step]:
                 if maker.kind in LAYERS and maker.name not in needed:
-                    self.store.execute(f"drop table temp.{maker.name}")
+                    self.store.execute(f"drop table {self._database}.{maker.name}")
 
     def frame(self, name: str) -> pd.DataFrame:
         """A table that has been built; a published one as its schema has it, and validated."""
         with self._store_lock:
             if name in self.schemas:
                 return to_frame(pyarrow.concat_tables(self.slices(name)))
-            return self.store.table(name).df()
+            table = self.store.table(name)
+            # In slices, as on the way each text is a Python string, which takes far more room.
+            starts = range(0, len(table) or 1, _SLICE_ROWS)
+            parts = [table.limit(_SLICE_ROWS, start).df() for start in starts]
+            return pd.concat(parts, ignore_index=True).infer_objects() if parts[1:] else parts[0]
 
     def slices(self, name: str) -> Iterator[pyarrow.Table]:
         """A published table, validated and in order. The store is busy until the last slice."""
@@ -182,7 +191,7 @@ class Build:
         found = "model_spellings"
         yield of_catalog(found, ("stated_models",), (found,), self._find_models)
         for name, file in sql_files(*LAYERS).items():
-            build = partial(file.build, self.store)
+            build = partial(file.build, self.store, self._database)
             yield self._step(file.layer, name, file.inputs, (name,), build)
         for model in models:
             outputs = tuple(str(schema.name) for schema in model.outputs)

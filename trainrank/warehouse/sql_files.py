@@ -14,7 +14,7 @@ LAYERS = ("staging", "features", "marts")
 
 @dataclass(frozen=True)
 class SqlFile:
-    """One query, which becomes a temporary table of the file's name."""
+    """One query, which becomes a table of the file's name."""
 
     layer: str
     path: Path
@@ -31,8 +31,9 @@ class SqlFile:
     def inputs(self) -> tuple[str, ...]:
         return tables_read_by(self.query)
 
-    def build(self, connection: Connection) -> None:
-        connection.execute(f"create temp table {self.name} as {self.query}")
+    def build(self, connection: Connection, database: str = "temp") -> None:
+        kind = "temp table" if database == "temp" else "table"
+        connection.execute(f"create {kind} {database}.{self.name} as {self.query}")
 
 
 def sql_files(*layers: str) -> dict[str, SqlFile]:

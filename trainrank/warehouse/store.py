@@ -12,6 +12,8 @@ from trainrank.home import Home
 from trainrank.sql import SQL
 from trainrank.warehouse.store_backup import back_up, restore_if_lost
 
+MOST_ROWS_IN_MEMORY = 200_000
+
 
 @contextmanager
 def open_store(home: Home) -> Iterator[Connection]:
@@ -42,6 +44,25 @@ def scratch_store() -> Connection:
     store = connect(":memory:", temp_directory="")
     _migrate(store, Path(":memory:"))
     return store
+
+
+def database_for_tables(store: Connection, scratch: Path | None) -> str:
+    """Where to build tables from the store: in `temp`, or for a large one in a file in `scratch`.
+
+    A temporary table is not compressed, so a million runs take a gigabyte in each wide one, mostly
+    for nulls. In a file they take 40 MB, and three times as long to write.
+    """
+    largest = "select current_database(), max(estimated_size) from duckdb_tables()"
+    ((name, rows),) = store.execute(largest).fetchall()
+    if scratch is None or rows <= MOST_ROWS_IN_MEMORY:
+        return "temp"
+    path = str(scratch / "build.duckdb").replace("'", "''")
+    store.execute(f"""
+        attach '{path}' as build (recovery_mode no_wal_writes);
+        set search_path = '{name}.main,build.main';
+        set write_buffer_row_group_count = 1;
+    """)
+    return "build"
 
 
 def _migrate(store: Connection, path: Path) -> None:
