@@ -198,30 +198,30 @@ def test_a_mistake_gets_one_message(bundled, arguments, message):
     assert done.stdout == ""
 
 
+# Each takes at least half as long to load as DuckDB does.
+SLOW_TO_LOAD = {"numpy", "scipy", "pydantic", "pyarrow", "pandas", "prefect"}
+
+
 @pytest.mark.parametrize(
-    "arguments",
+    ("question", "needed"),
     [
-        ["rank", "bert"],
-        ["clusters", "bert"],
-        ["scaling", "bert"],
-        ["explain"],
-        ["predict", "bert", "--accelerator", "T4", "--count", "8"],
-        ["plan", "bert"],
-        ["compare", "4.0-56517e488b"],
-        ["power"],
-        ["layouts"],
-        ["query", "select 1"],
-        ["status"],
+        *((f"{command} bert", set()) for command in ("rank", "clusters", "scaling")),
+        *((command, set()) for command in ("explain", "power", "layouts", "status")),
+        ("compare 4.0-56517e488b", set()),
+        ("query select+1", set()),
+        ("predict bert --accelerator T4 --count 8", {"numpy"}),
+        ("plan bert", {"numpy"}),
+        ("size llama2-70b --load 200", {"numpy"}),
     ],
 )
-def test_commands_that_only_read_import_nothing_heavy(bundled, arguments):
+def test_commands_that_only_read_import_nothing_heavy(bundled, question, needed):
     command = [sys.executable, "-X", "importtime", "-m", "trainrank"]
     imported = {
         line.rpartition(" ")[2]
-        for line in trainrank(*arguments, command=command).stderr.splitlines()
+        for line in trainrank(*question.split(), command=command).stderr.splitlines()
     }
     assert "duckdb" in imported
-    assert not imported & {"prefect", "pandas", "great_expectations", "statsmodels", "sklearn"}
+    assert imported & SLOW_TO_LOAD <= needed
 
 
 def test_ctrl_c_ends_a_run_and_its_embedded_server(bundled, tmp_path):

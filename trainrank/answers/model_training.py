@@ -11,7 +11,8 @@ from trainrank.answers.accelerator_names import (
     as_listed,
     load_accelerators,
 )
-from trainrank.answers.reader import Reader, Tables
+from trainrank.answers.chips import load_chips
+from trainrank.answers.reader import Reader
 from trainrank.answers.recipe import Recipe
 from trainrank.answers.training import Training
 from trainrank.answers.work import Work
@@ -183,7 +184,3 @@ class ModelTraining:
         there = [run for run in self.own_runs if run.accelerator == chip.accelerator]
         best = max(there or self.own_runs, key=lambda run: run.tokens_per_second_per_accelerator)
         return best.precision if chip.has(best.precision) else None
-
-
-def load_chips(data: Tables) -> dict[str, Chip]:
-    return {chip.accelerator: chip for chip in data.table(Chip, "forecast_chips")}

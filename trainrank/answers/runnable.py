@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from trainrank.answers.model_training import WorkloadModel, load_chips
+from trainrank.answers.chips import load_chips
+from trainrank.answers.model_training import WorkloadModel
 from trainrank.answers.training import Training
 from trainrank.models.planning.memory import why_it_may_not_run
 from trainrank.models.planning.topology import System, lacks_fabric

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from trainrank.answers.answer import NextStep, next_step
-from trainrank.answers.model_training import load_chips
+from trainrank.answers.chips import load_chips
 from trainrank.answers.reader import Reader
 from trainrank.answers.size_fleet import Fleet, Site, Throughput
 from trainrank.answers.size_load import Load

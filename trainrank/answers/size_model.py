@@ -6,8 +6,8 @@ from math import inf
 from statistics import median
 
 from trainrank.answers.answer import NextStep, next_step
+from trainrank.answers.chips import load_chips
 from trainrank.answers.load_tests import LoadTest, known_tests, misfits
-from trainrank.answers.model_training import load_chips
 from trainrank.answers.reader import Reader
 from trainrank.answers.size_fleet import Fleet, Site, Throughput
 from trainrank.answers.size_load import Load

@@ -19,9 +19,9 @@ from trainrank.answers.check import (
     CheckedTable,
     CheckedWorkload,
 )
+from trainrank.answers.chips import load_chips
 from trainrank.answers.gpus import GpuSummary
 from trainrank.answers.load_tests import known_tests, misfits
-from trainrank.answers.model_training import load_chips
 from trainrank.answers.neighbours import add_neighbours
 from trainrank.answers.quality import UnknownName
 from trainrank.answers.reader import Tables

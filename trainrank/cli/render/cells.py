@@ -27,9 +27,3 @@ def time_cell(minutes: tuple[float, float, float], typical: float) -> Cells:
 
 def evidence_cell(row: PredictedTime) -> Cells:
     return {"Evidence": _EVIDENCE[row.basis]}
-
-
-def with_unit(heading: str, *units: str | None) -> str:
-    """The heading with the units that are known, as in "Cost (USD)"."""
-    known = ", ".join(filter(None, units))
-    return f"{heading} ({known})" if known else heading

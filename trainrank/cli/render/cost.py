@@ -2,8 +2,7 @@
 
 from trainrank.answers.cost import Cost
 from trainrank.answers.cost_options import CostOption
-from trainrank.cli.render.cells import with_unit
-from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.cli.render.table import Cells, Part, Table, with_unit
 from trainrank.text import figure, rounded
 
 

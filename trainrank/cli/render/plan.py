@@ -3,9 +3,9 @@
 from trainrank.answers.candidates import Candidate
 from trainrank.answers.model_plan import ModelCandidate
 from trainrank.answers.plan import Plan
-from trainrank.cli.render.cells import evidence_cell, hardware_cells, time_cell, with_unit
+from trainrank.cli.render.cells import evidence_cell, hardware_cells, time_cell
 from trainrank.cli.render.layout_details import draw_layouts
-from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.cli.render.table import Cells, Part, Table, with_unit
 from trainrank.text import abbreviated, figure, rounded
 
 _TEXT = {"Accelerator", "Provider", "Region", "Evidence", "Layout", "Network", "Sharding"}

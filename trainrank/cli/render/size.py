@@ -4,8 +4,7 @@ from trainrank.answers.size import InferenceWorkloads, Sizes
 from trainrank.answers.size_benchmark import BenchmarkFleet
 from trainrank.answers.size_fleet import Fleet
 from trainrank.answers.size_model import ModelFleet
-from trainrank.cli.render.cells import with_unit
-from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.cli.render.table import Cells, Part, Table, with_unit
 from trainrank.rows import grouped
 from trainrank.text import abbreviated, counted, figure, if_known, joined, rounded
 

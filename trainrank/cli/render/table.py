@@ -34,6 +34,12 @@ class Table:
 Part = Table | str
 
 
+def with_unit(heading: str, *units: str | None) -> str:
+    """The heading with the units that are known, as in "Cost (USD)"."""
+    known = ", ".join(filter(None, units))
+    return f"{heading} ({known})" if known else heading
+
+
 def table_lines(table: Table, most_rows: int) -> list[str]:
     """The headings, a rule, and the first rows."""
     rows = table.rows[:most_rows]

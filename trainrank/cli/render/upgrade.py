@@ -3,8 +3,7 @@
 from trainrank.answers.upgrade import Upgrades
 from trainrank.answers.upgrade_notes import rounded_worth
 from trainrank.answers.upgrade_rows import RENT, Upgrade
-from trainrank.cli.render.cells import with_unit
-from trainrank.cli.render.table import Cells, Part, Table
+from trainrank.cli.render.table import Cells, Part, Table, with_unit
 from trainrank.text import change, figure
 
 _TEXT = {"Upgrade to", "What changes", "Evidence", "Pays", "Layout"}
