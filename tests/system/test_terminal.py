@@ -82,3 +82,11 @@ def test_the_second_try_at_a_file_has_every_option_that_it_needs(home, tmp_path)
     printed = ask("check", file).stdout.replace("\\\n", " ")
     (step,) = re.findall(r"^To try again.*?:\s+trainrank (.*)", printed, re.M)
     assert ask(*shlex.split(step)).stdout.startswith("Read 1 run.")
+
+
+def test_ctrl_c_is_told_from_a_failure_by_its_exit_status(home, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("trainrank.answers.status.status", interrupted)
+    assert ask("status").exit_code == 130
