@@ -63,7 +63,8 @@ def write_rounds(source, chips, pick):
 def write_team(home, number, chips, pick):
     runs = [run for job in range(2) for run in runs_of(f"team{number}-job{job}", pick)]
     write_runs(write(home / f"inbox/team{number}.csv", ""), runs)
-    rises = [pick.uniform(25, 40) for _ in range(8)]
+    # In °C for each watt.
+    rises = [pick.uniform(0.06, 0.08) for _ in range(8)]
     write(home / f"inbox/team{number}-gpus.csv", query_gpu_log(rises))
     rents = [
         f"cloud{number},{own['name']},8,${own['bf16_tflops'] * pick.uniform(0.02, 0.03):.2f}\n"

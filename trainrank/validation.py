@@ -124,8 +124,9 @@ def to_frame(rows: pyarrow.Table) -> pd.DataFrame:
 
 def records(frame: pd.DataFrame) -> list[Values]:
     """The frame's rows as plain values, with None for unknown."""
-    plain = frame.astype(object).where(frame.notna(), None)
-    return [dict(zip(plain.columns, row, strict=True)) for row in plain.to_numpy().tolist()]
+    names, plain = list(frame.columns), frame.to_numpy(object, copy=True)
+    plain[frame.isna().to_numpy(bool)] = None
+    return [dict(zip(names, row, strict=True)) for row in plain.tolist()]
 
 
 def typed_rows(kind: type[Row], frame: pd.DataFrame) -> list[Row]:
