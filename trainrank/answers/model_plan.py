@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from trainrank.answers.candidates import Candidate, markets_by_site, site_doubt
-from trainrank.answers.evidence import Evidence, load_trend
+from trainrank.answers.evidence import Evidence
 from trainrank.answers.expenses import Market, expenses
 from trainrank.answers.model_figures import (
     ModelFigures,
@@ -49,11 +49,10 @@ def find_model_candidates(
     training: ModelTraining, accelerators: list[str], market: Market
 ) -> Iterator[ModelCandidate]:
     """Yields the configurations that probably fit, keep a sensible batch and have a network."""
-    systems = training.data.rows(System, "systems")
-    trend, workload = load_trend(training.data), training.workload
+    workload = training.workload
     for name in accelerators:
-        own = [system for system in systems if system.accelerator == name]
-        evidence = model_evidence(training, name, trend)
+        own = training.systems.get(name, [])
+        evidence = model_evidence(training, name, training.trend)
         sites = sorted(workload.sites(name)) if workload else []
         for site, there in markets_by_site(sites, name, market).items():
             found = filter(can_run, training.find(name, _counts(training, name, own), site))

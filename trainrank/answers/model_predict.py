@@ -14,7 +14,7 @@ from trainrank.answers.model_training import Found, ModelTraining
 from trainrank.answers.prediction_rows import Prediction, nearest_measured
 from trainrank.errors import UserError
 from trainrank.models.intervals import Z_90
-from trainrank.models.planning.topology import System, lacks_fabric
+from trainrank.models.planning.topology import lacks_fabric
 from trainrank.models.prediction.software import SoftwareTrend, Speedup
 from trainrank.models.transformer.candidates import is_possible, is_sensible
 from trainrank.text import abbreviated, configuration, listed
@@ -28,7 +28,6 @@ class ModelPrediction(ModelFigures, Prediction):
 def model_predictions(
     training: ModelTraining, names: list[str], counts: list[int], trend: SoftwareTrend, ahead: int
 ) -> Iterator[ModelPrediction]:
-    systems = training.data.rows(System, "systems")
     for name in names:
         if reason := training.why_not_on(name):
             raise UserError(f"There is no forecast: {reason}.")
@@ -41,7 +40,7 @@ def model_predictions(
             yield ModelPrediction(
                 **vars(replace(time, basis="projected") if is_projected else time),
                 **vars(evidence) | vars(model_figures(training, found)),
-                warning=listed(list(_reasons_to_doubt(training, found, systems))) or None,
+                warning=listed(list(_reasons_to_doubt(training, found))) or None,
                 nearest=nearest_measured(workload, time) if workload else [],
                 rounds_ahead=ahead,
                 gain_applied=expm1(speedup.mean) if speedup else 0.0,
@@ -70,9 +69,7 @@ def _sped_up(found: Found, speedup: Speedup) -> Found:
     return replace(found, forecast=later)
 
 
-def _reasons_to_doubt(
-    training: ModelTraining, found: Found, systems: list[System]
-) -> Iterator[str]:
+def _reasons_to_doubt(training: ModelTraining, found: Found) -> Iterator[str]:
     """Why the configuration may not run as asked."""
     if found.measured:
         return
@@ -83,6 +80,7 @@ def _reasons_to_doubt(
         yield f"it needs {needs}" + ", which leaves little headroom" * estimate.fits_memory
     if training.workload and job.count <= training.workload.out_of_memory.get(name, 0):
         yield "as many or more ran out of memory"
+    systems = training.systems.get(name, [])
     if not job.network_gbit_s and lacks_fabric(training.catalog[name], job.count, systems):
         yield "no cluster of it is known; --network-gbit-s says that yours has a network"
     if not is_sensible(job, layout):

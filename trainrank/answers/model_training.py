@@ -12,18 +12,21 @@ from trainrank.answers.accelerator_names import (
     load_accelerators,
 )
 from trainrank.answers.chips import load_chips
+from trainrank.answers.evidence import load_trend
 from trainrank.answers.reader import Reader
 from trainrank.answers.recipe import Recipe
 from trainrank.answers.training import Training
 from trainrank.answers.work import Work
 from trainrank.catalog.architecture import Architecture
+from trainrank.models.planning.topology import System
+from trainrank.models.prediction.software import SoftwareTrend
 from trainrank.models.transformer.candidates import candidate_layouts
 from trainrank.models.transformer.forecaster import Calibration
 from trainrank.models.transformer.forecasts import Fitted, Forecast, OwnRun
 from trainrank.models.transformer.job import Chip, Job
 from trainrank.models.transformer.layout import Choices
 from trainrank.models.transformer.search import Estimate, ranked_estimates
-from trainrank.rows import fields_of
+from trainrank.rows import fields_of, grouped
 
 _LAYOUTS = 3
 
@@ -71,6 +74,15 @@ class ModelTraining:
     @cached_property
     def catalog(self) -> dict[str, Accelerator]:
         return load_accelerators(self.data)
+
+    @cached_property
+    def systems(self) -> dict[str, list[System]]:
+        """By accelerator, the systems that have a result."""
+        return grouped(self.data.rows(System, "systems"), lambda system: system.accelerator)
+
+    @cached_property
+    def trend(self) -> SoftwareTrend:
+        return load_trend(self.data)
 
     @cached_property
     def published(self) -> dict[str, PublishedCount]:

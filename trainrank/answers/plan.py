@@ -17,7 +17,7 @@ from trainrank.answers.model_figures import (
 )
 from trainrank.answers.model_training import ModelTraining
 from trainrank.answers.options import Amount, Several, parts
-from trainrank.answers.plan_choice import Chosen
+from trainrank.answers.plan_choice import Chosen, with_fields
 from trainrank.answers.prices import load_prices, pue_of, require_currency
 from trainrank.answers.reader import Reader, question
 from trainrank.answers.recipe import Recipe, Whole
@@ -62,7 +62,7 @@ class Conditions:
         powers = (
             facility_power(r.accelerator_count, r.power_kw, self.overhead, self.pue) for r in rows
         )
-        rows = [replace(row, **vars(power)) for row, power in zip(rows, powers, strict=True)]
+        rows = [with_fields(row, **vars(power)) for row, power in zip(rows, powers, strict=True)]
         return plan_choice.judged(data, self._on_offer(data, rows), self.limits)
 
     def _on_offer(self, data: Reader, rows: list[Chosen]) -> list[Chosen]:

@@ -1,6 +1,7 @@
 """Judges a plan's candidates against its limits, and picks those to show."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
@@ -14,6 +15,13 @@ from trainrank.text import listed
 Chosen = TypeVar("Chosen", bound=Candidate)
 
 _CLOSEST = 3
+
+
+def with_fields(row: Chosen, **values: object) -> Chosen:
+    """As `replace`, which is ten times slower for the hundred fields of a candidate."""
+    changed = copy(row)
+    vars(changed).update(values)
+    return changed
 
 
 def judged(data: Reader, rows: Sequence[Chosen], limits: Limits) -> list[Chosen]:
@@ -30,7 +38,7 @@ def judged(data: Reader, rows: Sequence[Chosen], limits: Limits) -> list[Chosen]
             data.warnings.append(f"Left out: {listed(lacking)}, because {lack}.")
     by = "cost" if all(row.cost for row in rows) else "accelerator_hours"
     return [
-        replace(
+        with_fields(
             row,
             ordered_by=by,
             worst_excess=max(limits.excess(row.needs).values(), default=None),

@@ -1,7 +1,7 @@
 """Gives each question a connection to the publication, and reads its queries into dataclasses."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -97,13 +97,22 @@ def reading(publication: Publication) -> Iterator[Reader]:
 
 def question(
     answer: Callable[Concatenate[Reader, Options], Reply],
-) -> Callable[Concatenate[OpenHome, Options], Reply]:
-    """Wraps a function of a Reader to take an open home, and to add the Reader's warnings."""
+) -> Callable[Concatenate[OpenHome | Reader, Options], Reply]:
+    """Wraps a function of a Reader to take an open home, and to add the Reader's warnings.
+
+    Given a Reader in place of the home, the question shares its connection, but not its warnings.
+    """
 
     @wraps(answer)
-    def ask(opened: OpenHome, /, *arguments: Options.args, **options: Options.kwargs) -> Reply:
+    def ask(
+        opened: OpenHome | Reader, /, *arguments: Options.args, **options: Options.kwargs
+    ) -> Reply:
         require_text(*arguments, *options.values())
-        with reading(opened.publication) as data:
+        with (
+            nullcontext(replace(opened, warnings=[], failures=[]))
+            if isinstance(opened, Reader)
+            else reading(opened.publication)
+        ) as data:
             try:
                 reply = answer(data, *arguments, **options)
             except UserError as error:

@@ -1,7 +1,8 @@
 """Chooses and reads all that the report shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from trainrank.answers import report_decisions
 from trainrank.answers.contents import Holding, holdings
@@ -21,7 +22,7 @@ from trainrank.answers.report_workloads import WorkloadContents, workload_conten
 from trainrank.answers.size import Sizes
 from trainrank.answers.slowdowns import Nights, Slowdown
 from trainrank.answers.upgrade import Upgrades
-from trainrank.rows import grouped
+from trainrank.rows import Row, grouped
 
 _MOST_CHARTED, _MOST_WARNINGS = 20, 200
 
@@ -143,9 +144,27 @@ class ReportContents:
     slowdown_nights: dict[str, Nights]
 
 
+@dataclass(frozen=True)
+class _RememberingReader(Reader):
+    """A reader that asks each query once. The report's many questions mostly read the same rows."""
+
+    known: dict[tuple[object, ...], list[Any]] = field(default_factory=dict)
+
+    def rows(self, kind: type[Row], query: str, /, **parameters: object) -> list[Row]:
+        if (key := ("query", kind, query, repr(parameters))) not in self.known:
+            self.known[key] = super().rows(kind, query, **parameters)
+        return list(self.known[key])
+
+    def table(self, kind: type[Row], table: str, /, **wanted: object) -> list[Row]:
+        if (key := ("table", kind, table, repr(wanted))) not in self.known:
+            self.known[key] = super().table(kind, table, **wanted)
+        return list(self.known[key])
+
+
 def report_contents(opened: OpenHome) -> ReportContents:
     publication = opened.publication
-    with reading(publication) as data:
+    with reading(publication) as reader:
+        data = _RememberingReader(**vars(reader))
         brief = read_overview(data)
         layouts = data.rows(_CountedLayout, "notable_layouts")
         groups = grouped(layouts, lambda row: row.group_id).values()
@@ -164,15 +183,15 @@ def report_contents(opened: OpenHome) -> ReportContents:
             rounds=data.rows(Round, "rounds"),
             holdings=holdings(data),
             grid=plan_grid(data),
-            fleets=report_decisions.fleets(opened, data),
+            fleets=report_decisions.fleets(data),
             purchases=report_decisions.purchases(opened, data),
             rents=report_decisions.rents(data),
-            upgrades=report_decisions.upgrades(opened, data),
+            upgrades=report_decisions.upgrades(data),
             hosts=data.rows(CheckedHost, "checked_hosts"),
             host_faults=sorted(faults, key=lambda row: row.order),
             workloads=workload_contents(data, brief),
             traits=_traits(data),
-            power=power(opened),
+            power=power(data),
             layout_groups=[LayoutGroup(with_ties([*own])) for own in groups],
             layout_group_count=layouts[0].total if layouts else 0,
             gpus_by_run={

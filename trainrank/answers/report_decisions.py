@@ -18,7 +18,7 @@ from trainrank.text import configuration
 
 Reply = TypeVar("Reply")
 
-# Each question adds about 30 ms to a run.
+# Each question adds about 10 ms to a run.
 _MOST_BENCHMARKS, _MOST_QUOTES = 12, 8
 
 
@@ -85,7 +85,7 @@ def _reply(question: Callable[[], Reply]) -> Reply | str:
         return str(refusal)
 
 
-def fleets(opened: OpenHome, data: Reader) -> Some[Sizes]:
+def fleets(data: Reader) -> Some[Sizes]:
     """The benchmarks of MLPerf Inference: language models first, and each in one scenario."""
     every = data.table(InferenceWorkload, "inference_workloads")
     usual = [
@@ -95,7 +95,7 @@ def fleets(opened: OpenHome, data: Reader) -> Some[Sizes]:
     usual.sort(key=lambda row: (row.base_model is None, -row.result_count, row.workload))
 
     def sizes(row: InferenceWorkload) -> Sizes:
-        answer = size(opened, row.workload, scenario=row.scenario)
+        answer = size(data, row.workload, scenario=row.scenario)
         assert isinstance(answer, Sizes)
         return answer
 
@@ -154,7 +154,7 @@ def rents(data: Reader) -> list[Rent]:
     return [own[0] for own in grouped(every, lambda row: (row.accelerator, row.provider)).values()]
 
 
-def upgrades(opened: OpenHome, data: Reader) -> Some[Upgrades]:
+def upgrades(data: Reader) -> Some[Upgrades]:
     """The steps up from the accelerators that were measured most; those with a price first."""
     subjects = data.rows(_UpgradeSubject, "upgrade_subjects")
     asked = [
@@ -162,7 +162,7 @@ def upgrades(opened: OpenHome, data: Reader) -> Some[Upgrades]:
             f"{row.workload}/{row.accelerator}",
             f"{row.accelerator}, on {row.workload}",
             ("upgrade", row.workload, "--from", row.accelerator),
-            _reply(partial(upgrade, opened, row.workload, from_=row.accelerator)),
+            _reply(partial(upgrade, data, row.workload, from_=row.accelerator)),
         )
         for row in subjects
     ]

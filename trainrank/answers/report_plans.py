@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from trainrank.answers import model_plan, plan_choice, plan_costs, plan_notes
-from trainrank.answers.accelerator_names import Accelerator
 from trainrank.answers.expenses import Market
 from trainrank.answers.model_figures import (
     model_assumptions,
@@ -27,9 +26,12 @@ from trainrank.models.cost.interruptions import Interruptions
 from trainrank.models.cost.prices import Price
 from trainrank.models.planning.facility import Overhead
 from trainrank.models.planning.limits import Limits
+from trainrank.models.planning.topology import System
+from trainrank.models.prediction.software import SoftwareTrend
 from trainrank.models.transformer.candidates import sensible_batch
 from trainrank.models.transformer.forecasts import Fitted
 from trainrank.rows import grouped
+from trainrank.units import MINUTES_PER_DAY
 
 # A spread of sizes and kinds comes first, because the grid may have room for only a few.
 _MODELS = (
@@ -38,10 +40,9 @@ _MODELS = (
 )
 TOKENS, DEADLINE_DAYS = ("300B", "1T", "2T", "15T"), (7, 14, 30, 60, 90)
 USUAL_TOKENS, USUAL_DAYS = "2T", 30
-_MINUTES_PER_DAY = 1440
 # Interruptions lengthen a job that is not on spot by less than this factor.
 _MOST_INTERRUPTED = 1.5
-# Each pair of a model and an accelerator adds about 35 ms to a run, and a price half of that.
+# Each pair of a model and an accelerator adds about 20 ms to a run, and a price half of that.
 _MOST_PAIRS, _FEWEST_MODELS, _MOST_OWN_MODELS = 48, 2, 2
 _FASTEST, _MOST_USED = 6, 4
 _NO_LIMITS = Limits(None, None, None, None)
@@ -102,8 +103,12 @@ class _GridTraining(ModelTraining):
         return self.first.fitted
 
     @cached_property
-    def catalog(self) -> dict[str, Accelerator]:
-        return self.first.catalog
+    def systems(self) -> dict[str, list[System]]:
+        return self.first.systems
+
+    @cached_property
+    def trend(self) -> SoftwareTrend:
+        return self.first.trend
 
     def find(self, accelerator: str, counts: Iterable[int], site: str | None = None) -> list[Found]:
         # The token budget bears on a layout only through the largest sensible batch.
@@ -122,7 +127,7 @@ class _GridTraining(ModelTraining):
             forecast = one.forecast
             each = forecast.tokens_per_second / forecast.estimate.job.count
             days, most_days = (
-                self.tokens / speed / 60 / _MINUTES_PER_DAY
+                self.tokens / speed / 60 / MINUTES_PER_DAY
                 for speed in (forecast.tokens_per_second, forecast.low)
             )
             if each > to_beat and (days <= max(DEADLINE_DAYS) or one is fastest):
@@ -204,7 +209,7 @@ def _plans(
 
 
 def _within(days: int) -> Limits:
-    return replace(_NO_LIMITS, minutes=days * _MINUTES_PER_DAY)
+    return replace(_NO_LIMITS, minutes=days * MINUTES_PER_DAY)
 
 
 def _plan(
@@ -212,7 +217,7 @@ def _plan(
 ) -> GridPlan:
     """Chooses as `plan` does, without the copy of every row that it makes for a deadline."""
     limits = _within(days)
-    in_time = [row for row in rows if row.wall_minutes_high <= days * _MINUTES_PER_DAY]
+    in_time = [row for row in rows if row.wall_minutes_high <= days * MINUTES_PER_DAY]
     by_accelerator = grouped(model_plan.without_needless(in_time), lambda row: row.accelerator)
     picked = [own[0] for own in by_accelerator.values()]
     if not picked:

@@ -1,13 +1,14 @@
 """Reads what the report shows of each workload: its ranking, scaling, importance and gaps."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from trainrank.answers.clusters import Importance, ImportanceObstacle
 from trainrank.answers.column_names import in_words
 from trainrank.answers.overview import Origin, Overview, PlacedResult
 from trainrank.answers.reader import Reader
 from trainrank.answers.workloads import Workload
-from trainrank.rows import grouped
+from trainrank.rows import Row, grouped
 
 _MOST_WORKLOADS = 150
 
@@ -77,25 +78,25 @@ def workload_contents(data: Reader, brief: Overview) -> list[WorkloadContents]:
     first = {name: named.index(name) for name in named}
     every = sorted(brief.workloads.values(), key=lambda row: first.get(row.workload, len(named)))
     names = [row.workload for row in every[:_MOST_WORKLOADS]]
-    best = grouped(brief.leaders, lambda row: row.workload)
-    points = grouped(
-        data.rows(PlacedResult, "front_points", workloads=names), lambda row: row.workload
-    )
-    curves = grouped(
-        data.rows(ScalingPoint, "longest_curves", workloads=names), lambda r: r.curve_id
-    )
-    importance = data.rows(Importance, "importance", workloads=names)
+    best = _by_workload(brief.leaders)
+    points = _by_workload(data.rows(PlacedResult, "front_points", workloads=names))
+    curves = _by_workload(data.rows(ScalingPoint, "longest_curves", workloads=names))
+    importance = _by_workload(data.rows(Importance, "importance", workloads=names))
     obstacles = {r.workload: r.reason for r in data.table(ImportanceObstacle, "feature_importance")}
-    gaps = data.rows(NotableGap, "notable_gaps", workloads=names)
+    gaps = _by_workload(data.rows(NotableGap, "notable_gaps", workloads=names))
     return [
         WorkloadContents(
             workload,
             {row.objective: row for row in best.get(name, [])},
             points.get(name, []),
-            [curve for curve in curves.values() if curve[0].workload == name],
-            [row for row in importance if (row.workload, row.outcome) == (name, "efficiency")],
+            list(grouped(curves.get(name, []), lambda point: point.curve_id).values()),
+            [row for row in importance.get(name, []) if row.outcome == "efficiency"],
             obstacles.get(name) or "needs results",
-            [row for row in gaps if row.workload == name],
+            gaps.get(name, []),
         )
         for name, workload in zip(names, every, strict=False)
     ]
+
+
+def _by_workload(rows: list[Row]) -> dict[str, list[Row]]:
+    return grouped(rows, attrgetter("workload"))

@@ -35,10 +35,10 @@ class _Column:
 
     @cached_property
     def is_known(self) -> Flags:
-        if not self.is_text:
-            return np.isfinite(self.values)
-        codes, texts = self.levels
-        return np.not_equal(texts, "")[codes]
+        is_known: Flags = (
+            (self.levels[1] != "")[self.levels[0]] if self.is_text else np.isfinite(self.values)
+        )
+        return is_known
 
 
 class Columns:

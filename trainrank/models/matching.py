@@ -39,10 +39,8 @@ class Matched:
 def log_medians(rows: Columns, keys: list[str], measure: str) -> dict[Stratum, float]:
     """The median log of a column in each stratum of rows that are alike in the keys."""
     known = rows.take(rows[measure] > 0)
-    # NaN equals nothing, not even itself.
-    columns = (
-        np.where(known.known(name), known[name].astype(object), None).tolist() for name in keys
-    )
+    # As texts, since NaN equals nothing, not even itself.
+    columns = (map(str, known[name].tolist()) for name in keys)
     strata = grouped(zip(zip(*columns, strict=True), known[measure], strict=True), itemgetter(0))
     return {key: median(log(value) for _, value in pairs) for key, pairs in strata.items()}
 

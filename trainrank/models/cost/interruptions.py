@@ -1,8 +1,9 @@
 """The time that a job loses to failures, restarts and checkpoints. See docs/methods/costs.md."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil, exp, expm1, hypot, inf, log, sqrt
 from statistics import NormalDist
+from typing import NamedTuple
 
 # Rates are per 1,000 node-days.
 _RATE_MINUTES = 1000 * 1440
@@ -52,8 +53,7 @@ class WallTime:
     checkpoint_interval_minutes: float | None
 
 
-@dataclass(frozen=True)
-class _Job:
+class _Job(NamedTuple):
     minutes: float
     nodes: int
     failure_rate: float
@@ -73,18 +73,17 @@ class _Job:
 
     @property
     def wall_minutes(self) -> float:
-        work = self.minutes / self.stretches
-        saved = self._to_get_through(work + self.checkpoint_minutes)
-        return (self.stretches - 1) * saved + self._to_get_through(work)
+        rate, stretches = self.stops_per_minute, self.stretches
+        work = self.minutes / stretches
+        saved = self._to_get_through(work + self.checkpoint_minutes, rate)
+        return (stretches - 1) * saved + self._to_get_through(work, rate)
 
-    def _to_get_through(self, minutes: float) -> float:
+    def _to_get_through(self, minutes: float, rate: float) -> float:
         """Daly's expected time for a stretch that begins anew, after a restart, at each stop."""
-        if not (rate := self.stops_per_minute):
+        if not rate:
             return minutes
-        restart, stretch = (
-            min(rate * m, _LARGEST_EXPONENT) for m in (self.restart_minutes, minutes)
-        )
-        return exp(restart) * expm1(stretch) / rate
+        restart = min(rate * self.restart_minutes, _LARGEST_EXPONENT)
+        return exp(restart) * expm1(min(rate * minutes, _LARGEST_EXPONENT)) / rate
 
     @property
     def luck(self) -> float:
@@ -112,7 +111,7 @@ def wall_time(
 
     def margin(end: str) -> float:
         ends = {name: getattr(one, end) for name, one in {"minutes": time, **assumed}.items()}
-        moved = (replace(job, **{name: value}).wall_minutes for name, value in ends.items())
+        moved = (job._replace(**{name: value}).wall_minutes for name, value in ends.items())
         return exp(hypot(_Z_90 * job.luck, *(log(other / wall) for other in moved)))
 
     return WallTime(

@@ -73,11 +73,9 @@ def _logs(results: Columns) -> Floats:
 def rank_clusters(ranked: pd.DataFrame) -> pd.DataFrame:
     """Ranks the clusters by the median score of their results."""
     keys = ["workload", "objective", "cluster"]
-    standard = ranked[sets_the_standard(ranked)]
-    scores = standard.score.to_numpy(float)
     rows = [
-        {**dict(zip(keys, key, strict=True)), **_median(np.sort(scores[places]))}
-        for key, places in standard.groupby(keys).indices.items()
+        {**dict(zip(keys, key, strict=True)), **_median(np.sort(scores.to_numpy(float)))}
+        for key, scores in ranked[sets_the_standard(ranked)].groupby(keys).score
     ]
     medians = pd.DataFrame(rows, columns=list(RANKED_CLUSTERS.columns))
     medians = medians.sort_values(["score", *keys])

@@ -56,7 +56,7 @@ def publisher_weights(publishers: Iterable[str]) -> Floats:
     """Weights under which every publisher counts the same."""
     names = list(publishers)
     counts = Counter(names)
-    return 1 / np.array([counts[name] for name in names])
+    return np.array([1 / counts[name] for name in names])
 
 
 def quantiles(values: Floats, shares: Sequence[float], weights: Floats) -> list[float]:

@@ -76,12 +76,15 @@ class Fitted:
         kept = [r for r in self.own_runs if r.accelerator != accelerator or r.site == site]
         return replace(self, own_runs=kept)
 
+    @cached_property
+    def _fastest_runs(self) -> list[OwnRun]:
+        alike = grouped(self.own_runs, _configuration).values()
+        return [max(some, key=lambda r: r.tokens_per_second_per_accelerator) for some in alike]
+
     def anchor_runs(self, parameters: float) -> list[OwnRun]:
         """The fastest run of each configuration at any site; those nearest in size first."""
-        alike = grouped(self.own_runs, _configuration).values()
-        fastest = [max(some, key=lambda r: r.tokens_per_second_per_accelerator) for some in alike]
-        fastest.sort(key=lambda run: abs(log(run.parameters / parameters)))
-        return fastest[:_MOST_ANCHORS]
+        nearest = sorted(self._fastest_runs, key=lambda run: abs(log(run.parameters / parameters)))
+        return nearest[:_MOST_ANCHORS]
 
     def _anchors(self, like: Case) -> list[Anchor]:
         """The anchors for cases of this model, recipe and situation."""
