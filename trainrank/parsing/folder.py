@@ -2,13 +2,17 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from trainrank.errors import BadFileError
 from trainrank.files import hash_json
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MAX_DEPTH = 12
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -38,6 +42,8 @@ class Folder:
         self._content = hashlib.sha256()
         self.files: dict[str, os.stat_result] = {}
         self.rejections: list[Rejection] = []
+        # What `scan` has found, here or on a Dask worker, by the call that found it.
+        self.scans: dict[str, Any] = {}
 
     def locate(self, path: str) -> Path:
         return self._root / path
@@ -62,6 +68,23 @@ class Folder:
                 "a Git LFS pointer, not the file itself; use a plain folder that holds the files"
             )
         return data
+
+    def scan(
+        self,
+        function: Callable[Concatenate[Path, P], T],
+        path: str,
+        *arguments: P.args,
+        **keywords: P.kwargs,
+    ) -> T:
+        """Calls a function that goes through a file of any size, unless that has been done.
+
+        What it returns is kept, so it must be small. What it raises is not.
+        """
+        call = repr((function.__module__, function.__name__, path, arguments, keywords))
+        if call not in self.scans:
+            self.scans[call] = function(self.locate(path), *arguments, **keywords)
+        found: T = self.scans[call]
+        return found
 
     def count_as_read(self, digest: str) -> None:
         """Adds to the hash of the contents what stands for a file that was too large to `read`."""

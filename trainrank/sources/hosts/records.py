@@ -105,6 +105,10 @@ class Launch:
     def by_node(self) -> dict[str, list[Process]]:
         return grouped(self.processes, lambda process: process.summary.host)
 
+    def labels(self, process: Process) -> dict[str, str]:
+        """The run and the host of a process's telemetry, as --set would give them."""
+        return {"run_id": self.name, "host": process.summary.host}
+
 
 def record_folders(paths: Iterable[str]) -> dict[str, list[str]]:
     """The folders of processes, by their run's folder. One that is given alone is its own run."""
@@ -157,13 +161,13 @@ class Node:
 
 def read_nodes(folder: Folder, launch: Launch) -> list[Node]:
     logs = (f"{process.path}/{recorder.OUTPUT}" for process in launch.processes)
-    said = {log: read_log(folder.locate(log), log) for log in logs if log in folder.files}
+    said = {log: folder.scan(read_log, log, log) for log in logs if log in folder.files}
     nodes = []
     for name, processes in launch.by_node.items():
         own = [said.get(f"{process.path}/{recorder.OUTPUT}") for process in processes]
         seen = [_job_host(launch, name, processes), *_descriptions(folder, processes)]
         host = merged([*seen, *(replace(log, variables=None) for log in own if log)])
-        nodes.append(_with_telemetry(folder, host, processes))
+        nodes.append(_with_telemetry(folder, host, launch, processes))
     return nodes
 
 
@@ -202,7 +206,7 @@ def _job_host(launch: Launch, name: str, processes: list[Process]) -> Host:
     )
 
 
-def _with_telemetry(folder: Folder, host: Host, processes: list[Process]) -> Node:
+def _with_telemetry(folder: Folder, host: Host, launch: Launch, processes: list[Process]) -> Node:
     """Adds what slowed the GPUs while the job ran, which one look at them may have missed."""
     file = next(filter(None, (telemetry_of(folder, process) for process in processes)), None)
     if file is None:
@@ -212,7 +216,8 @@ def _with_telemetry(folder: Folder, host: Host, processes: list[Process]) -> Nod
     from trainrank.sources.telemetry.summary import read_telemetry
 
     try:
-        log = read_telemetry(folder.locate(file), file, Options())
+        # The very call that reads it as telemetry, so that it is parsed once.
+        log = folder.scan(read_telemetry, file, file, Options(launch.labels(processes[0])))
     except BadFileError:
         # Its faults are told where it is read as telemetry.
         log = None

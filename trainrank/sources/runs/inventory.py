@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
-from typing import BinaryIO
+from pathlib import Path, PurePosixPath
 
 from trainrank.decoding import decode, preview
 from trainrank.host import Environment, Host
@@ -86,8 +85,7 @@ class Inventory:
         for launch in self.records[path]:
             for process in launch.processes:
                 if file := telemetry_of(entry, process):
-                    labels = {"run_id": launch.name, "host": process.summary.host}
-                    self.recorded_telemetry[file] = labels
+                    self.recorded_telemetry[file] = launch.labels(process)
 
     def _owner(self, path: str) -> str:
         """The folder whose runs a file describes."""
@@ -126,16 +124,15 @@ def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
     if "/" in path and PurePosixPath(path).suffix.lower() not in _TEXT_SUFFIXES:
         return False
     with entry.locate(path).open("rb") as file:
-        data = file.read(environment.HEAD_BYTES)
-        head = preview(data)
-        is_log = _MLLOG in head or _has_mllog(data, file)
+        head = preview(file.read(environment.HEAD_BYTES))
+    is_log = _MLLOG in head or entry.scan(_has_mllog, path)
     # A run that crashed before its first event still counts, as a failed one.
     is_log = is_log or submission_root(path) is not None
     if is_log and inventory.run_folders.keys().isdisjoint(_self_and_above(path)):
         inventory.logs.append(path)
         return True
     kind = evidence_kind(entry.locate(path), head)
-    if kind and path not in entry.companions and is_training_log(entry.locate(path)):
+    if kind and path not in entry.companions and entry.scan(is_training_log, path):
         if environment.environment_kind(head):
             inventory.add_own_environment(path, head)
         return False
@@ -144,13 +141,15 @@ def _classify(entry: Entry, path: str, inventory: Inventory) -> bool:
     return kind is not None
 
 
-def _has_mllog(block: bytes, file: BinaryIO) -> bool:
-    """Whether an event starts in this block of the file, or soon after it."""
-    while _MLLOG.encode() not in block:
-        more = file.read(min(_BLOCK_BYTES, _LOG_STARTS_WITHIN_BYTES - file.tell()))
-        if not more:
-            return False
-        block = block[-len(_MLLOG) :] + more
+def _has_mllog(path: Path) -> bool:
+    """Whether an event starts early enough in the file."""
+    block = b""
+    with path.open("rb") as file:
+        while _MLLOG.encode() not in block:
+            more = file.read(min(_BLOCK_BYTES, _LOG_STARTS_WITHIN_BYTES - file.tell()))
+            if not more:
+                return False
+            block = block[-len(_MLLOG) :] + more
     return True
 
 
@@ -160,7 +159,7 @@ def _sort(entry: Entry, path: str, inventory: Inventory) -> None:
     is_text = PurePosixPath(path).suffix.lower() in (*_TEXT_SUFFIXES, ".json", ".jsonl")
     if (is_alone or is_text) and (tool := tool_of(entry.locate(path))):
         inventory.load_tests[path] = tool
-    elif kind := log_format(entry.locate(path), is_table=is_table, is_alone=is_alone):
+    elif kind := entry.scan(log_format, path, is_table=is_table, is_alone=is_alone):
         inventory.training_logs[path] = kind
     else:
         (inventory.tables if is_table or is_alone else inventory.unread).append(path)

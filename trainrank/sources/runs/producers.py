@@ -1,8 +1,9 @@
 """Reads an entry's logs, run folders and records, each with the reader of its producer."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from trainrank.files import hash_file
 from trainrank.parsing.entry import Entry
@@ -13,7 +14,6 @@ from trainrank.sources.hosts.rows import host_row
 from trainrank.sources.logs import tensorboard
 from trainrank.sources.logs.cells import STEP_TIME, file_fields, notes_on, steady_figures
 from trainrank.sources.logs.console import FRAMEWORKS, read_console
-from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.runs import recorded
 from trainrank.sources.runs import tracker_folders as trackers
 from trainrank.sources.runs.contents import FileState
@@ -76,23 +76,41 @@ def _mlperf_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
 
 
 def _training_log(entry: Entry, inventory: Inventory, path: str) -> Produced:
-    kind, near = inventory.training_logs[path], inventory.environments_for(path)
-    runs, sha256 = _logged_runs(entry, path, kind)
-    entry.count_as_read(sha256)
+    found, damage = entry.scan(_read_training_log, path, path, inventory.training_logs[path])
+    if damage:
+        entry.reject(path, damage)
+    entry.count_as_read(str(found.state.sha256))
+    near = inventory.environments_for(path)
+    return replace(
+        found,
+        state=replace(found.state, size_bytes=entry.files[path].st_size),
+        records=[replace(record, environments=near) for record in found.records],
+    )
+
+
+def _read_training_log(file: Path, path: str, kind: str) -> tuple[Produced, str | None]:
+    """What a console log or an event file says by itself, and the damage at which it ended."""
+    if kind == tensorboard.FORMAT:
+        (runs, damage), sha256, host = tensorboard.read_events(file), hash_file(file), None
+    else:
+        (runs, sha256), damage = read_console(file, FRAMEWORKS[kind]), None
+        host = read_log(file, path)
     records, notes = [], [f"It holds {len(runs):,} runs with different settings."] * (len(runs) > 1)
-    figures, host = [], read_log(entry.locate(path), path) if kind in FRAMEWORKS else None
+    figures = []
     for place, run in enumerate(runs):
         fields = file_fields(run, path, place)
         # Records of one format share a sheet, in which a stated rate displaces a step's time.
         title = f"{kind} without a token rate" if STEP_TIME in fields else kind
         line = run.line if runs[1:] else None
         hosts = [host_row(host, [path])] if host and not place else []
-        records.append(RunRecord(path, title, flatten(fields), line, True, near, hosts))
+        records.append(RunRecord(path, title, flatten(fields), line, True, hosts=hosts))
         where = f"From line {line:,}: " if line else ""
         notes += [where + note for note in notes_on(run, fields, path)]
         figures += [where + steady_figures(fields)] if run.steady else []
-    state = FileState(kind, entry.files[path].st_size, sha256=sha256)
-    return Produced(path, state, records, {path: None}, notes, figures)
+    state = FileState(kind, sha256=sha256)
+    return Produced(path, state, records, {path: None}, notes, figures), str(
+        damage
+    ) if damage else None
 
 
 def _record(entry: Entry, inventory: Inventory, path: str) -> Produced:
@@ -106,17 +124,6 @@ def _record(entry: Entry, inventory: Inventory, path: str) -> Produced:
         files += [f"{one.path}/{name}" for one in launch.processes for name in recordings.FILES]
     needed = dict.fromkeys(file for file in files if file in entry.files)
     return Produced(path, FileState(recordings.FORMAT), runs, needed, list(dict.fromkeys(notes)))
-
-
-def _logged_runs(entry: Entry, path: str, kind: str) -> tuple[list[LoggedRun], str]:
-    """The runs of a console log or an event file, and its SHA-256."""
-    file = entry.locate(path)
-    if kind != tensorboard.FORMAT:
-        return read_console(file, FRAMEWORKS[kind])
-    runs, damage = tensorboard.read_events(file)
-    if damage:
-        entry.reject(path, str(damage))
-    return runs, hash_file(file)
 
 
 def _run_folder(entry: Entry, inventory: Inventory, path: str, mapped: Collection[str]) -> Produced:

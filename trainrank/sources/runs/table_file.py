@@ -37,7 +37,7 @@ class TableFile:
         self._shape: Shape | None = None
         self._may_be_table, self._sheet_count, self._last_line = False, 0, 0
         with self.faults.guarding(path):
-            self._open()
+            self._open(entry)
 
     @property
     def weight(self) -> int:
@@ -54,8 +54,8 @@ class TableFile:
                 del self.faults.rejections[:], self.found.parts[:], self.found.notes[:]
                 raise BadFileError(look)
 
-    def _open(self) -> None:
-        if log := read_telemetry(self._file, storable(self.path), self._options):
+    def _open(self, entry: Entry) -> None:
+        if log := entry.scan(read_telemetry, self.path, storable(self.path), self._options):
             self._add_telemetry(log)
             return
         is_heading = heading_test(self._options.columns.values())
