@@ -4,8 +4,9 @@ A night without change loads every declaration, so none imports pandas until it 
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from os import stat_result
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,9 +34,21 @@ class Item:
     location: str = ""
     # Whatever else the source's reader needs.
     detail: Any = None
+    # What Dask's workers made of its parts, by their names: what `read` gave, or a SourceError.
+    parts: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def __str__(self) -> str:
         return self.name if self.origin == "file" else f"{self.name} ({self.origin})"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A large file of an item. A Dask worker calls `read`, which gives a small summary of it."""
+
+    name: str
+    file: Path
+    stat: stat_result
+    read: Callable[[], Any]
 
 
 @dataclass(frozen=True)
@@ -130,6 +143,8 @@ class Source:
     item_column: str = "item"
     # Whether reading can fail for a while. Each item is then a task, with retries, and on Dask.
     is_remote: bool = False
+    # For a source that is not remote: the files of an item that Dask's workers read for it.
+    parts: Callable[[Item], Sequence[Part]] = lambda _: ()
     storage: Storage | None = None
     # Its part of the manifest's inputs. By default that lists its items under its name.
     describe: Callable[[Home, list[StoredItem]], Mapping[str, object]] | None = None

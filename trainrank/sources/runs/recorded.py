@@ -1,6 +1,8 @@
 """Turns a recorded launch into a run: by its log if a framework's, and else by its wall time."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from trainrank import recorder
 from trainrank.agreement import agreed
@@ -10,7 +12,6 @@ from trainrank.sources.hosts.records import Launch, Node, Summary
 from trainrank.sources.logs.cells import STEP_TIME, measured_fields
 from trainrank.sources.logs.console import framework_of, read_console
 from trainrank.sources.logs.events import Setup
-from trainrank.sources.logs.history import LoggedRun
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions
 
@@ -21,21 +22,44 @@ _FRAMEWORKS = {"torch": "pytorch", "jax": "jax", "tensorflow": "tensorflow"}
 _LOGS_AT_EACH_END = 8
 
 
-def steady_run(folder: Folder, launch: Launch) -> LoggedRun | None:
+@dataclass(frozen=True)
+class SteadyRun:
+    """A run with timed steps in a process's output, and the fields that its log gives."""
+
+    timed_steps: int
+    setting_count: int
+    fields: Setup
+
+
+def steady_run(folder: Folder, launch: Launch) -> SteadyRun | None:
     """The run with the most timed steps in the launch's output."""
-    ends = launch.processes[:_LOGS_AT_EACH_END] + launch.processes[-_LOGS_AT_EACH_END:]
     runs = []
-    for file in dict.fromkeys(f"{process.path}/{recorder.OUTPUT}" for process in ends):
+    for file in (file for file in logs_with_steps(launch) if file in folder.files):
         with folder.rejecting(file):
-            if file in folder.files and (framework := framework_of(folder.locate(file))):
-                found, digest = read_console(folder.locate(file), framework)
-                folder.count_as_read(digest)
-                runs += [run for run in found if run.steady]
-    return max(runs, key=lambda run: (run.steady.seconds.size, len(run.setup)), default=None)
+            found, digest = folder.scan(read_output, file)
+            folder.count_as_read(digest)
+            runs += found
+    return max(runs, key=lambda run: (run.timed_steps, run.setting_count), default=None)
 
 
-def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) -> Setup:
-    logged = measured_fields(run) if run else {}
+def logs_with_steps(launch: Launch) -> list[str]:
+    """The outputs in which to look for steps."""
+    ends = launch.processes[:_LOGS_AT_EACH_END] + launch.processes[-_LOGS_AT_EACH_END:]
+    return list(dict.fromkeys(f"{process.path}/{recorder.OUTPUT}" for process in ends))
+
+
+def read_output(file: Path) -> tuple[list[SteadyRun], str]:
+    """An output's steady runs and its SHA-256; neither if it is no framework's log."""
+    framework = framework_of(file)
+    runs, digest = read_console(file, framework) if framework else ([], "")
+    steady = (run for run in runs if run.steady)
+    return [
+        SteadyRun(r.steady.seconds.size, len(r.setup), measured_fields(r)) for r in steady
+    ], digest
+
+
+def recorded_fields(launch: Launch, nodes: list[Node], run: SteadyRun | None) -> Setup:
+    logged = dict(run.fields) if run else {}
     for name in (STEP_TIME, "run_name"):
         logged.pop(name, None)
     hosts = [_host_fields(node.host) for node in nodes]
@@ -52,7 +76,7 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: LoggedRun | None) ->
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def notes_on(launch: Launch, nodes: list[Node], run: LoggedRun | None) -> list[str]:
+def notes_on(launch: Launch, nodes: list[Node], run: SteadyRun | None) -> list[str]:
     found, stated = len(launch.by_node), node_count(launch)
     notes = [] if run else ["Its output has no steps that a reader knows, so its wall time counts."]
     if why := _why_cpu(launch, nodes):

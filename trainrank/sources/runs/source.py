@@ -10,7 +10,7 @@ from trainrank.database import Connection
 from trainrank.home import Home
 from trainrank.parsing.entry import Entry
 from trainrank.progress import say
-from trainrank.sources.declaration import Item, Listing, Search, Source, Storage, StoredItem
+from trainrank.sources.declaration import Item, Listing, Part, Search, Source, Storage, StoredItem
 from trainrank.sources.runs import storage
 from trainrank.sources.runs.inbox import inbox_entries, withdrawals
 from trainrank.sources.runs.inbox_log import InboxLog, say_absent
@@ -45,10 +45,16 @@ def _arrival(entry: Entry) -> tuple[float, str]:
     return added_at, re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)
 
 
-def _read(item: Item) -> "StartedEntry":
-    from trainrank.sources.runs.entry_reader import StartedEntry
+def _parts(item: Item) -> list[Part]:
+    from trainrank.sources.runs.parts import parts_of
 
-    return StartedEntry(item.detail)
+    return parts_of(item.detail)
+
+
+def _read(item: Item) -> "StartedEntry":
+    from trainrank.sources.runs.parts import start_entry
+
+    return start_entry(item.detail, item.parts)
 
 
 def _save(store: Connection, home: Home, read: Iterable[tuple[Item, "StartedEntry"]]) -> None:
@@ -81,6 +87,7 @@ INHOUSE = Source(
     "inhouse",
     find_entries,
     _read,
+    parts=_parts,
     storage=Storage(
         (*storage.TABLES, "held_rows", "inhouse_departures"), storage.stored_entries, _save
     ),
