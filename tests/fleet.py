@@ -28,7 +28,7 @@ def write_fleet(inbox):
     write(inbox / "bad-line.csv", telemetry(5) + "2026/01/06 00:00:00.000, 0, hot\n" + "x\n")
     write(inbox / "unnamed.log", training_log(6))
     write(inbox / "no-table.bin", bytes(range(256)) * 200)
-    for number in range(3):
-        write(
-            inbox / f"runs-{number}.csv", f"workload,gpu,gpus,minutes\nbert,A100,8,{number + 9}\n"
-        )
+    # With their days, or the time of their arrival would stand in, and no two homes be alike.
+    for day in (1, 2, 3):
+        row = f"bert,A100,8,{day + 9},2025-01-0{day}"
+        write(inbox / f"runs-{day}.csv", f"workload,gpu,gpus,minutes,started_at\n{row}\n")

@@ -40,6 +40,7 @@ from trainrank.warehouse.store import open_store
 
 PREFECT = [sys.executable, "-m", "prefect"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+ARRIVALS = "select entry, revision from inhouse_entries order by read_at"
 # Makes a warm fork a process of Dask's. A task is given up at its second death, not its fourth.
 AS_DASK = """
 import dask.cli, sys
@@ -152,23 +153,15 @@ def read_inbox(home, dask_address):
     @flow(persist_result=False)
     def reading():
         request = Request(home, Settings(dask_address=dask_address))
-        with open_store(home) as store:
+        with home.exclusive(print), open_store(home) as store:
             read_source(quote(INHOUSE), quote(request), quote(store))
 
     reading()
 
 
 def stored(home, query):
-    with open_store(home) as store:
+    with home.exclusive(print), open_store(home) as store:
         return store.execute(query).fetchall()
-
-
-def published(home):
-    """All tables, with the order in which runs arrived in place of the time."""
-    return {
-        name: table.drop_columns([c for c in table.column_names if c == "first_seen_at"])
-        for name, table in arrow_tables(home).items()
-    }
 
 
 def said(log):
@@ -182,7 +175,7 @@ def test_a_run_that_loses_a_dask_worker_equals_a_serial_run(
     commit(small_round(source, "5.1"))
     write_fleet(home.inbox)
     serial = trainrank("run")
-    expected = published(home)
+    tables, arrivals = arrow_tables(home), stored(home, ARRIVALS)
     home.inbox.rename(tmp_path / "inbox")
     shutil.rmtree(home.root)
     home.root.mkdir()
@@ -198,10 +191,11 @@ def test_a_run_that_loses_a_dask_worker_equals_a_serial_run(
         run.join(300)
         assert run.exitcode == 0, log.read_text()
     assert len(scheduler.nthreads()) == 1
-    assert published(home) == expected
+    assert [name for name, table in arrow_tables(home).items() if table != tables.pop(name)] == []
+    assert (tables, stored(home, ARRIVALS)) == ({}, arrivals)
     assert said(log.read_text()) == said(serial.stdout + serial.stderr)
     assert select(home, "select count(*) from quarantine") != [(0,)]
-    assert select(home, "select count(*) from gpu_telemetry") == [(12,)]
+    assert select(home, "select count(*) from gpu_health") == [(12,)]
 
 
 def test_a_file_that_kills_every_worker_costs_only_itself(

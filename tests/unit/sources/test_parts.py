@@ -34,7 +34,7 @@ def finished(entry, parts):
 
 
 def comparable(contents):
-    gpus = {path: log.gpus.to_json() for path, log in contents.logs.items()}
+    gpus = {path: log.gpus.to_csv() for path, log in contents.logs.items()}
     return vars(contents) | {"logs": gpus}
 
 
@@ -68,7 +68,7 @@ def test_a_file_that_killed_the_workers_is_named_and_the_rest_is_read(inbox):
 def test_small_files_and_trackers_folders_stay_here(inbox):
     write(inbox / "hf/trainer_state.json", "{}")
     write(inbox / "hf/gpus.csv", telemetry(0))
-    assert parts_of(Entry(inbox / "runs-0.csv")) == parts_of(Entry(inbox / "hf")) == []
+    assert parts_of(Entry(inbox / "runs-1.csv")) == parts_of(Entry(inbox / "hf")) == []
 
 
 def test_a_records_telemetry_is_parsed_once(inbox, monkeypatch):
