@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 from trainrank.decoding import decode
 from trainrank.errors import BadFileError
@@ -16,7 +17,8 @@ MAX_FIELD_CHARACTERS = 2000
 _MISSPELT_KEYS = {"divison": "division"}
 _SOFTWARE_KEYS = ("framework", "other_software_stack", "operating_system")
 _UNKNOWN = {"", "-", "n/a", "na", "none", "null", "tbd", "todo", "cpuname", "core_count"}
-_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.S)
+_TRAILING_COMMA = r",(?=\s*+[}\]])"
+_STRING_OR_TRAILING_COMMA = re.compile(rf'("(?:[^"\\]|\\.)*+"?)|{_TRAILING_COMMA}', re.S)
 
 
 def read_system(data: bytes, benchmark: str = "") -> dict[str, object]:
@@ -90,7 +92,9 @@ def _software_texts(
 
 def read_object(data: bytes, *, keep_keys: bool = False) -> dict[str, object]:
     """A JSON object as people write it. Its keys are tidied, unless they are names to keep."""
-    text = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", decode(data))
+    text = decode(data)
+    if re.search(_TRAILING_COMMA, text):
+        text = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", text)
     try:
         # Numbers stay text, so that version 2.10 does not become 2.1.
         document = json.loads(text, strict=False, parse_float=str, parse_int=str)
@@ -103,6 +107,7 @@ def read_object(data: bytes, *, keep_keys: bool = False) -> dict[str, object]:
     return document if keep_keys else {_key(key): value for key, value in document.items()}
 
 
+@lru_cache(maxsize=1024)
 def _key(typed: str) -> str:
     key = re.sub(r"[\s-]+", "_", typed.strip().lower())
     return _MISSPELT_KEYS.get(key, key)

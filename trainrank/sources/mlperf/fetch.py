@@ -18,6 +18,7 @@ from trainrank.sources.mlperf.git import checkout
 from trainrank.sources.mlperf.inference.reader import read_results
 from trainrank.sources.mlperf.round_folder import RoundFolder
 from trainrank.sources.mlperf.round_reader import read_rows
+from trainrank.validation import to_frame
 
 TABLES = {TRAINING: ROUND_TABLES, INFERENCE: (MLPERF_INFERENCE,)}
 
@@ -56,6 +57,6 @@ def _read_bundle(name: str) -> Batch:
         file = bundle.bundle_folder(bundle.BUNDLE, suite) / f"{table}.parquet"
         return pyarrow.parquet.read_table(file, filters=[("round", "=", name)])
 
-    tables = {str(schema.name): read(schema.name).to_pandas() for schema in TABLES[suite]}
+    tables = {str(schema.name): to_frame(read(schema.name)) for schema in TABLES[suite]}
     rejected = read("mlperf_rejections").drop_columns("round").to_pylist()
     return Batch(bundle.bundle_revisions()[name], tables, [Rejection(**row) for row in rejected])

@@ -1,8 +1,8 @@
 """Lists the data files in an MLPerf round's folder."""
 
 import os
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 from trainrank.errors import BadFileError
@@ -21,6 +21,8 @@ DATA_PATTERNS = {
         *(f"{_RUNS}/{name}" for name in (SUMMARY_LOG, POWER_LOG, DETAIL_LOG)),
     ),
 }
+# Each pattern as its parts between the slashes.
+Patterns = tuple[tuple[str, ...], ...]
 
 
 class RoundFolder(Folder):
@@ -28,12 +30,12 @@ class RoundFolder(Folder):
 
     def __init__(self, root: Path, suite: Suite) -> None:
         super().__init__(root.resolve())
-        self._list((), [pattern.split("/") for pattern in DATA_PATTERNS[suite]], behind_link=False)
+        self._list(str(self._root), (), data_patterns(suite), behind_link=False)
 
     def _list(
-        self, parts: tuple[str, ...], patterns: list[list[str]], *, behind_link: bool
+        self, folder: str, parts: tuple[str, ...], patterns: Patterns, *, behind_link: bool
     ) -> None:
-        with os.scandir(self._root.joinpath(*parts)) as scan:
+        with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
         for entry in entries:
             if (rest := remaining(patterns, entry.name)) and not entry.name.startswith("."):
@@ -45,7 +47,7 @@ class RoundFolder(Folder):
         self,
         entry: os.DirEntry[str],
         parts: tuple[str, ...],
-        rest: list[list[str]],
+        rest: Patterns,
         *,
         behind_link: bool,
     ) -> None:
@@ -56,13 +58,19 @@ class RoundFolder(Folder):
             # Links behind links can loop, or multiply a small repository without end.
             if len(parts) > MAX_DEPTH or (is_link and behind_link):
                 raise BadFileError(f"nested deeper than {MAX_DEPTH} folders or one link")
-            self._list(parts, rest, behind_link=behind_link or is_link)
-        elif [] in rest:
+            self._list(entry.path, parts, rest, behind_link=behind_link or is_link)
+        elif () in rest:
             if not entry.is_file():
                 raise BadFileError("not a regular file, or a link to nothing")
             self.files["/".join(parts)] = entry.stat()
 
 
-def remaining(patterns: Sequence[list[str]], name: str) -> list[list[str]]:
-    """What is left of the patterns that a file or folder of this name fits; [] for a whole fit."""
-    return [p[1:] for p in patterns if not p or not p[0] or fnmatchcase(name, p[0])]
+def data_patterns(suite: Suite) -> Patterns:
+    return tuple(tuple(pattern.split("/")) for pattern in DATA_PATTERNS[suite])
+
+
+# The same few names come up in every result's folder.
+@lru_cache(maxsize=1024)
+def remaining(patterns: Patterns, name: str) -> Patterns:
+    """What is left of the patterns that a file or folder of this name fits; () for a whole fit."""
+    return tuple(p[1:] for p in patterns if not p or not p[0] or fnmatchcase(name, p[0]))

@@ -38,6 +38,7 @@ def read_results(folder: Folder) -> list[Values]:
 
 def _logged_results(folder: Folder) -> dict[str, Values]:
     document = cache(partial(_document, folder))
+    system_fields = cache(lambda file: common_fields(document(file)))
     results = {}
     for path in (path for path in folder.files if path.endswith(f"/{SUMMARY_LOG}")):
         place = path.removesuffix(f"/{RUN_FOLDER}/{SUMMARY_LOG}")
@@ -52,7 +53,7 @@ def _logged_results(folder: Folder) -> dict[str, Values]:
                 results[place.lower()] = {
                     **{"path": place, "file": path, "read_from": "log"},
                     "benchmark": mapping.get(model),
-                    **common_fields(fields),
+                    **system_fields(system_file),
                     **read_summary(decode(folder.read(path, MAX_DOCUMENT_BYTES))),
                     "system_power_w": _power_w(folder, path.removesuffix(SUMMARY_LOG)),
                 }
