@@ -1,6 +1,8 @@
 """One declaration is all that a source or a model needs, and Prefect's graph follows from it."""
 
 from pathlib import Path
+from threading import Barrier
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -16,15 +18,15 @@ from tests.processes import (
 )
 from tests.rounds import small_round
 from tests.steps import IN_THE_FLOW
-from trainrank import models, sources
+from trainrank import models, schemas, sources
 
 TOYS = Path(__file__).parents[1] / "toys"
 
 
 @pytest.fixture
 def with_toys(monkeypatch):
-    """As if the folders in tests/toys/ lay in trainrank/sources/ and trainrank/models/."""
-    for package, folder in ((sources, "sources"), (models, "models")):
+    """As if the folders in tests/toys/ lay in trainrank/."""
+    for package, folder in ((sources, "sources"), (models, "models"), (schemas, "schemas")):
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(TOYS / folder)])
 
 
@@ -52,7 +54,7 @@ def test_a_toy_source_and_model_are_read_published_and_drawn(
     write(home.root / "weather/a.csv", "room,temp_c\nhall,20\nhall,24\nhall,999\n")
     pipeline()
     assert arrow_tables(home)["room_readings"].num_rows == 2
-    assert select(home, "from room_means") == [("hall", 22)]
+    assert select(home, "from room_means") == [("hall", 22, 2)]
     assert select(home, "select source, file, line from quarantine") == [("weather", "a.csv", 4)]
     assert [item["name"] for item in manifest(home)["inputs"]["weather"]] == ["a.csv"]
 
@@ -67,8 +69,28 @@ def test_a_toy_source_and_model_are_read_published_and_drawn(
     assert "| model: rooms | room_means | room_readings | weather |" in lineage
 
     caplog.clear()
-    write(home.root / "weather/b.csv", "room,temp_c\ncellar,12\n")
+    write(home.root / "weather/b.csv", "Room;Temp_C\ncellar;12\n")
     pipeline()
-    assert select(home, "from room_means") == [("cellar", 12), ("hall", 22)]
+    assert select(home, "from room_means") == [("cellar", 12, 1), ("hall", 22, 2)]
     assert "rooms model for 1 of 2 rooms" in caplog.text
     assert "ranking model" not in caplog.text
+
+
+def test_independent_models_run_side_by_side_and_a_failure_is_raised_as_it_is(
+    prefect_api, monkeypatch
+):
+    from prefect import flow
+
+    from trainrank.tasks.build import run_steps
+    from trainrank.warehouse.build import Step
+
+    # Neither model can end unless the other has begun.
+    both, ran = Barrier(2, timeout=60), []
+    first = Step("model", "first", (), (), both.wait)
+    failing = Step("model", "failing", (), (), lambda: both.wait() / 0)
+    after = Step("marts", "after", (), (), lambda: ran.append("after"))
+    build = SimpleNamespace(steps=lambda: {first: [], failing: [], after: [first, failing]})
+    monkeypatch.setattr("trainrank.tasks.build._MODELS_AT_ONCE", 2)
+    with pytest.raises(ZeroDivisionError):
+        flow(lambda: run_steps(build, {}), name="two models")()
+    assert ran == []

@@ -106,3 +106,10 @@ def test_a_rewritten_output_keeps_its_length_and_hides_what_changes():
     shown = abridged("Old.\n\nOld.\n\n...\n", printed)
     assert shown == "Made ....\n\nA table.\n\n...\n"
     assert agrees(shown, printed)
+
+
+def test_the_architecture_page_shows_the_toys_as_they_are():
+    page = (pages.DOCS / "architecture.md").read_text()
+    toys = [f for f in (PROJECT / "tests/toys").rglob("*.py") if f.name != "__init__.py"]
+    assert len(toys) == 4
+    assert [f.name for f in toys if f.read_text().split("\n", 2)[2] not in page] == []

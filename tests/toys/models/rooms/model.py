@@ -1,20 +1,14 @@
 """Declares a toy model, which takes the mean of each room's readings."""
 
-from trainrank.models.declaration import Model
-from trainrank.schemas.columns import NUMBER, TEXT, column, table
+import pandas as pd
 
-ROOM_MEANS = table(
-    "room_means",
-    "One row per room.",
-    {
-        "room": column(TEXT, "The room's name.", required=True),
-        "temp_c": column(NUMBER, "The mean of its readings.", unit="°C"),
-    },
-)
+from trainrank.models.declaration import Model, Outputs
+from trainrank.schemas.weather import ROOM_MEANS
 
 
-def fit(readings):
-    return {"room_means": readings.groupby("room", as_index=False).temp_c.mean()}
+def fit_rooms(readings: pd.DataFrame) -> Outputs:
+    by_room = readings.groupby("room", as_index=False).temp_c
+    return {"room_means": by_room.agg(mean_temp_c="mean", reading_count="count")}
 
 
-ROOMS = Model("rooms", inputs=("room_readings",), outputs=(ROOM_MEANS,), fit=fit, refit_by="room")
+ROOMS = Model("rooms", ("room_readings",), (ROOM_MEANS,), fit_rooms, refit_by="room")

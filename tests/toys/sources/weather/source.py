@@ -1,35 +1,32 @@
-"""Declares a toy source, which reads the CSV files in a home's weather folder."""
+"""Declares a toy source, which reads the files in a home's folder `weather`."""
 
-from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from trainrank.files import hash_file
-from trainrank.schemas.columns import NUMBER, TEXT, between, column, table
-from trainrank.sources.batch import Batch
-from trainrank.sources.declaration import Item, Listing, Source
+from trainrank.sources.declaration import Item, Listing, Search, Source
 
-READINGS = table(
-    "room_readings",
-    "One row per reading of a room's thermometer.",
-    {
-        "room": column(TEXT, "The room's name.", required=True),
-        "temp_c": column(NUMBER, "Its temperature.", between(0, 60), unit="°C", required=True),
-    },
-)
+if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
+
+    from trainrank.sources.batch import Batch
 
 
-def find(search):
+def _find(search: Search) -> Listing:
     files = sorted((search.request.home.root / "weather").glob("*.csv"))
-    return Listing([Item(file.name, hash_file(file), location=str(file)) for file in files])
+    items = [Item(file.name, stamp=hash_file(file), location=str(file)) for file in files]
+    return Listing(items, withdrawn=search.stored.keys() - {item.name for item in items})
 
 
-def read(item):
-    rows = pd.read_csv(item.location, dtype=object)
-    placed = rows.assign(file=item.name, line=rows.index + 2)
-    return Batch(hash_file(Path(item.location)), {"room_readings": placed})
+def _read(item: Item) -> "Batch":
+    from trainrank.sources.weather.reader import read_readings
+
+    return read_readings(item)
 
 
-WEATHER = Source(
-    "weather", find, read, stored_tables=lambda: [READINGS], published_tables=lambda: [READINGS]
-)
+def _tables() -> "list[DataFrameSchema]":
+    from trainrank.schemas.weather import ROOM_READINGS
+
+    return [ROOM_READINGS]
+
+
+WEATHER = Source("weather", _find, _read, stored_tables=_tables, published_tables=_tables)
