@@ -76,11 +76,9 @@ class Kept:
     def name(self) -> str:
         return self.path.stem
 
-    def facts(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self._select("select * from facts")}
-
     def state(self) -> PullState:
-        return TypeAdapter(PullState).validate_python(self.facts())
+        facts = {name: json.loads(value) for name, value in self._select("select * from facts")}
+        return TypeAdapter(PullState).validate_python(facts)
 
     def note(self, **facts: object) -> None:
         """Saves these fields of its state."""
