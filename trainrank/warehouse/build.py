@@ -139,7 +139,7 @@ class Build:
             table = self.store.table(name)
             # In slices, as on the way each text is a Python string, which takes far more room.
             starts = range(0, len(table) or 1, _SLICE_ROWS)
-            parts = [table.limit(_SLICE_ROWS, start).df() for start in starts]
+            parts: list[pd.DataFrame] = [table.limit(_SLICE_ROWS, start).df() for start in starts]
             return pd.concat(parts, ignore_index=True).infer_objects() if parts[1:] else parts[0]
 
     def slices(self, name: str) -> Iterator[pyarrow.Table]:

@@ -245,3 +245,8 @@ def test_failures_of_sacct_have_a_cause(sacct):
     sacct("exec /bin/sleep 5")
     with pytest.raises(SourceTimeoutError):
         list(slurm.pull(Query("sacct", timeout_s=0.1)))
+
+
+def test_a_dump_of_nothing_but_steps_says_so(pull):
+    (remarks,) = pull(table(JOB | {"JobID": "124.0", "JobIDRaw": "124.0"}))
+    assert [(one.line, "41.0" in one.reason) for one in remarks.rejections] == [(2, True)]

@@ -25,6 +25,7 @@ _SONAR_LINE = re.compile(
 # sacct does not quote, so these may hold the delimiter.
 _FREE_TEXT = re.compile(r"jobname|constraints|.*comment|submitline|workdir|extra|std.*")
 _TRIAL_LINES = 20
+_ONLY_STEPS = "every row is a step of a job; did a spreadsheet turn ids such as 41 into 41.0?"
 
 
 class Table(NamedTuple):
@@ -48,6 +49,7 @@ def read_table(lines: Iterable[str], path: str) -> Table:
         )
 
     def jobs() -> Iterator[Job | Rejection]:
+        has_jobs, first_step = False, None
         for number, line in chain(first, numbered):
             # Dumps that were appended to one file repeat their header.
             if line == header or _is_rule(line):
@@ -57,10 +59,15 @@ def read_table(lines: Iterable[str], path: str) -> Table:
                 if len(row) != len(headings):
                     raise ValueError(f"has {len(row)} cells for {len(headings)} columns")
                 cells = {name: row[place] for name, place in places.items()}
-                if not is_step(cells):
+                if is_step(cells):
+                    first_step = first_step or number
+                else:
+                    has_jobs = True
                     yield job_of(cells, number)
             except (ValueError, csv.Error) as error:
                 yield Rejection(path, number, str(error))
+        if first_step and not has_jobs:
+            yield Rejection(path, first_step, _ONLY_STEPS)
 
     return Table(list(places), jobs())
 
