@@ -2,11 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from sklearn.metrics.cluster import contingency_matrix
 
 from tests.modelled import comparable
 from trainrank.models.ranking.clusters import find_clusters, rank_clusters
-from trainrank.models.ranking.kmeans import adjusted_rand_index
 from trainrank.schemas.rankings import CLUSTERS, RANKED_CLUSTERS
 from trainrank.validation import conform
 
@@ -72,12 +70,3 @@ def test_a_clusters_interval_is_the_sign_tests():
     # From the binomial table: of 20 values, the 6th and the 15th.
     assert ranked.loc[0, ["rank", "score", "score_low", "score_high"]].tolist() == [1, 10.5, 6, 15]
     assert ranked.score_low.count() == 1
-
-
-@pytest.mark.parametrize(
-    "others", ["aaabbbccc", "bbbcccaaa", "aabbbbcca", "aaaaaaaaa", "abcabcabc"]
-)
-def test_the_agreement_is_scikit_learns_adjusted_rand_index(others):
-    labels, others = [*"aaabbbccc"], [*others]
-    shared = contingency_matrix(labels, others)
-    assert adjusted_rand_index(shared) == pytest.approx(adjusted_rand_score(labels, others))

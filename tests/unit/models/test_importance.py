@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.inspection import permutation_importance
 
 from tests.modelled import comparable
@@ -51,14 +50,6 @@ class Fitted(RegressorMixin, BaseEstimator):
 
     def predict(self, values):
         return self.model_(values)
-
-
-def test_the_trees_are_those_of_scikit_learns_forest():
-    random = np.random.default_rng(0)
-    values, fresh = random.normal(size=(2, 60, 4)) * [0, 1, 1, 1]
-    target = values[:, 1] * values[:, 2]
-    forest = ExtraTreesRegressor(30, min_samples_leaf=2, random_state=0).fit(values, target)
-    assert fit_model(values, target)(fresh) == pytest.approx(forest.predict(fresh))
 
 
 def test_it_agrees_with_scikit_learn_on_fresh_data():

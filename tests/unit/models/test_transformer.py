@@ -226,3 +226,10 @@ def test_runs_of_the_same_setup_outweigh_many_of_others():
     others = [Anchor(same._replace(setup=str(number)), -0.3) for number in range(20)]
     forecaster = Forecaster({}, [*others, Anchor(same, 0), Anchor(same, 0)])
     assert forecaster.factors([same]).middle[0] > 0.93
+
+
+def test_a_size_between_two_that_were_run_keeps_an_interval():
+    between = Case("layout_given", "H100", 8e9, False, False, 0.1, False, "one")
+    anchors = [Anchor(between._replace(parameters=size), 0) for size in (7.6e9, 8.4e9)] * 10
+    middle, low, high = Forecaster({}, anchors).factors([between])
+    assert low[0] < 0.95 * middle[0] < middle[0] < high[0]

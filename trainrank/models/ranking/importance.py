@@ -13,8 +13,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.special import stdtrit
 from sklearn import config_context
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import GroupKFold
-from sklearn.tree import ExtraTreeRegressor
 
 from trainrank.arrays import Codes, Floats
 from trainrank.models.columns import Columns
@@ -43,8 +43,7 @@ MIN_GROUPS = 10
 _CORRELATED = 0.7
 _FOLDS = 5
 _SHUFFLES = 10
-# One for each tree, as a forest of scikit-learn with the seed 0 draws them.
-_SEEDS = np.random.RandomState(0).randint(2**31 - 1, size=30)
+_TREES = 30
 _MAX_ROWS = 5000
 
 
@@ -172,25 +171,10 @@ def fit_model(values: Floats, target: Floats) -> Predict:
     """Fits a line in log count, since trees cannot extrapolate, and trees to its residuals."""
     counts = values[:, 0]
     slope = np.polyfit(counts, target, 1)[0] if np.ptp(counts) > 0 else 0.0
-    forest = _extra_trees(values, target - slope * counts)
-    return lambda rows: forest(rows) + slope * rows[:, 0]
-
-
-def _extra_trees(values: Floats, target: Floats) -> Predict:
-    """The forest of ExtraTreesRegressor, which is slower to clone a small tree than to grow it."""
-    random, points, trees = np.random.RandomState(0), values.astype(np.float32), []
-    grower = ExtraTreeRegressor(min_samples_leaf=2, random_state=random)
-    with config_context(skip_parameter_validation=True):
-        for seed in _SEEDS:
-            random.seed(seed)
-            trees.append(grower.fit(points, target, check_input=False).tree_)
-
-    def predict(rows: Floats) -> Floats:
-        points = np.ascontiguousarray(rows, np.float32)
-        mean: Floats = np.mean([tree.predict(points)[:, 0] for tree in trees], axis=0)
-        return mean
-
-    return predict
+    trees = ExtraTreesRegressor(_TREES, min_samples_leaf=2, random_state=0)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        trees.fit(values, target - slope * counts)
+    return lambda rows: trees.predict(rows) + slope * rows[:, 0]
 
 
 def _by_outcome(design: _Design, target: Floats, predict: Predict) -> list[list[Values]]:

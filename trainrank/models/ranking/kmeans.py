@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import pandas as pd
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from trainrank.arrays import Codes, Floats
 
@@ -48,9 +48,12 @@ def cluster(logs: Floats, wanted: ClusterCount) -> Clustering:
         silhouettes = {count: _silhouette(points, labels) for count, labels in tried.items()}
         preferred = max(silhouettes, key=silhouettes.__getitem__)
         count = asked[0] if asked else preferred
-        tables = [_shared(tried[count], labels, count) for labels in _resampled(points, count)]
-    agreement = np.mean([adjusted_rand_index(shared) for shared in tables])
-    overlaps = np.mean([_overlaps(shared) for shared in tables], axis=0)
+        resampled = _resampled(points, count)
+        # Stable clusters come out alike in many resamples.
+        distinct, times = np.unique(resampled, axis=0, return_counts=True)
+        scores = [adjusted_rand_score(tried[count], labels) for labels in distinct]
+    agreement = np.average(scores, weights=times)
+    overlaps = np.mean([_overlaps(tried[count], labels, count) for labels in resampled], axis=0)
     chosen = tried[count][np.argsort(order)].astype(np.intp)
     quality = overlaps.tolist(), float(agreement), silhouettes[count]
     return Clustering(chosen, *quality, preferred, silhouettes[preferred])
@@ -69,7 +72,7 @@ def _silhouette(points: Floats, labels: Codes) -> float:
 
 
 def _resampled(points: Floats, count: int) -> list[Codes]:
-    """All points' labels under the clusters of each bootstrap sample."""
+    """All points' labels under the clusters of each bootstrap sample, numbered as they appear."""
     random = np.random.default_rng(0)
     distinct = np.unique(points, axis=0, return_inverse=True)[1]
     samples = (random.integers(len(points), size=len(points)) for _ in range(RESAMPLES))
@@ -77,24 +80,12 @@ def _resampled(points: Floats, count: int) -> list[Codes]:
         _fit(points[rows], min(count, len(set(distinct[rows].tolist()))), starts=3)
         for rows in samples
     )
-    return [cdist(points, fit.cluster_centers_).argmin(axis=1) for fit in fits]
+    return [pd.factorize(fit.predict(points))[0] for fit in fits]
 
 
-def _shared(labels: Codes, others: Codes, count: int) -> Codes:
-    """How many points each cluster has in common with each cluster of `others`."""
-    return np.bincount(labels * count + others, minlength=count**2).reshape(count, count)
-
-
-def adjusted_rand_index(shared: Codes) -> float:
-    """As scikit-learn's, whose checks of its input take as long as the clustering."""
-    sizes = shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum()
-    in_both, in_one, in_other, pairs = (int((n * (n - 1)).sum()) for n in sizes)
-    by_chance, most = in_one * in_other / pairs, (in_one + in_other) / 2
-    return 1 if in_both == most else (in_both - by_chance) / (most - by_chance)
-
-
-def _overlaps(shared: Codes) -> Floats:
-    """Jaccard's index of each cluster with the other one that is most like it."""
+def _overlaps(labels: Codes, others: Codes, count: int) -> Floats:
+    """Jaccard's index of each cluster with the one of `others` that is most like it."""
+    shared = np.bincount(labels * count + others, minlength=count**2).reshape(count, count)
     either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     overlaps: Floats = (shared / either).max(axis=1)
     return overlaps

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import chdtrc
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.stattools import jarque_bera
 
 from trainrank.arrays import Codes, Floats
 from trainrank.models.intervals import WIDEST_LOG, as_fraction
@@ -48,8 +50,7 @@ def diagnose(design: Design, across: Evidence, findings: list[Finding]) -> Diagn
 def _residuals(design: Floats, outcome: Floats) -> Floats:
     if not design.any():
         return outcome
-    basis = orth(design, _NO_NOISE)
-    residuals: Floats = outcome - basis @ (basis.T @ outcome)
+    residuals: Floats = OLS(outcome, orth(design, _NO_NOISE), hasconst=False).fit().resid
     return residuals
 
 
@@ -75,28 +76,17 @@ def _held_out(design: Design, fit: Jackknife, plain: Jackknife) -> Values:
 def _residual_shape(design: Design, fit: Jackknife, residuals: Floats) -> Values:
     accelerators = design.rows.codes("chip")
     means = np.bincount(accelerators, residuals) / np.bincount(accelerators)
-    scores = (residuals - residuals.mean()) / residuals.std()
-    squares = scores**2
+    _, _, skew, kurtosis = jarque_bera(residuals)
+    drivers = np.column_stack([np.ones(len(accelerators)), design.scale, fit.outcome - residuals])
+    drivers = drivers[:, [True, *(drivers[:, 1:].std(axis=0) > _NO_NOISE)]]
+    uneven = het_breuschpagan(residuals, drivers)[1] if drivers.shape[1] > 1 else None
     return {
         "residual_sd": np.sqrt((residuals**2).sum() / fit.residual_df),
-        "residual_skew": (squares * scores).mean(),
-        "residual_kurtosis": (squares**2).mean() - 3,
+        "residual_skew": skew,
+        "residual_kurtosis": kurtosis - 3,
         "residual_chip_share": min(means[accelerators].var() / residuals.var(), 1),
-        "uneven_spread_p_value": _uneven_spread(residuals, [design.scale, fit.outcome - residuals]),
+        "uneven_spread_p_value": uneven,
     }
-
-
-def _uneven_spread(residuals: Floats, drivers: list[Floats]) -> float | None:
-    """The p-value of Breusch and Pagan's test in Koenker's form; None if no driver varies.
-
-    statsmodels has it, but importing that and building its results would slow every run.
-    """
-    centred = [driver - driver.mean() for driver in drivers if driver.std() > _NO_NOISE]
-    squares = residuals**2 - (residuals**2).mean()
-    if not (centred and squares.any()):
-        return None
-    explained = 1 - _residuals(np.array(centred).T, squares).var() / squares.var()
-    return float(chdtrc(len(centred), len(squares) * max(explained, 0)))
 
 
 def _influential(
@@ -129,7 +119,8 @@ def _most_moved(findings: list[Finding], places: Codes) -> list[Values]:
             continue
         shifts = term.evidence.fit.shifts_without(places) @ term.evidence.contrast(term.weights)
         sizes = np.abs(shifts) / term.estimate.error
-        for row in np.flatnonzero(sizes > largest):
+        # Of terms that move equally, as in a balanced design, every machine names the first.
+        for row in np.flatnonzero(sizes > largest * (1 + _NO_NOISE)):
             effect = as_fraction(term.step * (term.estimate.value + shifts[row]))
             moved[row] = {"most_moved_term": term.name, "effect_without": effect}
         largest = np.maximum(largest, sizes)

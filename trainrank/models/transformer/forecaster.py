@@ -14,6 +14,7 @@ from trainrank.models.transformer.search import Estimate
 # The shares of the error's variance that two runs of one team are taken to have in common: always,
 # on one accelerator, of one model, with both, and with both and one setup. The rest is a run's own.
 _OF_STACK, _OF_ACCELERATOR, _OF_MODEL, _OF_BOTH, _OF_SETUP = 0.5, 0.1, 0.1, 0.15, 0.1
+_OWN = 1 - (_OF_STACK + _OF_ACCELERATOR + _OF_MODEL + _OF_BOTH + _OF_SETUP)
 # Models this close in size, in logs, count as one: a size such as 7B is only a rounded name.
 _SAME_SIZE = 0.06
 _DEGREES_OF_FREEDOM = 3
@@ -182,7 +183,8 @@ def _conditioned(cases: _Cases, known: _Cases, seen: Floats) -> Errors:
     across, is_same_kind = _covariance(cases, known)
     weights = np.linalg.solve(among, across.mT).mT
     surprise = _DEGREES_OF_FREEDOM + seen[..., None, :] @ np.linalg.solve(among, seen[..., None])
-    left = cases.spread**2 - (weights * across).sum(axis=-1)
+    # A size can be the same as two that differ, whose runs then seem to explain too much.
+    left = np.maximum(cases.spread**2 - (weights * across).sum(axis=-1), _OWN * cases.spread**2)
     # Many steady runs say nothing of an accelerator that none of them used, and the backtest
     # tries only one. So they count for no more than one without any surprise.
     doubt = np.maximum(surprise[..., 0] / (_DEGREES_OF_FREEDOM + count), _LEAST_DOUBT)

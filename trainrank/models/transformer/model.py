@@ -18,7 +18,7 @@ from trainrank.models.transformer.calibration import calibrate
 from trainrank.models.transformer.candidates import is_sensible
 from trainrank.models.transformer.constants import MEMORY_PRIORS, SPEED_PRIORS
 from trainrank.models.transformer.fitting import fit_constants
-from trainrank.models.transformer.forecaster import Calibration, Case, setup_of
+from trainrank.models.transformer.forecaster import Calibration, Case, is_same_size, setup_of
 from trainrank.models.transformer.forecasts import Fitted, OwnRun
 from trainrank.models.transformer.job import Chip, Job
 from trainrank.models.transformer.runs import PublishedRun, architecture_of, in_16_bits
@@ -64,7 +64,7 @@ def forecast_catalog(
         frozenset(estimates.accelerator),
         typed_rows(OwnRun, anchors),
     )
-    parts = []
+    parts, sizes = [], anchors.parameters.to_numpy(float)
     for _, rows in estimates.groupby("base_model"):
         cases = rows.assign(
             situation="layout_chosen",
@@ -76,7 +76,7 @@ def forecast_catalog(
         factors = fitted.factors([Case(*row) for row in cases[list(Case._fields)].to_numpy()])
         speeds = [rows.estimated_tokens_per_second * factor for factor in factors]
         names = ("tokens_per_second", "tokens_per_second_low", "tokens_per_second_high")
-        count = sum(run.is_of_size(rows.parameters.iloc[0]) for run in fitted.own_runs)
+        count = is_same_size(sizes, rows.parameters.iloc[0]).sum()
         parts.append(rows.assign(**dict(zip(names, speeds, strict=True)), own_run_count=count))
     return {"model_forecasts": pd.concat(parts) if parts else []}
 
