@@ -38,6 +38,8 @@ def with_verdicts(
     rows = []
     for found in findings:
         row = vars(found) | {"term": found.name, "terms": found.name, "verdict": "not_identified"}
+        # The row outlives the fit, whose arrays have a value for every run.
+        del row["evidence"]
         if evidence := found.evidence:
             row |= {"evidence_unit": evidence.unit, "evidence_count": evidence.units}
         if evidence and (estimate := found.estimate):
