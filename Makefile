@@ -54,6 +54,7 @@ benchmarks: $(VENV)/.dev torch
 	$(BIN)/python -m benchmarks.telemetry
 	$(BIN)/python -m benchmarks.trackers
 	$(BIN)/python -m benchmarks.logs
+	$(BIN)/python -m benchmarks.fleet
 	$(BIN)/python -m benchmarks.small_files
 	$(BIN)/python -m benchmarks.record $(TORCH)/bin/python
 

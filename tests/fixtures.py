@@ -1,6 +1,5 @@
 """Homes, sources and servers for the tests."""
 
-import json
 import logging
 import os
 import subprocess
@@ -10,21 +9,19 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.commands import kept_open
-from tests.exports import export_tables
+from tests.homes import empty_home
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.price_lists import PriceServer
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
+from tests.publications import published_on_demand, published_whole
 from tests.pulls import pull_in_this_process
 from tests.remotes import GitServer, serving
 from tests.rounds import small_round
 from tests.steps import IN_THE_FLOW, run_steps_plainly
 from trainrank.home import Home
 from trainrank.server.process import BATCHING
-from trainrank.settings import load_settings
 from trainrank.sources.mlperf.build_bundle import build_bundle
-from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.store import scratch_store
 
 
@@ -60,13 +57,7 @@ def source(tmp_path):
 @pytest.fixture
 def home(tmp_path, source, monkeypatch):
     """An empty home that reads `source` and leaves the bundle out."""
-    monkeypatch.setenv("TRAINRANK_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("TRAINRANK_MLPERF_SOURCE", str(source))
-    monkeypatch.setenv("TRAINRANK_BUNDLED", "false")
-    monkeypatch.setenv("TRAINRANK_LEFT_OUT_PUBLISHERS", "*")
-    located = Home.locate()
-    located.create()
-    return located
+    return empty_home(tmp_path, monkeypatch)
 
 
 @pytest.fixture
@@ -110,23 +101,15 @@ def price_server(home, monkeypatch):
 
 
 @pytest.fixture
-def publish(home, tables, monkeypatch):
-    """Publishes them with the models, past the gate, for commands that run in this process."""
-    # They take a tenth of the time, and the system tests check them.
-    monkeypatch.setattr("trainrank.warehouse.export._comment", lambda *_: None)
+def publish(home, tables):
+    """Publishes the home as it is. With `whole`, also the tables that no question reads."""
+    with ExitStack() as published:
 
-    def publish_now():
-        folder = home.published / str(len(list(home.published.iterdir())))
-        folder.mkdir()
-        derived = tables()
-        manifest = describe_inputs(home, load_settings(home), derived.states)
-        manifest |= {"files": export_tables(folder, derived.whole()), "notices": ["A notice."]}
-        (folder / "manifest.json").write_text(json.dumps(manifest))
-        home.latest.unlink(missing_ok=True)
-        home.latest.symlink_to(folder)
-        opened.enter_context(kept_open(home))
+        def publish_now(*, whole=False):
+            published.close()
+            publishing = published_whole if whole else published_on_demand
+            published.enter_context(publishing(home, tables()))
 
-    with ExitStack() as opened:
         yield publish_now
 
 

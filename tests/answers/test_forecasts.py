@@ -7,6 +7,7 @@ import pytest
 import trainrank
 from tests.commands import answer, details_of, screen_of, text_of
 from tests.inhouse import write
+from tests.publications import shared_publication
 from tests.rounds import Round, small_round
 from trainrank.errors import UserError
 
@@ -19,8 +20,7 @@ def days_ago(days):
     return NOW - timedelta(days=days)
 
 
-@pytest.fixture
-def aged(home, source, publish):
+def fill(home, source):
     """An H100 gains 20%, 10% and 5% as it ages. The H200 came once, in the round before last."""
     rounds = {"4.1": (950, 1), "5.0": (770, 1.2), "5.1": (590, 1.32), "6.0": (410, 1.386)}
     for name, (days, speed) in rounds.items():
@@ -35,7 +35,12 @@ def aged(home, source, publish):
             made.add("new", 250, start_ms=start_ms, number_of_nodes="2", **chip)
     own = f"model,gpu,tokens/s,started_at\nmine,8x{H100},40000,{days_ago(100):%Y-%m-%d}\n"
     write(home.inbox / "runs.csv", own)
-    publish()
+
+
+@pytest.fixture(scope="module")
+def aged(tmp_path_factory):
+    with shared_publication(tmp_path_factory.mktemp("aged"), fill) as home:
+        yield home
 
 
 def predicted(workload, accelerators, *options):
@@ -69,11 +74,11 @@ def test_a_forecast_says_how_old_its_evidence_is_and_what_a_round_gains(aged):
         assert "Minutes (90% range)" in screen_of(*command, *options)
 
 
-def test_rounds_ahead_compounds_the_gain_and_widens_the_interval(home, aged):
+def test_rounds_ahead_compounds_the_gain_and_widens_the_interval(aged):
     chips = f"{H200},GB300"
     now, one, two = (predicted(BENCHMARK, chips, "--rounds-ahead", n) for n in (0, 1, 2))
     assert now == predicted(BENCHMARK, chips)
-    data = trainrank.open(home.root)
+    data = trainrank.open(aged.root)
     assert two == data.predict(BENCHMARK, accelerator=chips, count=16, rounds_ahead=2).rows
     # The GB300 has no result yet, so the next round is its first and brings no gain.
     for place, speedups in enumerate(([1, 1.1, 1.1 * 1.05], [1, 1, 1.2])):

@@ -109,7 +109,7 @@ def test_energy_is_for_equal_work_and_of_one_scope(home, publish):
 def test_every_answer_fits_a_screen_and_keeps_text_as_text(home, rounds, publish):
     runs = (f"solo,{'長' * 40}\x1b[31m,{n},{1e7 * n**0.7},{'[red]' * 20}\n" for n in (1, 2, 65536))
     write(home.inbox / "r.csv", "model,gpu,gpus,tokens/s,cloud\none,T4,1,5,\n" + "".join(runs))
-    publish()
+    publish(whole=True)
     for command in ("rank", "clusters", "scaling"):
         for workload in ([], [BENCHMARK], ["solo"], ["one"]):
             screen_of(command, *workload)

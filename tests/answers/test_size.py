@@ -6,6 +6,7 @@ import trainrank
 from tests.commands import answer, details_of, screen_of, text_of
 from tests.inference import TESTED_ON_ONE_H200, InferenceRound, summary_log, vllm_result
 from tests.inhouse import write
+from tests.publications import shared_publication
 from trainrank import UserError
 from trainrank.answers.size_load import load_of
 
@@ -35,8 +36,7 @@ def test_any_other_load_is_refused(typed):
         load_of(typed, None, is_tokens=True, output_tokens=250)
 
 
-@pytest.fixture
-def data(home, source, publish):
+def fill(home, source):
     made, b200 = InferenceRound(source, "6.0"), {"accelerator_model_name": "NVIDIA B200"}
     for model in ("llama2-70b-99", "llama2-70b-99.9"):
         made.add("h200", 32_000, model)
@@ -54,8 +54,12 @@ def data(home, source, publish):
     }.items():
         write(home.inbox / name, json.dumps(result))
         write(home.inbox / f"{name}.options.toml", TESTED_ON_ONE_H200)
-    publish()
-    return trainrank.open()
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    with shared_publication(tmp_path_factory.mktemp("size"), fill):
+        yield trainrank.open()
 
 
 def test_a_benchmark_is_sized_from_its_best_results(data):

@@ -9,14 +9,13 @@ import pytest
 
 import trainrank
 from tests.commands import answer, ask, details_of, screen_of
-from tests.exports import export_tables
 from tests.histories import nightly_csv
+from tests.homes import empty_home
 from tests.inhouse import write
 from tests.modelled import Derived
+from tests.publications import published_whole
 from trainrank.home import Home
-from trainrank.settings import load_settings
 from trainrank.tasks.events import is_new
-from trainrank.warehouse.manifest import describe_inputs
 from trainrank.warehouse.store import scratch_store
 
 # The first two are the figures of real runs; the first of them used TCP between its nodes.
@@ -30,28 +29,21 @@ slow_still,llama_a,llama-3.1-8b,A100,8,4,bf16,128,1024,4200
 no_layout,llama_a,llama-3.1-8b,A100,8,3,bf16,32,1024,4000
 """
 TABLES = ("slowdowns", "results", "inhouse_runs", "quarantine", "warnings", "host_findings")
+TABLES += ("rounds", "inference_rounds", "unknown_names")
 
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     """A home whose publication has just what `status` reads."""
-    home = Home(tmp_path_factory.mktemp("home"))
-    write(home.inbox / "nightly.csv", nightly_csv())
-    write(home.inbox / "llama.csv", MODELLED)
     with pytest.MonkeyPatch.context() as patch, scratch_store() as store:
-        patch.setenv("TRAINRANK_MLPERF_SOURCE", str(tmp_path_factory.mktemp("source")))
-        patch.setenv("TRAINRANK_BUNDLED", "false")
-        patch.setenv("TRAINRANK_LEFT_OUT_PUBLISHERS", "*")
+        home = empty_home(tmp_path_factory.mktemp("slowdowns"), patch)
+        write(home.inbox / "nightly.csv", nightly_csv())
+        write(home.inbox / "llama.csv", MODELLED)
         derived = Derived(home, store)
-        build, manifest = derived.build, describe_inputs(home, load_settings(home), derived.states)
-        build.make(*(names := (*TABLES, "rounds", "inference_rounds", "unknown_names")))
-        build.schemas = {name: build.schemas[name] for name in names}
-        home.latest.mkdir()
-        manifest |= {"files": export_tables(home.latest, build), "id": "1"}
-    changes = {"since": None, "counts": {"added": 0}, "new_leaders": []}
-    manifest |= {"created_at": "2025-04-01T00:00:00Z", "changes": changes}
-    (home.latest / "manifest.json").write_text(json.dumps(manifest))
-    return home.root
+        derived.build.make(*TABLES)
+        derived.build.schemas = {name: derived.build.schemas[name] for name in TABLES}
+        with published_whole(home, derived):
+            yield home.root
 
 
 def test_status_names_the_date_and_both_drivers_and_stays_brief(root):

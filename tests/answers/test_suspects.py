@@ -76,7 +76,7 @@ def test_tables_hosts_and_cpu_runs(home, publish, tmp_path):
         smi = write(tmp_path / "smi.txt", made.smi_query(brake=brake))
         ask("add", write(tmp_path / f"{name}.csv", runs), smi)
     write(home.inbox / "cpu.csv", "run,model,gpu,gpus,tokens/s\nc1,w,CPU,0,10\nc2,w,CPU,0,20\n")
-    publish()
+    publish(whole=True)
 
     (row,) = answer("compare", "old", "new")
     assert [tuple(difference.values()) for difference in row["differences"]] == [

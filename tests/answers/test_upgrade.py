@@ -1,35 +1,22 @@
 """upgrade, from files of runs, prices and real MLPerf rounds to answers."""
 
-import json
 from itertools import product
 
 import numpy as np
 import pytest
 
 import trainrank
-from tests.commands import answer, ask, details_of, kept_open, screen_of
-from tests.exports import export_tables
+from tests.commands import answer, ask, details_of, screen_of
 from tests.inhouse import write
-from tests.modelled import Derived
 from tests.processes import PROJECT
+from tests.publications import shared_publication
 from trainrank.errors import UserError
-from trainrank.home import Home
-from trainrank.settings import load_settings
 from trainrank.sources.mlperf import bundle
-from trainrank.warehouse.manifest import describe_inputs
-from trainrank.warehouse.store import scratch_store
 
 A100, A100_80, H100, H200 = "A100-SXM4-40GB", "A100-SXM4-80GB", "H100-SXM5-80GB", "H200-SXM5-141GB"
 PLANTED_PRICES = {"memory": 4000, "pcie": 500}
 # The rounds in which the A100s and the H100s meet.
 ROUNDS = ("1.0", "3.0")
-# What `upgrade` reads. The other models would take half a minute on real rounds.
-TABLES = (
-    *("upgrades", "results", "inhouse_runs", "accelerators", "workloads", "warnings", "prices"),
-    *("purchase_prices", "forecast_chips", "forecast_constants", "forecast_intervals"),
-    *("architectures", "model_anchors", "model_backtest", "model_backtest_predictions"),
-    *("published_throughput", "workload_models", "prediction_cells"),
-)
 RENTS = """provider,gpu,gpus,price per GPU hour,currency,term
 dear,A100-SXM4-40GB,8,3.00,USD,on demand
 dear,H100-SXM5-80GB,8,9.00,USD,on demand
@@ -82,31 +69,18 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    home = Home(tmp_path_factory.mktemp("home"))
-    for name, text in FILES.items():
-        write(home.inbox / name, text)
-    write(home.prices / "rents.csv", RENTS)
-    write(home.prices / "purchases.csv", PURCHASES)
+    def fill(home, _source):
+        for name, text in FILES.items():
+            write(home.inbox / name, text)
+        write(home.prices / "rents.csv", RENTS)
+        write(home.prices / "purchases.csv", PURCHASES)
+
     revisions = {name: bundle.bundle_revisions()[name] for name in ROUNDS}
-    with pytest.MonkeyPatch.context() as patch, scratch_store() as store:
-        patch.setenv("TRAINRANK_HOME", str(home.root))
-        patch.setenv("TRAINRANK_OFFLINE", "true")
-        patch.setenv("TRAINRANK_LEFT_OUT_PUBLISHERS", "*")
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bundle, "bundle_revisions", lambda: revisions)
-        publish_part(home, Derived(home, store.cursor()))
-        with kept_open(home):
+        folder = tmp_path_factory.mktemp("upgrades")
+        with shared_publication(folder, fill, bundled="true", offline="true") as home:
             yield trainrank.open(home.root)
-
-
-def publish_part(home, derived):
-    folder = home.published / "0"
-    folder.mkdir()
-    derived.build.schemas = {name: derived.build.schemas[name] for name in TABLES}
-    files = export_tables(folder, derived.whole())
-    manifest = describe_inputs(home, load_settings(home), derived.states)
-    manifest |= {"files": files, "notices": ["A notice."]}
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    home.latest.symlink_to(folder)
 
 
 def by_name(reply):

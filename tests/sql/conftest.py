@@ -46,18 +46,14 @@ def published(empty_tables):
 @pytest.fixture(scope="module")
 def read_once(tmp_path_factory):
     """Gives the tables of a home that `write(home, source)` fills, for several tests to share."""
+    from tests.homes import empty_home
     from tests.modelled import Derived
-    from trainrank.home import Home
     from trainrank.warehouse.store import scratch_store
 
     def read(write):
-        home, source = Home(tmp_path_factory.mktemp("home")), tmp_path_factory.mktemp("source")
-        home.create()
-        write(home, source)
-        with pytest.MonkeyPatch.context() as environment:
-            environment.setenv("TRAINRANK_MLPERF_SOURCE", str(source))
-            environment.setenv("TRAINRANK_BUNDLED", "false")
-            environment.setenv("TRAINRANK_LEFT_OUT_PUBLISHERS", "*")
+        folder = tmp_path_factory.mktemp("read")
+        with pytest.MonkeyPatch.context() as patch:
+            write(home := empty_home(folder, patch), folder / "source")
             return Derived(home, store)
 
     with scratch_store() as store:

@@ -41,7 +41,7 @@ def test_their_known_facts_come_out_of_the_commands(home, publish):
     for names, (values, columns) in FILES.items():
         files = [SHARED / name for name in names.split()]
         assert Data.locate(home.root).add(files, set=values.split(), map=columns.split()).is_usable
-    publish()
+    publish(whole=True)
 
     def ask(query):
         return select(home, query)

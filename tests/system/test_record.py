@@ -24,7 +24,7 @@ def test_confinement_to_one_core_is_the_first_suspect(home, publish, tmp_path):
         record += ["--set", "provider=here", "--"]
         assert "step 2 loss" in subprocess.check_output([*record, *command], text=True)
     assert ask("add", tmp_path / "records").exit_code == 0
-    publish()
+    publish(whole=True)
     # Other tests share the cores, so either run may be the slower.
     (row,) = answer("compare", "confined", "free")
     assert row["hardware"] == ["small_torch_job_cpu on processors only"]
