@@ -20,7 +20,7 @@ test: $(VENV)/.dev
 	$(PYTEST)
 
 quick: $(VENV)/.dev
-	$(PYTEST) --ignore tests/system
+	$(PYTEST) --ignore tests/system -m "not slow"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

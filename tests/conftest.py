@@ -3,6 +3,7 @@
 import gc
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -29,11 +30,16 @@ os.environ.update(
 )
 
 
-# Each takes many seconds to set up, so all tests that need one run in one process, and first.
-_SHARED = ("prefect_api", "first_run")
+# From those with the longest files to those with the shortest, so that the processes end together.
+_FOLDERS = ("system", "answers", "unit", "sql")
 
 
 def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "slow: takes seconds by its nature, as a simulation, a search for a counterexample,"
+        " a fit to the bundle or a real server does. `make quick` leaves it out.",
+    )
     # The process that only hands out tests need not wait for the libraries.
     if not config.getoption("numprocesses", None) or hasattr(config, "workerinput"):
         config.pluginmanager.import_plugin("tests.fixtures")
@@ -41,12 +47,15 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    def shared(item):
-        return next((n for n, name in enumerate(_SHARED) if name in item.fixturenames), None)
+    """A file's tests run in one process, as do all that need the first run, which takes long."""
+
+    def group(item):
+        return "first_run" if "first_run" in item.fixturenames else item.path.name
+
+    def place(item):
+        folder = item.path.relative_to(Path(__file__).parent).parts[0]
+        return group(item) != "first_run", _FOLDERS.index(folder)
 
     for item in items:
-        group = item.path.name if shared(item) is None else _SHARED[shared(item)]
-        item.add_marker(pytest.mark.xdist_group(group))
-    # The SQL files' tests are many and short, so at the end they even out the processes' shares.
-    items.sort(key=lambda item: item.path.parent.name == "sql")
-    items.sort(key=lambda item: len(_SHARED) if shared(item) is None else shared(item))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+    items.sort(key=place)

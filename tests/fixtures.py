@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -16,9 +17,9 @@ from tests.price_lists import PriceServer
 from tests.processes import PROJECT, TRAINRANK, answers, background, trainrank, wait_until
 from tests.publications import published_on_demand, published_whole
 from tests.pulls import pull_in_this_process
-from tests.remotes import GitServer, serving
-from tests.rounds import small_round
-from tests.steps import IN_THE_FLOW, run_steps_plainly
+from tests.remotes import GitServer, commit, serving
+from tests.rounds import Round, small_round
+from tests.steps import hurried_pipeline
 from trainrank.home import Home
 from trainrank.server.process import BATCHING
 from trainrank.sources.mlperf.build_bundle import build_bundle
@@ -27,7 +28,7 @@ from trainrank.warehouse.store import scratch_store
 
 @pytest.fixture(scope="session")
 def prefect_api(tmp_path_factory):
-    """One real server for all tests, because a start takes longer than most of them."""
+    """One real server for all tests of a process: a start takes longer than most of them."""
     api = os.environ["PREFECT_API_URL"]
     command = [
         sys.executable,
@@ -63,10 +64,25 @@ def home(tmp_path, source, monkeypatch):
 @pytest.fixture
 def pipeline(prefect_api, home, monkeypatch):
     """The flow in this process, which spares each run the seconds of importing."""
-    from trainrank.flows.pipeline import pipeline
+    return hurried_pipeline(monkeypatch)
 
-    monkeypatch.setattr(IN_THE_FLOW, run_steps_plainly)
-    return pipeline
+
+@pytest.fixture(scope="session")
+def first_night(prefect_api, tmp_path_factory):
+    """A folder with a round in git as its `source`, and the `home` that has published it."""
+    folder = tmp_path_factory.mktemp("first-night")
+    with pytest.MonkeyPatch.context() as patch:
+        empty_home(folder, patch)
+        commit(small_round(folder / "source"))
+        hurried_pipeline(patch)()
+    return folder
+
+
+@pytest.fixture
+def published_round(first_night, home, source, tmp_path):
+    """The source's round 5.1, in git. The home has published its four results."""
+    shutil.copytree(first_night, tmp_path, symlinks=True, dirs_exist_ok=True)
+    return Round(source, "5.1")
 
 
 @pytest.fixture

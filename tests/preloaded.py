@@ -5,8 +5,10 @@ import os
 import pkgutil
 from importlib import import_module
 
+import pytest
+
 import trainrank
-from tests.steps import run_steps_plainly
+from tests.steps import hurried_pipeline
 
 # `trainrank run` sets this before it imports Prefect.
 os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
@@ -17,5 +19,6 @@ for module in pkgutil.walk_packages(trainrank.__path__, "trainrank."):
 for name in ("fastapi", "pandera.backends.pandas.builtin_checks"):
     import_module(name)
 import_module("trainrank.report.charts").specifications()
-import_module("trainrank.flows.publishing").run_steps = run_steps_plainly
+import_module("trainrank.report.vega").vega_script(None)
+hurried_pipeline(pytest.MonkeyPatch())
 gc.freeze()

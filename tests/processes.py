@@ -18,6 +18,9 @@ from trainrank.warehouse.publications import latest_publication
 
 PROJECT = Path(__file__).parents[1]
 TRAINRANK = [sys.executable, "-m", "trainrank"]
+# One for all requests, since making a client takes longer than most. Servers come and go, so it
+# keeps no connection.
+HTTP = httpx.Client(limits=httpx.Limits(max_keepalive_connections=0))
 # Makes the real command do `action` as soon as `target` returns for the first time.
 SABOTAGE = """
 import os, pkgutil, resource, signal, sys
@@ -74,23 +77,27 @@ def wait_until(condition, what, timeout_s=180):
     deadline = time.monotonic() + timeout_s
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return outcome
 
 
-def answers(api):
+def is_up(url):
     try:
-        return httpx.get(f"{api}/health").is_success
+        return HTTP.get(url).is_success
     except httpx.TransportError:
         return False
 
 
+def answers(api):
+    return is_up(f"{api}/health")
+
+
 def ask(api, kind, **filters):
-    return httpx.post(f"{api}/{kind}/filter", json=filters).raise_for_status().json()
+    return HTTP.post(f"{api}/{kind}/filter", json=filters).raise_for_status().json()
 
 
 def newest_artifacts(api):
-    found = httpx.post(f"{api}/artifacts/latest/filter", json={}).raise_for_status().json()
+    found = HTTP.post(f"{api}/artifacts/latest/filter", json={}).raise_for_status().json()
     return {artifact["key"]: artifact["data"] for artifact in found}
 
 

@@ -6,10 +6,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-import httpx
 import pytest
 
-from tests.processes import background, wait_until
+from tests.processes import background, is_up, wait_until
 from trainrank.server.process import free_port
 from trainrank.usage_reports import switch_off_usage_reports
 
@@ -18,13 +17,6 @@ switch_off_usage_reports()
 needs_prometheus = pytest.mark.skipif(
     not (shutil.which("prometheus") and shutil.which("promtool")), reason="needs Prometheus"
 )
-
-
-def _is_up(url):
-    try:
-        return httpx.get(url).is_success
-    except httpx.TransportError:
-        return False
 
 
 @contextmanager
@@ -36,7 +28,7 @@ def mlflow_server(folder):
     command += ["--host=127.0.0.1", f"--backend-store-uri=sqlite:///{folder / 'mlflow.db'}"]
     variables = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with background(command, folder / "server.log", cwd=folder, env=variables) as process:
-        wait_until(lambda: process.poll() is not None or _is_up(f"{url}/health"), "MLflow")
+        wait_until(lambda: process.poll() is not None or is_up(f"{url}/health"), "MLflow")
         assert process.poll() is None, (folder / "server.log").read_text()
         yield url
 
@@ -82,5 +74,5 @@ def prometheus_server(folder, samples):
     address = f"127.0.0.1:{free_port()}"
     command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     with background([*command, f"--web.listen-address={address}"], folder / "log", cwd=folder):
-        wait_until(lambda: _is_up(f"http://{address}/-/ready"), "Prometheus")
+        wait_until(lambda: is_up(f"http://{address}/-/ready"), "Prometheus")
         yield f"http://{address}"

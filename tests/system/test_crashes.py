@@ -9,7 +9,6 @@ import pytest
 from tests import commands
 from tests.processes import ask, assert_whole, sabotaged, select, trainrank, wait_until
 from tests.remotes import commit
-from tests.rounds import small_round
 from tests.warm import started
 
 STAGES = {
@@ -29,13 +28,10 @@ STAGES = {
 
 
 @pytest.fixture
-def amended(pipeline, source):
+def amended(published_round):
     """Four results are published, and the source has a fifth."""
-    made = small_round(source)
-    commit(made)
-    pipeline()
-    made.add("fifth", 50)
-    commit(made)
+    published_round.add("fifth", 50)
+    commit(published_round)
 
 
 def assert_failed_but_whole(home, results):

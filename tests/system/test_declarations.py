@@ -4,11 +4,11 @@ from pathlib import Path
 from threading import Barrier
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from tests.inhouse import write
 from tests.processes import (
+    HTTP,
     arrow_tables,
     ask,
     manifest,
@@ -33,7 +33,7 @@ def with_toys(monkeypatch):
 def newest_graph(api):
     """The names of the tasks that each task of the last run waited for, as the UI draws them."""
     (run,) = ask(api, "flow_runs", sort="START_TIME_DESC", limit=1)
-    nodes = dict(httpx.get(f"{api}/flow_runs/{run['id']}/graph-v2").json()["nodes"])
+    nodes = dict(HTTP.get(f"{api}/flow_runs/{run['id']}/graph-v2").json()["nodes"])
     return {
         node["label"]: {nodes[edge["id"]]["label"] for edge in node["parents"]}
         for node in nodes.values()

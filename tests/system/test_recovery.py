@@ -21,6 +21,7 @@ from tests.processes import (
     trainrank,
 )
 from tests.releases.names import NO_SOURCE, unpack_released_home
+from tests.remotes import commit
 from tests.rounds import small_round
 from trainrank.errors import GateError, UserError
 
@@ -106,17 +107,17 @@ def test_a_damaged_publication_is_named_and_rebuilt(pipeline, home, source):
         assert_whole(home)
 
 
-def test_rollback_holds_until_released(pipeline, home, source, monkeypatch):
-    made = small_round(source)
-    pipeline()
+def test_rollback_holds_until_released(pipeline, home, published_round, monkeypatch):
     with pytest.raises(UserError, match="No publication is kept from before"):
         commands.ask("rollback")
     good = home.latest.resolve()
-    made.add("wrong", 1)
+    published_round.add("wrong", 1)
+    commit(published_round)
     pipeline()
     commands.ask("rollback")
     monkeypatch.setenv("TRAINRANK_KEEP_PUBLICATIONS", "1")
-    made.add("later", 50)
+    published_round.add("later", 50)
+    commit(published_round)
     for outcome in ("1 added", "Nothing has changed"):
         pipeline()
         (status,) = commands.answer("status")
@@ -143,9 +144,9 @@ def test_a_withdrawn_round_stays_away_until_it_is_backfilled(pipeline, home, sou
     assert (rounds(), manifest(home)["inputs"]["withdrawn_rounds"]) == (["4.0", "5.1"], ["6.0"])
 
 
-def test_a_backfill_that_cannot_read_its_round_fails(pipeline, prefect_api, home, source):
-    small_round(source)
-    pipeline()
+def test_a_backfill_that_cannot_read_its_round_fails(
+    pipeline, prefect_api, source, published_round
+):
     shutil.rmtree(source)
     with pytest.raises(UserError):
         pipeline(rounds=["5.1"])
@@ -155,9 +156,7 @@ def test_a_backfill_that_cannot_read_its_round_fails(pipeline, prefect_api, home
     assert commands.ask("status").exit_code == 1
 
 
-def test_a_full_disk_is_a_failure(pipeline, home, source):
-    small_round(source)
-    pipeline()
+def test_a_full_disk_is_a_failure(pipeline, published_round):
     full = sabotaged(
         "trainrank.home.Home.create", "resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
     )

@@ -124,7 +124,9 @@ def submit(page):
 
     def is_sent():
         page.get_by_role("button", name="Submit").click()
-        page.wait_for_timeout(3000)
+        for _ in range(30):
+            if not sent:
+                page.wait_for_timeout(100)
         return sent
 
     wait_until(is_sent, "the form to be sent", timeout_s=60)
