@@ -2,9 +2,11 @@
 
 import json
 import signal
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
+from trainrank.answers.api import Data
 from trainrank.cli.command_line import app
 from trainrank.warehouse.publications import latest_publication
 
@@ -30,6 +32,12 @@ def text_of(*arguments):
 def table_of(*arguments):
     """The lines of the first table's rows."""
     return ask(*arguments).stdout.partition("─\n")[2].partition("\n\n")[0].splitlines()
+
+
+def add_unseen(*files, **options):
+    """`add`, without the preview of what was filed, which takes most of its time."""
+    with patch("trainrank.answers.adding.check_filings"):
+        Data.locate(None).add(*files, **options)
 
 
 def kept_open(home):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.commands import answer, ask, screen_of
+from tests.commands import add_unseen, answer, ask, screen_of
 from tests.inhouse import FAULTS, write
 from tests.modelled import Derived
 from tests.rounds import small_round
@@ -39,7 +39,7 @@ def test_it_is_shown_and_ranks_only_once_confirmed(home, publish, tmp_path):
         {"is_scored": False, "result_id": None}
     ]
     assert answer("query", "from parallel_layouts") == []
-    ask("add", odd, "--set", "confirmed=true")
+    add_unseen(odd, set="confirmed=true")
     publish()
     assert [row["accelerator_count"] for row in answer("rank", "w")] == [1, 8]
     assert answer("query", "from warnings where kind = 'implausible_runs'") == []

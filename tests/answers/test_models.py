@@ -42,6 +42,7 @@ def test_model_needs_no_publication(home, tmp_path):
         ask("model", config)
 
 
+@pytest.mark.slow
 def test_one_run_of_mpt_foresees_it_at_scale_without_its_publisher(
     home, source, publish, monkeypatch
 ):

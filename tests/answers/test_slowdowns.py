@@ -15,7 +15,6 @@ from tests.inhouse import write
 from tests.modelled import Derived
 from tests.publications import published_whole
 from trainrank.home import Home
-from trainrank.tasks.events import is_new
 from trainrank.warehouse.store import scratch_store
 
 # The first two are the figures of real runs; the first of them used TCP between its nodes.
@@ -78,6 +77,9 @@ def test_each_slow_result_has_one_row_and_no_run_vouches_for_another(root):
 
 
 def test_a_slowdown_is_announced_once_unless_a_later_one_takes_its_id(root):
+    # Here, so that only the process that runs this test loads Prefect.
+    from trainrank.tasks.events import is_new
+
     slower, short, *_ = trainrank.open(root).status().records[0].slowdowns
     announced = {row.slowdown_id: str(row.found_at) for row in (slower, short)}
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests import hosts as made
-from tests.commands import answer, ask, details_of, screen_of
+from tests.commands import add_unseen, answer, ask, details_of, screen_of
 from tests.inhouse import write
 from trainrank.errors import UserError
 
@@ -74,7 +74,7 @@ def test_tables_hosts_and_cpu_runs(home, publish, tmp_path):
     for name, speed, brake in (("braked", 500, "Active"), ("sound", 1000, "Not Active")):
         runs = f"run,model,gpu,cuda,tokens/s\n{name},v,8xH100,12.{speed},{speed}\n"
         smi = write(tmp_path / "smi.txt", made.smi_query(brake=brake))
-        ask("add", write(tmp_path / f"{name}.csv", runs), smi)
+        add_unseen(write(tmp_path / f"{name}.csv", runs), smi)
     write(home.inbox / "cpu.csv", "run,model,gpu,gpus,tokens/s\nc1,w,CPU,0,10\nc2,w,CPU,0,20\n")
     publish(whole=True)
 

@@ -159,6 +159,7 @@ def test_people_and_keys_are_not_kept(mlruns):
     assert [word for word in ("alice", "xoxb", "</s>") if word in text] == ["</s>"]
 
 
+@pytest.mark.slow
 def test_a_local_store_is_not_written_to_even_if_it_is_of_an_older_version(mlruns, tmp_path):
     from alembic import command
     from mlflow import MlflowClient
@@ -188,6 +189,7 @@ def test_what_is_no_store_is_refused_and_not_made_one(tmp_path, home, night):
     assert answer("connect") == []
 
 
+@pytest.mark.slow
 def test_a_server_gives_the_same_histories_whichever_request_fetches_them(tmp_path, monkeypatch):
     from mlflow import MlflowClient
     from mlflow.entities import Metric

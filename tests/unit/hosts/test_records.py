@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests import hosts as made
-from tests.commands import ask
+from tests.commands import add_unseen, ask
 from tests.inhouse import read, write
 from tests.telemetry import query_gpu_log
 from tests.training_logs import megatron
@@ -94,7 +94,7 @@ def test_a_killed_or_damaged_record_costs_only_itself(tmp_path):
 def test_a_record_brings_its_telemetry_and_outlives_its_files(home, tables, tmp_path):
     gpus = query_gpu_log([0.06] * 7 + [0.12], seconds=300)
     made.write_record(tmp_path / "night", 300, files={"gpus.csv": gpus})
-    ask("add", tmp_path / "night")
+    add_unseen(tmp_path / "night")
     tables()
     shutil.rmtree(home.inbox / "night")
     derived = tables()
@@ -112,13 +112,13 @@ def test_hosts_are_filed_alone_or_with_the_runs_on_their_accelerator(home, table
     fleet = [write(tmp_path / f"n{n}.txt", made.smi_query(driver=d)) for n, d in drivers]
     assert ask("add", *fleet).exit_code == 0
     runs = write(tmp_path / "runs.csv", "run,model,gpu,tokens/s\nh,w,8xH100,9\na,w,8xA100,5\n")
-    ask("add", runs, fleet[0], write(tmp_path / "pci.txt", made.lspci(switch="+")))
+    add_unseen(runs, fleet[0], write(tmp_path / "pci.txt", made.lspci(switch="+")))
     derived = tables()
     faults = derived["host_findings"].query("status == 'warn'")
     assert sorted(faults.check) == ["acs", "odd_node"]
     assert list(faults.query("check == 'odd_node'").host) == ["n2.txt"]
     assert list(derived["run_hosts"].run_id) == ["h"]
-    ask("add", runs, write(tmp_path / "pci.txt", made.lspci()))
+    add_unseen(runs, write(tmp_path / "pci.txt", made.lspci()))
     assert list(tables()["hosts"].acs.dropna()) == ["off"]
 
 

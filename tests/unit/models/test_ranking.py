@@ -57,6 +57,7 @@ def test_equal_scores_share_a_tie_group():
     ]
 
 
+@pytest.mark.slow
 @given(POINTS)
 @settings(max_examples=30)
 def test_the_pareto_set_is_what_nothing_beats_and_a_new_row_reorders_no_others(points):

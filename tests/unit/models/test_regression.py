@@ -77,6 +77,7 @@ def test_the_joint_test_is_walds_with_hotellings_scaling():
     assert joint.joint_p_value == pytest.approx(stats.f.sf(wald * 13 / (2 * 14), 2, 13))
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_a_useless_trait_is_rarely_supported():
     trials = [
         simulate(seed, kinds=10, workloads=(str(seed),), bandwidth_effect=0, shared_noise=0.2)
@@ -167,6 +168,7 @@ def test_a_matched_pair_warns_where_memory_only_stands_in_for_compute():
 VALUES = st.sampled_from([np.nan, 0, 1, 1, 2, 3, 1e-9, 1e15])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.sampled_from("abcdefgh"), *[VALUES] * 3), min_size=1, max_size=25))
 @pytest.mark.filterwarnings("error")
 def test_any_rows_give_verdicts_and_never_an_exception(drawn):

@@ -178,6 +178,7 @@ def test_files_past_the_size_limit_are_not_opened(tmp_path, monkeypatch):
     assert "unpacks to" in read(write(tmp_path / "r", zipped("xl/workbook.xml", 2**21)))[1][0]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.sampled_from(list(SAVED)), st.floats(0, 1), st.integers(0, 40), st.binary(max_size=6))
 def test_a_damaged_file_gives_runs_or_a_reason(tmp_path_factory, way, where, lost, noise):

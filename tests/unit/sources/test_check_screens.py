@@ -78,6 +78,7 @@ def test_many_files_do_not_fill_the_screen(tmp_path):
     assert "trainrank add FILES" in screen_of("check", *names)
 
 
+@pytest.mark.slow
 def test_connect_shows_the_trial_and_then_lists_it(tmp_path):
     assert "Nothing is connected" in screen_of("connect")
     write(tmp_path / "logs/titan.log", TITAN)

@@ -36,6 +36,7 @@ def frames():
         yield screen
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(
     st.lists(

@@ -119,6 +119,7 @@ def test_a_metric_stores_own_formats(content):
     assert figures(read_log(content)) == pytest.approx(EXPECTED)
 
 
+@pytest.mark.slow
 @given(
     st.integers(0, 2**31),
     st.permutations(list(LONG.columns)),
@@ -239,6 +240,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.dictionaries(KEYS, VALUES, max_size=5), max_size=4))
 def test_any_objects_after_a_log_give_a_summary_or_a_reason(objects):
     samples = [{"time": START + t, "gpu": 0, "power.draw": 300} for t in range(1, 201)]

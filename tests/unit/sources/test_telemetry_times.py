@@ -199,16 +199,21 @@ def test_a_clock_that_is_set_back_a_little_is_named(back_s):
 SIMULATED = query_gpu_lines([0.06, 0.07, 0.12], seconds=120)
 
 
+@pytest.fixture(scope="module")
+def in_order():
+    return values_of(read_log(SIMULATED), *FIGURES)
+
+
+@pytest.mark.slow
 @given(st.integers(0, 2**32), st.sampled_from([900, 2**20]), st.sampled_from([1, 7, 90]))
-def test_the_order_of_the_rows_changes_nothing(seed, block_bytes, part):
+def test_the_order_of_the_rows_changes_nothing(in_order, seed, block_bytes, part):
     header, *lines = SIMULATED
     parts = [lines[start : start + part] for start in range(0, len(lines), part)]
     random.Random(seed).shuffle(parts)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "_BLOCK_BYTES", block_bytes * 4)
         log = read_log([header, *(line for lines in parts for line in lines)])
-    expected = values_of(read_log(SIMULATED), *FIGURES)
-    assert np.array(sorted(values_of(log, *FIGURES))) == pytest.approx(np.array(expected))
+    assert np.array(sorted(values_of(log, *FIGURES))) == pytest.approx(np.array(in_order))
     assert remarks_of(log) == ""
 
 
@@ -224,6 +229,7 @@ def test_only_a_log_out_of_order_is_limited_in_rows(monkeypatch):
         read_log([HEADER, *shuffled(node(TIMES))])
 
 
+@pytest.mark.slow
 @given(
     st.integers(2, 8),
     st.dictionaries(st.integers(5, 79), st.tuples(st.integers(1, 7), st.sampled_from([0.23, 2]))),
