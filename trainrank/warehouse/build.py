@@ -1,11 +1,13 @@
 """Builds the derived tables from the store, in the order that the steps' inputs imply."""
 
+import ctypes
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from graphlib import TopologicalSorter
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 
 import pandas as pd
 import pyarrow
@@ -79,7 +81,7 @@ class Build:
         self.store, self.catalog, self.settings = store, catalog, settings
         self.schemas = published_schemas(sources, models)
         self._previous = previous
-        self._store_lock = RLock()
+        self._store_lock, self._large_fit_lock = RLock(), Lock()
         self._fitted: dict[str, pyarrow.Table] = {}
         self._made: set[Step] = set()
         self._digests: list[Values] = []
@@ -216,9 +218,20 @@ class Build:
         settings = {name: self.settings.for_models()[name] for name in model.settings}
         with self._store_lock:
             digests = digests_of(model, self.store, settings)
-        fitted = refit(model, digests, self.frame, settings, self._previous)
+            is_large = any(len(self.store.table(name)) > _SLICE_ROWS for name in model.inputs)
+        with self._room_for_large_fit() if is_large else nullcontext():
+            fitted = refit(model, digests, self.frame, settings, self._previous)
         with self._store_lock:
             self._keep(model, fitted)
+
+    @contextmanager
+    def _room_for_large_fit(self) -> Iterator[None]:
+        """A fit to a million runs takes a gigabyte, so such fits take turns and give it back."""
+        with self._large_fit_lock:
+            yield
+            # glibc would keep the freed memory for this thread alone.
+            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+                trim(0)
 
     def _keep(self, model: Model, fitted: Fitted) -> None:
         self._fitted |= fitted.tables

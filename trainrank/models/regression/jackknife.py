@@ -77,7 +77,8 @@ class Jackknife:
         lengths = np.linalg.norm(rows, axis=0)
         lengths[lengths < _TOLERANCE] = 1
         lengths[-1] = 1
-        self._rows, self._lengths = rows / lengths, lengths[_OWN:-1]
+        rows /= lengths
+        self._rows, self._lengths = rows, lengths[_OWN:-1]
         self._fit_without_each_cluster()
 
     def _fit_without_each_cluster(self) -> None:
