@@ -8,7 +8,7 @@ from trainrank.models.prediction import backtest
 from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import as_points, covariance
-from trainrank.models.prediction.process import TUNED, Block, Effects, fit, posterior
+from trainrank.models.prediction.process import TUNED, Block, Effects, fit, posterior, updated
 
 ROUNDS = ["3.0", "3.1", "4.0", "4.1", "5.0"]
 
@@ -74,9 +74,7 @@ def test_solving_by_workload_equals_one_dense_process():
 def test_forgetting_a_workload_equals_never_having_seen_it():
     effects, blocks = fitted(planted(workloads=3))
     unseen = posterior(Effects(), [blocks["1"], blocks["2"]])
-    assert posterior(effects, [blocks["0"]], forget=True).mean == pytest.approx(
-        unseen.mean, abs=1e-6
-    )
+    assert updated(effects, blocks["0"], forget=True).mean == pytest.approx(unseen.mean, abs=1e-6)
 
 
 def test_the_backtest_finds_a_planted_law_and_its_intervals_hold():

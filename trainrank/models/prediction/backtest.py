@@ -12,7 +12,7 @@ from trainrank.models.intervals import conformal_bound
 from trainrank.models.prediction.cells import Cell
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import TUNED_THROUGH
-from trainrank.models.prediction.process import Block, Effects, fit, posterior
+from trainrank.models.prediction.process import Block, Effects, fit, updated
 from trainrank.rounds import round_number
 from trainrank.rows import Values, grouped
 
@@ -95,22 +95,30 @@ def left_out(
     trials: list[Trial] = []
     cells_of = by_workload(cells)
     for workload, rows in by_workload(results).items():
-        others = posterior(effects, [blocks[workload]], forget=True)
+        others = updated(effects, blocks[workload], forget=True)
         for number, same_round in grouped(cells_of[workload], _round).items():
             anchor = max(same_round, key=lambda cell: cell.result_count)
             block = Block.of([replace(anchor, result_count=1)])
             targets = [row for row in rows if _round(row) == number and _situation(anchor, row)]
-            forecaster = Forecaster(posterior(others, [block]), block, [anchor])
+            forecaster = Forecaster(updated(others, block), block, [anchor])
             trials += _trials(forecaster, targets, anchor)
-    widths = {w: width([t for t in trials if t.result.workload != w]) for w in cells_of}
+    scores, workloads = _scores(trials), np.array([trial.result.workload for trial in trials], str)
+    widths = {workload: _width(scores[workloads != workload]) for workload in cells_of}
     return [replace(trial, width=widths[trial.result.workload]) for trial in trials]
 
 
 def width(trials: list[Trial]) -> float:
     """The multiple of the model's standard deviation that holds 90% of new errors (conformal)."""
-    scores = [abs(t.log_minutes - log(t.result.job_minutes)) / t.deviation for t in trials]
-    bound = conformal_bound(scores)
-    return _USUAL_WIDTH if bound is None or len(trials) < _MIN_ERRORS else bound
+    return _width(_scores(trials))
+
+
+def _scores(trials: list[Trial]) -> Floats:
+    return np.array([abs(t.log_minutes - log(t.result.job_minutes)) / t.deviation for t in trials])
+
+
+def _width(scores: Floats) -> float:
+    bound = conformal_bound(scores.tolist())
+    return _USUAL_WIDTH if bound is None or len(scores) < _MIN_ERRORS else bound
 
 
 def summarise(trials: list[Trial]) -> Iterator[Values]:

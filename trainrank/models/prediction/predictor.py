@@ -10,7 +10,7 @@ from trainrank.models.intervals import Z_90
 from trainrank.models.prediction.cells import Cell, Configuration, Traits
 from trainrank.models.prediction.forecast import Forecaster
 from trainrank.models.prediction.prior import as_points
-from trainrank.models.prediction.process import TUNED, Block, Effects, posterior
+from trainrank.models.prediction.process import TUNED, Block, Effects, updated
 from trainrank.models.prediction.software import Speedup
 
 # The intervals were measured a round ahead, and rounds are half a year apart.
@@ -73,7 +73,7 @@ class Predictor:
     @cached_property
     def forecaster(self) -> Forecaster:
         block = Block.of(self.cells)
-        effects = posterior(self.effects, [block]) if self.is_own else self.effects
+        effects = updated(self.effects, block) if self.is_own else self.effects
         return Forecaster(effects, block, self.cells)
 
     @cached_property

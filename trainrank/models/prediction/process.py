@@ -77,9 +77,13 @@ class Block:
     def noise(self) -> Floats:
         return self.tuning.round_noise**2 + self.tuning.result_noise**2 / self.result_counts
 
+    @property
+    def covariance(self) -> Floats:
+        return self.prior + np.diag(self.noise / self.weights)
+
     @cached_property
     def inverse(self) -> Floats:
-        return np.linalg.inv(self.prior + np.diag(self.noise / self.weights)).astype(float)
+        return np.linalg.inv(self.covariance).astype(float)
 
     @cached_property
     def level(self) -> float:
@@ -112,8 +116,21 @@ class Block:
         return mean, np.sqrt(np.maximum(variance, 0) + noise)
 
 
-def posterior(effects: Effects, blocks: list[Block], *, forget: bool = False) -> Effects:
-    """The posterior of the effects after these blocks. With `forget`, it undoes that update."""
+def updated(effects: Effects, block: Block, *, forget: bool = False) -> Effects:
+    """The effects after one more block. With `forget`, it undoes that update.
+
+    As `posterior`, in the form that solves for the block's few cells and not for the many effects.
+    """
+    effects = effects.including(block.points.features, block.tuning)
+    matrix = effects.matrix(block.points)
+    shared = matrix @ effects.covariance
+    gain = np.linalg.solve(shared @ matrix.T + (-1 if forget else 1) * block.covariance, shared).T
+    mean = effects.mean + gain @ block.residuals(effects)
+    return Effects(effects.names, mean, effects.covariance - gain @ shared)
+
+
+def posterior(effects: Effects, blocks: list[Block]) -> Effects:
+    """The posterior of the effects after these blocks."""
     if not blocks:
         return effects
     effects = effects.including(
@@ -122,7 +139,7 @@ def posterior(effects: Effects, blocks: list[Block], *, forget: bool = False) ->
     precision, pull = np.linalg.inv(effects.covariance), np.zeros(len(effects.names))
     for block in blocks:
         matrix = effects.matrix(block.points)
-        weighted = (-1 if forget else 1) * matrix.T @ block.inverse
+        weighted = matrix.T @ block.inverse
         precision += weighted @ matrix
         pull += weighted @ block.residuals(effects)
     joint = np.linalg.inv((precision + precision.T) / 2).astype(float)

@@ -28,13 +28,13 @@ def _public_rows(results: list[PublicResult], catalog: dict[str, Machine]) -> It
     gaps = matched_gaps(results)
     pairs, regression = PublicPairs(gaps), fit_regression(gaps, catalog)
     by_name = grouped(results, lambda result: result.accelerator)
-    workloads = {name: sorted({one.workload for one in own}) for name, own in by_name.items()}
+    workloads = {name: {one.workload for one in own} for name, own in by_name.items()}
     steps = (Step(*pair) for pair in permutations(catalog.values(), 2))
     for step in (step for step in steps if step.kinds):
         old, new = step.present.accelerator, step.other.accelerator
         if gain := pairs.gain(None, old, new) or (regression and regression.gain(step)):
             yield upgrade_row(None, step, gain)
-        for workload in workloads.get(old, []):
+        for workload in sorted(pairs.workloads(old, new) & workloads.get(old, set())):
             if (gain := pairs.gain(workload, old, new)) and gain.workload_comparison_count:
                 yield upgrade_row(workload, step, gain)
 

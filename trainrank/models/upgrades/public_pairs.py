@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from heapq import heappop, heappush
 from itertools import pairwise, permutations
-from math import hypot, pi, sqrt
+from math import hypot, inf, pi, sqrt
 from statistics import median, stdev, variance
 
 from scipy.special import stdtrit
@@ -60,8 +60,10 @@ class PublicPairs:
 
     def __init__(self, gaps: Mapping[Pair, Gaps]) -> None:
         self._gaps = gaps
-        self._neighbours = grouped(gaps, lambda pair: pair[0])
-        self.direct = cache(self._direct)
+        self._distances: dict[str, dict[str, float]] = {}
+        for (old, new), by_workload in gaps.items():
+            self._distances.setdefault(old, {})[new] = 1 / sum(map(len, by_workload.values()))
+        self._known = cache(self._direct)
         self._paths = cache(self._best_paths)
 
     def gain(self, workload: str | None, old: str, new: str) -> Gain | None:
@@ -72,6 +74,15 @@ class PublicPairs:
             return direct
         path = self._paths(old).get(new)
         return self._along(workload, path) if path else None
+
+    def workloads(self, old: str, new: str) -> set[str]:
+        """Those with own comparisons of the two, or of a link in the chain between them."""
+        pairs = [(old, new), *pairwise(self._paths(old).get(new, ()))]
+        return {workload for pair in pairs for workload in self._gaps.get(pair, {})}
+
+    def direct(self, workload: str | None, old: str, new: str) -> Gain:
+        # A pair is the same for all the workloads that it has no comparison of.
+        return self._known(workload if workload in self._gaps[old, new] else None, old, new)
 
     def _direct(self, workload: str | None, old: str, new: str) -> Gain:
         """The workload's own comparisons and the others', each weighted by its certainty."""
@@ -122,17 +133,20 @@ class PublicPairs:
         """The chain of the most compared pairs to each accelerator, by Dijkstra.
 
         The chain with the narrowest interval would detour around every result that disagrees.
+        Equal chains are common, and unlike in SciPy's search the first by name is taken.
         """
         found: dict[str, tuple[str, ...]] = {}
+        shortest: dict[str, float] = {}
         queue: list[tuple[float, tuple[str, ...]]] = [(0, (start,))]
         while queue:
             length, path = heappop(queue)
             if path[-1] in found:
                 continue
             found[path[-1]] = path
-            for pair in self._neighbours.get(path[-1], []):
-                count = sum(map(len, self._gaps[pair].values()))
-                heappush(queue, (length + 1 / count, (*path, pair[1])))
+            for name, distance in self._distances.get(path[-1], {}).items():
+                if length + distance <= shortest.get(name, inf):
+                    shortest[name] = length + distance
+                    heappush(queue, (length + distance, (*path, name)))
         return found
 
     def _along(self, workload: str | None, path: tuple[str, ...]) -> Gain:

@@ -51,7 +51,8 @@ def fit_regression(gaps: Mapping[Pair, Gaps], catalog: Mapping[str, Machine]) ->
         return None
     rises = np.array([rise for _, rise, _ in cells])
     outcomes = np.array([median(some) for _, _, some in cells])
-    has = np.array([[name in pair for pair, _, _ in cells] for name in names])
+    ends = np.searchsorted(names, [pair for pair, _, _ in cells]).T
+    has = np.array([(ends == place).any(axis=0) for place in range(len(names))])
     refits = np.array([np.linalg.lstsq(rises[~own], outcomes[~own], rcond=None)[0] for own in has])
     errors = (outcomes - refits @ rises.T)[has]
     slopes = np.linalg.lstsq(rises, outcomes, rcond=None)[0]
