@@ -21,6 +21,7 @@ from tests.steps import IN_THE_FLOW
 from trainrank import models, schemas, sources
 
 TOYS = Path(__file__).parents[1] / "toys"
+DAY = "2026-03-01 00:00:00"
 
 
 @pytest.fixture
@@ -69,9 +70,11 @@ def test_a_toy_source_and_model_are_read_published_and_drawn(
     assert "| model: rooms | room_means | room_readings | weather |" in lineage
 
     caplog.clear()
-    write(home.root / "weather/b.csv", "Room;Temp_C\ncellar;12\n")
+    write(home.root / "weather/b.csv", "Room;Temp_C;Measured_at\ncellar;12,5;1 Mar 2026\n;9;\n")
     pipeline()
-    assert select(home, "from room_means") == [("cellar", 12, 1), ("hall", 22, 2)]
+    assert select(home, "from room_means") == [("cellar", 12.5, 1), ("hall", 22, 2)]
+    assert select(home, "select max(measured_at)::text from room_readings")[0] == (DAY,)
+    assert select(home, "select line, reason from quarantine")[-1] == (3, "room is missing")
     assert "rooms model for 1 of 2 rooms" in caplog.text
     assert "ranking model" not in caplog.text
 

@@ -51,6 +51,7 @@ def test_the_table_gives_up_rows_and_the_screen_says_what_it_left_out():
         assert whole.count(text) == 1
     assert "Empty" not in whole
     assert "row-39" in in_brief(reply, parts, every_row=True)
+    assert "--details" not in " ".join(in_brief(reply, parts, has_details=False))
 
 
 def test_no_number_of_doubts_hides_how_sure_an_answer_is():

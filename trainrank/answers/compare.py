@@ -13,6 +13,7 @@ from trainrank.answers.sides import Side, describe, find_side
 from trainrank.answers.suspects import Inquiry, inquire
 from trainrank.answers.workloads import Workload, find_workload
 from trainrank.errors import UserError
+from trainrank.host import THROTTLED_SHARE
 from trainrank.models.diagnosis.gaps import (
     Result,
     Share,
@@ -26,7 +27,7 @@ from trainrank.rounds import round_number
 from trainrank.rows import field_names
 from trainrank.text import configuration, listed
 
-_THROTTLED_SHARE, _CLOCKS_APART = 0.05, 1.05
+_CLOCKS_APART = 1.05
 
 
 @dataclass(frozen=True)
@@ -244,7 +245,7 @@ def _throttling(data: Reader, ours: list[Result], theirs: list[Result]) -> Throt
         for side in (ours, theirs)
     )
     clocks = one.pop(CLOCK), other.pop(CLOCK)
-    apart = (name for name in one if abs((one[name] or 0) - (other[name] or 0)) > _THROTTLED_SHARE)
+    apart = (name for name in one if abs((one[name] or 0) - (other[name] or 0)) > THROTTLED_SHARE)
     found = {name: (one[name], other[name]) for name in apart}
     # A lowered clock sets no sign of throttling on some GPUs.
     is_apart = all(clocks) and max(clocks) > _CLOCKS_APART * min(clocks)

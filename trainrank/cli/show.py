@@ -43,7 +43,8 @@ def show(answer: Shown, draw: Callable[[Shown], Sequence[Part]]) -> None:
     if options.get("details"):
         print(*in_detail(answer, draw(answer)), sep="\n")
     else:
-        print(*in_brief(answer, draw(answer), every_row=bool(options.get("top"))), sep="\n")
+        asked = {"every_row": bool(options.get("top")), "has_details": "details" in options}
+        print(*in_brief(answer, draw(answer), **asked), sep="\n")
 
 
 def _in_home(step: NextStep, home: str) -> NextStep:

@@ -1,6 +1,6 @@
 """The tables of a toy source and model: readings of rooms' thermometers, and their means."""
 
-from trainrank.schemas.columns import NUMBER, TEXT, WHOLE, between, borrow, column, table
+from trainrank.schemas.columns import MOMENT, NUMBER, TEXT, WHOLE, between, borrow, column, table
 
 ROOM_READINGS = table(
     "room_readings",
@@ -8,6 +8,7 @@ ROOM_READINGS = table(
     {
         "room": column(TEXT, "The room's name.", required=True),
         "temp_c": column(NUMBER, "Its temperature.", between(0, 60), unit="°C", required=True),
+        "measured_at": column(MOMENT, "When it was read, in UTC."),
     },
 )
 ROOM_MEANS = table(

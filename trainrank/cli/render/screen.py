@@ -14,17 +14,20 @@ _HEIGHT, _MOST_ROWS, _LEAST_ROWS = 25, 15, 3
 _SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-))?(?:'[^']*'|"[^"]*"|\\.|\S)+""")
 
 
-def in_brief(answer: Answer, parts: Sequence[Part], *, every_row: bool = False) -> list[str]:
+def in_brief(
+    answer: Answer, parts: Sequence[Part], *, every_row: bool = False, has_details: bool = True
+) -> list[str]:
     """The summary, the first table, the main notes and the next steps.
 
     The table gives up rows until the whole fits on a screen, unless `every_row` was asked for.
+    `has_details` says whether the command has a --details that would show the rest.
     """
     shown = _with_content(parts)
     table = next((part for part in shown if isinstance(part, Table)), Table([]))
     topics = [part.topic for part in shown if isinstance(part, Table) and part is not table]
 
     def screen(row_count: int, grid: list[str]) -> list[str]:
-        more = _what_details_add(answer, table.row_count - row_count, topics)
+        more = _what_details_add(answer, table.row_count - row_count, topics) if has_details else ""
         return _spaced(
             folded(answer.summary),
             grid,

@@ -29,4 +29,6 @@ def _tables() -> "list[DataFrameSchema]":
     return [ROOM_READINGS]
 
 
-WEATHER = Source("weather", _find, _read, stored_tables=_tables, published_tables=_tables)
+WEATHER = Source(
+    "weather", _find, _read, stored_tables=_tables, published_tables=_tables, noun="weather file"
+)
