@@ -29,11 +29,8 @@ def runs_of(workload, pick):
     }
     counts, precisions = pick.sample([1, 2, 4, 8, 16, 32, 64], 4), pick.sample([*PRECISIONS], 2)
     sweep = [(gpu, n, pick.choice(precisions)) for gpu in speeds for n in counts]
-    base, scaling, noise = (
-        pick.uniform(50, 5000),
-        pick.uniform(0.75, 0.98),
-        pick.uniform(0.01, 0.04),
-    )
+    base, scaling = pick.uniform(50, 5000), pick.uniform(0.75, 0.98)
+    noise = pick.uniform(0.01, 0.04)
     batch, samples = pick.choice([8, 16, 32, 64]), 10 ** pick.uniform(6, 8)
     first_day = datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=pick.uniform(0, 200))
     later = pick.choice([1, 1, 1, 1, 0.85])

@@ -54,7 +54,8 @@ select
     'underperformer' as kind,
     slow.result_id,
     middle.result_id as reference_result_id,
-    slow.size - 1 as peer_count
+    slow.size - 1 as peer_count,
+    slow.workload
 from placed as slow
 inner join placed as middle
     on
@@ -71,7 +72,8 @@ select
     'software_gain' as kind,
     result_id,
     lag(result_id) over rounds as reference_result_id,
-    lag(size) over rounds as peer_count
+    lag(size) over rounds as peer_count,
+    workload
 from best_of_round
 window
     rounds as (partition by workload, accelerator, accelerator_count, submitter, suite order by age)

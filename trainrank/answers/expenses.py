@@ -11,6 +11,7 @@ from trainrank.models.cost.interruptions import Assumed, Interruptions, WallTime
 from trainrank.models.cost.prices import Machines, Price, able_to_run
 from trainrank.models.planning.topology import System, topology
 from trainrank.models.prediction.cells import Traits
+from trainrank.price_terms import SPOT
 from trainrank.rows import grouped
 from trainrank.units import BTU_PER_KWH
 
@@ -76,7 +77,7 @@ def _by_term(
 
     @cache
     def wall_on(machines: int, term: str | None) -> WallTime:
-        return wall_time(training, machines, market.interruptions, is_spot=term == "spot")
+        return wall_time(training, machines, market.interruptions, is_spot=term == SPOT)
 
     def wall_at(price: Price) -> WallTime:
         return wall_on(price.instances(count) if price.has_instance_size else nodes, price.term)

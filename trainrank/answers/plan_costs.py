@@ -8,7 +8,7 @@ from trainrank.answers.options import Amount
 from trainrank.models.cost.interruptions import Assumed, Interruptions
 from trainrank.models.planning.limits import Limits
 from trainrank.parsing import amounts
-from trainrank.price_terms import OWNED, SPOT
+from trainrank.price_terms import OWNED, RESERVED, SPOT
 from trainrank.rows import grouped
 from trainrank.text import counted, duration, duration_within, figure, listed, money, rounded
 
@@ -58,7 +58,7 @@ def _cost(row: Candidate) -> str:
 def _spot_doubt(every: Sequence[Candidate]) -> str:
     """Also names the cheapest that cannot be taken away."""
     doubt = "Spot machines can be taken away, and may not be free in that number."
-    steady = (row for row in every if row.meets_limits and row.cost and row.term != "spot")
+    steady = (row for row in every if row.meets_limits and row.cost and row.term != SPOT)
     if other := next(steady, None):
         choice = f"{other.configuration} at {other.priced_by}"
         return f"{doubt} Without spot, the cheapest is {choice}, for {_cost(other)}."
@@ -73,7 +73,7 @@ def price_doubts(best: Candidate, every: Sequence[Candidate]) -> Iterator[str]:
             f"The cost is that of the whole commitment of {best.commitment_months:.3g} months;"
             f" this job's hours are {money(best.cost_of_use, best.currency)} of it."
         )
-    elif best.term == "reserved" and not best.commitment_months:
+    elif best.term == RESERVED and not best.commitment_months:
         yield "The reservation's length is not stated, so only the job's hours are billed."
     elif best.term == OWNED:
         yield "Owned hardware is charged its share of the purchase for the job's hours alone."

@@ -11,6 +11,7 @@ GAPS = Model(
     inputs=("stack_pairs", "comparable_results"),
     outputs=(STACK_GAPS,),
     fit=lambda pairs, results: {"stack_gaps": find_stack_gaps(pairs, results)},
+    refit_by="workload",
 )
 HEALTH = Model(
     "health",

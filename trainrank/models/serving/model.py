@@ -15,7 +15,7 @@ from trainrank.models.serving.curves import Curves, Point, backtest
 from trainrank.models.serving.latency import PRIORS
 from trainrank.models.serving.marks import Mark, Marks, Result, Specifications
 from trainrank.models.serving.marks_backtest import Intervals, prediction_row, scorecard, trials_of
-from trainrank.models.transformer.job import Chip
+from trainrank.models.transformer.published import chips_by_name
 from trainrank.rows import Values
 from trainrank.schemas.serving_forecasts import MARK_TABLES, SERVING_TABLES
 from trainrank.validation import typed_rows
@@ -34,7 +34,7 @@ def fit_marks(sized: pd.DataFrame, accelerators: pd.DataFrame) -> Outputs:
 
 
 def fit_serving(curves: pd.DataFrame, measured: pd.DataFrame, listed: pd.DataFrame) -> Outputs:
-    chips = {chip.accelerator: chip for chip in typed_rows(Chip, listed)}
+    chips = chips_by_name(listed)
     points, fits, scores = typed_rows(Point, curves), unfitted(PRIORS), list[Values]()
     if points:
         arrays = Curves(points, chips)

@@ -14,9 +14,8 @@ from trainrank.models.slowdowns.episodes import Episode, episodes
 from trainrank.models.slowdowns.histories import MEASURES, History, as_measured, histories
 from trainrank.models.slowdowns.shortfalls import CLEAR_MARGIN, CheckedResult, shortfalls
 from trainrank.models.slowdowns.steps import LEAST_NIGHTS
-from trainrank.models.transformer.forecaster import Calibration
-from trainrank.models.transformer.forecasts import Fitted, Forecast
-from trainrank.models.transformer.job import Chip
+from trainrank.models.transformer.forecasts import Forecast
+from trainrank.models.transformer.published import fitted_from
 from trainrank.rows import Values
 from trainrank.schemas.slowdowns import SLOWDOWNS
 from trainrank.validation import records, typed_rows
@@ -32,13 +31,7 @@ def find_slowdowns(
     intervals: pd.DataFrame,
     chips: pd.DataFrame,
 ) -> Outputs:
-    fitted = Fitted(
-        dict(zip(constants.constant, constants.value, strict=True)),
-        {row.situation: row for row in typed_rows(Calibration, intervals)},
-        {chip.accelerator: chip for chip in typed_rows(Chip, chips)},
-        frozenset(estimates.accelerator),
-        own_runs=(),
-    )
+    fitted = fitted_from(estimates, constants, intervals, chips)
     short = shortfalls(typed_rows(CheckedResult, results), fitted)
     return {"slowdowns": [*slower_than_before(runs), *(_shortfall_row(*pair) for pair in short)]}
 

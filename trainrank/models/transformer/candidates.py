@@ -163,4 +163,5 @@ def _most_sensible(layouts: Layouts, places: Codes, largest: int, exact: bool) -
     places = places[stray == stray.min()]
     # Within a pipeline, a higher stage shards no more than the first.
     is_usual = (layouts.zero_stage[places] < 2) | (layouts.pipeline[places] == 1)
-    return places.compress(is_usual) if is_usual.any() else places
+    usual: Codes = places[is_usual]
+    return usual if usual.size else places

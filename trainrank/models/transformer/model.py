@@ -18,9 +18,10 @@ from trainrank.models.transformer.calibration import calibrate
 from trainrank.models.transformer.candidates import is_sensible
 from trainrank.models.transformer.constants import MEMORY_PRIORS, SPEED_PRIORS
 from trainrank.models.transformer.fitting import fit_constants
-from trainrank.models.transformer.forecaster import Calibration, Case, is_same_size, setup_of
-from trainrank.models.transformer.forecasts import Fitted, OwnRun
+from trainrank.models.transformer.forecaster import Case, is_same_size, setup_of
+from trainrank.models.transformer.forecasts import OwnRun
 from trainrank.models.transformer.job import Chip, Job
+from trainrank.models.transformer.published import chips_by_name, fitted_from
 from trainrank.models.transformer.runs import PublishedRun, architecture_of, in_16_bits
 from trainrank.models.transformer.scorecard import scorecard
 from trainrank.models.transformer.search import best_estimates
@@ -32,7 +33,7 @@ _COUNTS = (8, 32, 64, 128, 256, 512, 1024, 4096)
 
 
 def fit_transformers(evidence: pd.DataFrame, listed: pd.DataFrame, models: pd.DataFrame) -> Outputs:
-    chips = _by_name(listed)
+    chips = chips_by_name(listed)
     runs = [in_16_bits(run) for run in typed_rows(PublishedRun, evidence)]
     sample = sample_of(runs, chips)
     fits, trials = fit_constants(sample), left_out_trials(runs, chips, sample)
@@ -57,13 +58,7 @@ def forecast_catalog(
     anchors: pd.DataFrame,
 ) -> Outputs:
     """Corrects the estimates of the catalog's models, as `predict --model` would."""
-    fitted = Fitted(
-        dict(zip(constants.constant, constants.value, strict=True)),
-        {row.situation: row for row in typed_rows(Calibration, intervals)},
-        _by_name(listed),
-        frozenset(estimates.accelerator),
-        typed_rows(OwnRun, anchors),
-    )
+    fitted = fitted_from(estimates, constants, intervals, listed, typed_rows(OwnRun, anchors))
     parts, sizes = [], anchors.parameters.to_numpy(float)
     for _, rows in estimates.groupby("base_model"):
         cases = rows.assign(
@@ -79,10 +74,6 @@ def forecast_catalog(
         count = is_same_size(sizes, rows.parameters.iloc[0]).sum()
         parts.append(rows.assign(**dict(zip(names, speeds, strict=True)), own_run_count=count))
     return {"model_forecasts": pd.concat(parts) if parts else []}
-
-
-def _by_name(listed: pd.DataFrame) -> dict[str, Chip]:
-    return {chip.accelerator: chip for chip in typed_rows(Chip, listed)}
 
 
 def _prediction_row(outcome: Outcome) -> Values:
