@@ -7,7 +7,9 @@ ARGS ?=
 BIN := $(VENV)/bin
 UV := $(shell command -v uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
+# Python's container images forbid bytecode, and each process of a test would then compile anew.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest \
+	--numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 TORCH := .venv/torch
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.homes import empty_home
 from tests.modelled import Derived
+from tests.steps import leave_out_comments
 from trainrank.database import Connection, connect, execute_on
 from trainrank.settings import load_settings
 from trainrank.warehouse.export import write_arrow_files, write_database
@@ -39,7 +40,9 @@ def shared_publication(folder, fill, **settings):
 def published_whole(home, derived):
     """With every model fitted, and the files that a run writes."""
     folder, build = _new_latest(home), derived.whole()
-    files = write_arrow_files(folder, build) | write_database(folder, build.schemas.values())
+    with pytest.MonkeyPatch.context() as patch:
+        leave_out_comments(patch)
+        files = write_arrow_files(folder, build) | write_database(folder, build.schemas.values())
     _write_manifest(home, derived, files)
     # DuckDB takes longer to open a file than to answer.
     with Publication(folder).connect():

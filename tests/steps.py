@@ -1,7 +1,7 @@
-"""What tests leave out of a run in their own process or in a fork: tasks for the steps, and pauses.
+"""What tests leave out of a run in their own process or in a fork.
 
-The hundred tasks that build the tables are a third of a small run's time. They are still made in
-the test of the graph, and wherever a test starts the real command, `serve` or a worker.
+The tasks that build the tables and the comments on the database's columns are nearly half of a
+small run's time. Both are still made wherever a test starts the real command, `serve` or a worker.
 """
 
 IN_THE_FLOW = "trainrank.flows.publishing.run_steps"
@@ -13,10 +13,15 @@ def run_steps_plainly(build, _sources):
     return []
 
 
+def leave_out_comments(patch):
+    patch.setattr("trainrank.warehouse.export._comment", lambda *_: None)
+
+
 def hurried_pipeline(patch):
-    """The flow. Until `patch` is undone, it runs its steps plainly and retries without a pause."""
+    """The flow. Until `patch` is undone, it runs without those, and retries without a pause."""
     from trainrank.flows.pipeline import pipeline
 
     patch.setattr(IN_THE_FLOW, run_steps_plainly)
-    patch.setattr("trainrank.tasks.sources.contact.retry_delay_seconds", 0)
+    patch.setattr("trainrank.tasks.retries.contact.retry_delay_seconds", 0)
+    leave_out_comments(patch)
     return pipeline
