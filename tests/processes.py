@@ -17,6 +17,8 @@ from trainrank.files import hash_file
 from trainrank.warehouse.publications import latest_publication
 
 PROJECT = Path(__file__).parents[1]
+# Real data, which lies beside the checkout. The tests on it skip where it does not.
+SHARED = PROJECT.parent / "shared"
 TRAINRANK = [sys.executable, "-m", "trainrank"]
 # One for all requests, since making a client takes longer than most. Servers come and go, so it
 # keeps no connection.

@@ -13,11 +13,6 @@ from trainrank.errors import UserError
 BENCHMARK = "llama31_405b"
 
 
-@pytest.fixture
-def rounds(source):
-    rounds_with_a_laggard(source)
-
-
 def providers():
     """b differs from a in its hypervisor, which costs 20%, and c in nothing that matters."""
     random, lines = np.random.default_rng(0), ["model,gpu,cloud,hypervisor,cuda,tokens/s"]
@@ -27,7 +22,8 @@ def providers():
     return "\n".join(lines)
 
 
-def test_compare(home, rounds, publish):
+def test_compare(home, source, publish):
+    rounds_with_a_laggard(source)
     write(home.inbox / "runs.csv", providers())
     publish()
     (row,) = answer("compare", "b", "A")

@@ -10,12 +10,8 @@ from trainrank.errors import UserError
 BENCHMARK = "llama31_405b"
 
 
-@pytest.fixture
-def rounds(source):
+def test_predict_and_plan(home, source, publish):
     rounds_with_a_laggard(source)
-
-
-def test_predict_and_plan(home, rounds, publish):
     own = "model,gpu,tokens/s\nmine,8xA100 SXM4 80GB,40000\nmine,16xA100 SXM4 40GB,OOM\n"
     write(home.inbox / "runs.csv", own)
     write(home.root / "prices.csv", "cloud,gpu,gpus,$/h\na,H100,8,24\na,A100 SXM4 40GB,8,8\n")

@@ -15,6 +15,7 @@ from benchmarks.transfer import trials
 from tests.commands import answer, ask
 from tests.processes import (
     PROJECT,
+    SHARED,
     TRAINRANK,
     arrow_tables,
     assert_whole,
@@ -29,7 +30,7 @@ from trainrank.home import Home
 from trainrank.sources.mlperf.bundle import BUNDLE
 from trainrank.warehouse.publications import latest_publication
 
-MPT = PROJECT.parent / "shared/inhouse/parallelism/mpt_fsdp_throughput.csv"
+MPT = SHARED / "inhouse/parallelism/mpt_fsdp_throughput.csv"
 
 
 def test_a_first_run_shows_progress_a_ranking_and_the_files(first_run):

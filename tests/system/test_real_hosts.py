@@ -3,9 +3,9 @@
 import pytest
 
 from tests.commands import answer
-from tests.processes import PROJECT
+from tests.processes import SHARED
 
-SAMPLES = PROJECT.parent / "shared/samples"
+SAMPLES = SHARED / "samples"
 pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs ../shared/samples")
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from tests.processes import PROJECT, select
+from tests.processes import SHARED, select
 from trainrank.parsing.entry import Entry
 from trainrank.parsing.options import parse_options
 from trainrank.schemas.columns import to_arrow
@@ -23,7 +23,7 @@ from trainrank.sources.mlperf.fetch import read_round
 from trainrank.sources.runs.entry_reader import read_entry
 from trainrank.validation import conform
 
-DATA = PROJECT.parent / "shared/inference"
+DATA = SHARED / "inference"
 TABLES = {
     "4.1": "summary_results.json",
     "5.0": "cmx-result-summary.json",

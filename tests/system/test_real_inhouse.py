@@ -1,15 +1,13 @@
 """Files that real teams published, with the options that docs/reference/files.md shows."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.commands import answer
-from tests.processes import select
+from tests.processes import SHARED, select
 from trainrank.answers.api import Data
 
-SHARED = Path(__file__).parents[3] / "shared/inhouse"
-pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are not here")
+INHOUSE = SHARED / "inhouse"
+pytestmark = pytest.mark.skipif(not INHOUSE.is_dir(), reason="the shared files are not here")
 
 ZEUS = "accelerator_count=1", "seconds=time_per_epoch workload=dataset+network"
 FILES = {
@@ -39,7 +37,7 @@ def least_energy(*options):
 
 def test_their_known_facts_come_out_of_the_commands(home, publish):
     for names, (values, columns) in FILES.items():
-        files = [SHARED / name for name in names.split()]
+        files = [INHOUSE / name for name in names.split()]
         assert Data.locate(home.root).add(files, set=values.split(), map=columns.split()).is_usable
     publish(whole=True)
 

@@ -1,13 +1,12 @@
 """Real training logs, against figures that were worked out from them apart from trainrank."""
 
-from pathlib import Path
-
 import pytest
 
 from tests.commands import answer
+from tests.processes import SHARED
 
-SHARED = Path(__file__).parents[3] / "shared/samples/logs"
-pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared files are not here")
+LOGS = SHARED / "samples/logs"
+pytestmark = pytest.mark.skipif(not LOGS.is_dir(), reason="the shared files are not here")
 
 FIELDS = (
     *("tokens_per_second", "step_time_s", "accelerator_count", "tensor_parallel"),
@@ -47,7 +46,7 @@ SAMPLES = {
 def test_each_sample_gives_its_figures_within_one_per_cent(tmp_path, monkeypatch, options):
     monkeypatch.setenv("TRAINRANK_HOME", str(tmp_path))
     samples = SAMPLES[options]
-    rows = answer("check", *(SHARED / name for name in samples), *(f"--set={o}" for o in options))
+    rows = answer("check", *(LOGS / name for name in samples), *(f"--set={o}" for o in options))
     by_name = {row["file"].partition("/")[0]: row for row in rows}
     for name, figures in samples.items():
         pairs = ((field, f) for field, f in zip(FIELDS, figures, strict=True) if f is not None)

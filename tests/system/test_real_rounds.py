@@ -12,7 +12,7 @@ from statistics import fmean
 
 import pytest
 
-from tests.processes import PROJECT, select
+from tests.processes import SHARED, select
 from trainrank.rounds import TRAINING, repository_name, suite_of
 from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.mlperf import ROUND_TABLES
@@ -20,7 +20,7 @@ from trainrank.sources.mlperf.bundle import bundled_rounds
 from trainrank.sources.mlperf.discovery import look_for
 from trainrank.sources.mlperf.fetch import read_round
 
-DATA = PROJECT.parent / "shared" / "mlperf"
+DATA = SHARED / "mlperf"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real rounds are not in {DATA}")
 
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from tests.processes import PROJECT
+from tests.processes import SHARED
 
-ARCHIVE = PROJECT.parent / "shared" / "round6" / "reduced_v6.1.tar.xz"
+ARCHIVE = SHARED / "round6/reduced_v6.1.tar.xz"
 pytestmark = pytest.mark.skipif(not ARCHIVE.is_file(), reason=f"there is no {ARCHIVE}")
 
 

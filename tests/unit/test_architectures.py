@@ -1,16 +1,16 @@
 import json
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.processes import SHARED
 from trainrank.catalog.hugging_face import MODEL_TYPES
 from trainrank.catalog.models import find_architecture, listed_architectures
 from trainrank.errors import UserError
 
-SAMPLES = Path(__file__).parents[3] / "shared/samples/models"
+SAMPLES = SHARED / "samples/models"
 PLAIN = {"num_hidden_layers": 12, "hidden_size": 512, "num_attention_heads": 64}
 PLAIN |= {"intermediate_size": 1376, "vocab_size": 60000, "max_position_embeddings": 2048}
 MIXTURE = PLAIN | {"num_local_experts": 16, "num_experts_per_tok": 2}

@@ -1,7 +1,6 @@
 """SkyPilot's lists, pulled from a loopback server, and the history that is kept of them."""
 
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ from tests.commands import answer, ask, text_of
 from tests.inhouse import write
 from tests.modelled import Derived
 from tests.price_lists import GOOGLE, LISTED
+from tests.processes import SHARED
 from trainrank.errors import UserError
 from trainrank.parsing.entry import Entry
 from trainrank.settings import load_settings
@@ -18,7 +18,7 @@ from trainrank.sources.prices.source import PRICES
 from trainrank.warehouse.ingest import create_tables, sync_source
 from trainrank.warehouse.store import scratch_store
 
-SAMPLES = Path(__file__).parents[4] / "shared/samples/prices"
+SAMPLES = SHARED / "samples/prices"
 
 
 def offers(file):

@@ -4,18 +4,18 @@ import csv
 import json
 from collections import Counter
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.processes import SHARED
 from trainrank.errors import SourceError, SourceTimeoutError
 from trainrank.sources.connected import slurm
 from trainrank.sources.connected.query import Query
 from trainrank.sources.connected.sacct_table import read_table
 
-SAMPLE = Path(__file__).parents[4] / "shared/samples/host/sacct_P_noheader.txt"
+SAMPLE = SHARED / "samples/host/sacct_P_noheader.txt"
 JOB = {
     "JobID": "120_4",
     "JobIDRaw": "124",
