@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from trainrank.clock import utc_now
 from trainrank.database import Connection, execute_on, rows_of, transaction
 from trainrank.errors import SourceError
 from trainrank.files import hash_json
@@ -135,7 +135,7 @@ def replace_item(store: Connection, source: Source, item: Item, batch: "Batch") 
         ]:
             incoming = pyarrow.Table.from_pylist(rejected)
             execute_on(store, "insert into source_rejections by name from incoming", incoming)
-        now = datetime.now(UTC).replace(tzinfo=None)
+        now = utc_now()
         location = without_credentials(item.location)
         store.execute(
             "insert into source_items values (?, ?, ?, ?, ?, ?, ?)",

@@ -2,6 +2,9 @@
 
 import re
 
+from trainrank.agreement import sole_value
+from trainrank.host import KERNEL_VERSION
+
 _FRAMEWORKS = {
     "dgl": r"dgl",
     "hstu": r"hstu",
@@ -33,9 +36,7 @@ _STACK_NAMES = {
     "nccl_version": "nccl",
     "rocm_version": "rocm",
 }
-_KERNEL = re.compile(
-    r"\b(?:kernel(?:_version)?|linux)[: ]+(?:linux )?(\d+\.\d+\.\d+(?:-\d+)?)", re.I
-)
+_KERNEL = re.compile(rf"\b(?:kernel(?:_version)?|linux)[: ]+(?:linux )?({KERNEL_VERSION})", re.I)
 _OPERATING_SYSTEMS = {
     "Ubuntu": r"ubuntu",
     "Rocky Linux": r"rocky",
@@ -62,7 +63,7 @@ def software_versions(framework: str, stack: str, system: str) -> dict[str, str 
         "kernel_version": kernel[1] if kernel else None,
         "framework": "+".join(frameworks) or None,
         "framework_version": _framework_version(frameworks, framework, containers),
-        "container_version": _only(containers),
+        "container_version": sole_value(containers),
         "operating_system": _operating_system(system),
     }
 
@@ -72,7 +73,7 @@ def _version_of(names: str, text: str) -> str | None:
     # Not after a plus: "2.17.1-1+cuda12.1" says what another library was built for.
     name = rf"(?<![a-z_+])(?:{names})(?:[_ ]version)?[:, ]*v?"
     found = re.findall(rf"{name}({_VERSION})(; ?\d)?", text, re.I)
-    return None if any(more for _, more in found) else _only([version for version, _ in found])
+    return None if any(more for _, more in found) else sole_value([version for version, _ in found])
 
 
 def _framework_version(frameworks: list[str], text: str, containers: list[str]) -> str | None:
@@ -81,7 +82,7 @@ def _framework_version(frameworks: list[str], text: str, containers: list[str]) 
     name = f"(?:{_FRAMEWORKS[frameworks[0]]})"
     versions = re.findall(rf"{name}(?: framework)?[ :-]?v?({_VERSION})", text, re.I)
     versions += re.findall(rf"\bv({_VERSION})_{name}", text, re.I)
-    return _only([version for version in versions if version not in containers])
+    return sole_value([version for version in versions if version not in containers])
 
 
 def _operating_system(text: str) -> str | None:
@@ -90,7 +91,3 @@ def _operating_system(text: str) -> str | None:
         if found := re.search(rf"(?:{words})\D*(\d+(?:\.\d+)*)?", host, re.I):
             return f"{name} {found[1]}" if found[1] else name
     return None
-
-
-def _only(values: list[str]) -> str | None:
-    return values[0] if len(set(values)) == 1 else None

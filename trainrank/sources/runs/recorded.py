@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trainrank import recorder
-from trainrank.agreement import agreed
+from trainrank.agreement import agreed, sole_value
 from trainrank.host import Host
 from trainrank.parsing.folder import Folder
 from trainrank.sources.hosts.records import Launch, Node, Summary
 from trainrank.sources.logs.cells import STEP_TIME, measured_fields
 from trainrank.sources.logs.console import framework_of, read_console
-from trainrank.sources.logs.events import Setup
+from trainrank.sources.logs.events import Setup, without_unknowns
 from trainrank.sources.mlperf.hardware import host_processor
 from trainrank.sources.mlperf.software import software_versions
 
@@ -73,7 +73,7 @@ def recorded_fields(launch: Launch, nodes: list[Node], run: SteadyRun | None) ->
         **_outcome(launch, has_speed=run is not None),
         **launch.first.stated,
     }
-    return {name: value for name, value in fields.items() if value is not None}
+    return without_unknowns(fields)
 
 
 def notes_on(launch: Launch, nodes: list[Node], run: SteadyRun | None) -> list[str]:
@@ -132,11 +132,10 @@ def _why_cpu(launch: Launch, nodes: list[Node]) -> str | None:
 
 def _hardware(launch: Launch, nodes: list[Node]) -> Setup:
     hosts, visible = [node.host for node in nodes], _visible(launch.first)
-    names = {host.accelerator for host in hosts} - {None, ""}
     limits = {gpu.power_limit_w for host in hosts for gpu in host.gpus}
     is_capped = any(g.power_limit_w != g.default_power_limit_w for h in hosts for g in h.gpus)
     return {
-        "accelerator": names.pop() if len(names) == 1 else None,
+        "accelerator": sole_value(host.accelerator or None for host in hosts),
         "accelerator_count": _accelerator_count(launch, nodes[0], visible),
         "power_cap_w": limits.pop() if is_capped and len(limits) == 1 else None,
     }

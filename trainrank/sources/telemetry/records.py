@@ -39,7 +39,10 @@ def json_items(path: Path) -> Iterator[Item]:
 
 
 def prometheus_items(path: Path) -> Iterator[Item]:
-    """The samples of one or more scrapes of an exporter."""
+    """The samples of one or more scrapes of an exporter.
+
+    prometheus_client's parser is several times slower, and stops at the first bad line.
+    """
     for number, line in enumerate(_lines(_texts(path)), start=1):
         if found := PROMETHEUS_LINE.fullmatch(line):
             record = dict(_LABEL.findall(found[2] or "")) | {"metric": found[1], "value": found[3]}

@@ -1,13 +1,14 @@
 """Parses the columns of a telemetry log into numbers, with NaN for unknown."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 
 import numpy as np
 import pyarrow
 from pyarrow import compute, types
 
 from trainrank.arrays import Flags, Floats
+from trainrank.clock import from_epoch, to_epoch
 from trainrank.errors import BadFileError
 from trainrank.parsing.dates import ParsedDate, parse_date
 from trainrank.parsing.words import FLAGS
@@ -162,7 +163,7 @@ def _one_by_one(texts: list[str], factor: float, order: str | None) -> Floats:
     numbers = _from_numbers(np.array(plain), factor)
     for place, parsed in enumerate(read):
         if isinstance(parsed, ParsedDate) and (value := parsed.value(order)):
-            numbers[place] = value.replace(tzinfo=UTC).timestamp()
+            numbers[place] = to_epoch(value)
     return numbers
 
 
@@ -177,7 +178,7 @@ def _parse_time(text: str) -> ParsedDate | float:
 
 def as_datetime(seconds: float) -> datetime | None:
     is_date = UNIX_2001 <= seconds < _UNIX_2286
-    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None) if is_date else None
+    return from_epoch(seconds) if is_date else None
 
 
 def _flag(text: str) -> float | None:
