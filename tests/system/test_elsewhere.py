@@ -248,3 +248,19 @@ def test_small_files_and_quiet_nights_need_no_dask(prefect_api, home, monkeypatc
     write(home.inbox / "more.csv", telemetry(1))
     with pytest.raises(UserError, match='lacks its "dask" extra'):
         read_inbox(home, address)
+
+
+def test_a_cluster_that_cannot_work_is_named(prefect_api, scheduler, home, monkeypatch):
+    import dask
+
+    write(home.inbox / "gpus.csv", telemetry(0))
+    wait_until(lambda: not scheduler.nthreads(), "the end of earlier workers")
+    for name in ("WAIT_FOR_WORKER_MINUTES", "_POLL_S"):
+        monkeypatch.setattr(f"trainrank.tasks.cluster.{name}", 0.001)
+    with pytest.raises(UserError, match="has had no worker"):
+        read_inbox(home, scheduler.scheduler.address)
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "200ms"}),
+        pytest.raises(UserError, match="No Dask scheduler answers"),
+    ):
+        read_inbox(home, f"tcp://127.0.0.1:{free_port()}")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import duckdb
+
 from trainrank.clock import utc_now
 from trainrank.database import Connection, execute_on, rows_of, transaction
 from trainrank.errors import SourceError
@@ -17,6 +19,8 @@ from trainrank.urls import without_credentials
 from trainrank.version import code_hash
 
 if TYPE_CHECKING:
+    from pandera.pandas import DataFrameSchema
+
     from trainrank.sources.batch import Batch
 
 _STORED = """
@@ -145,17 +149,27 @@ def replace_item(store: Connection, source: Source, item: Item, batch: "Batch") 
 
 def create_tables(store: Connection, source: Source) -> None:
     """Adds the tables and columns that the source declares and the store still lacks."""
+    item = source.item_column
+    for schema in source.stored_tables():
+        try:
+            present = store.table(str(schema.name)).columns
+        except duckdb.CatalogException:
+            columns = [f"{item} varchar", *_missing_columns(store, schema, [item])]
+            store.execute(f"create table {schema.name} ({', '.join(columns)})")
+        else:
+            for column in _missing_columns(store, schema, present):
+                store.execute(f"alter table {schema.name} add column {column}")
+
+
+def _missing_columns(store: Connection, schema: "DataFrameSchema", present: list[str]) -> list[str]:
+    """The definitions, in SQL, of the schema's columns that are not present."""
     from trainrank.schemas.columns import arrow_schema
 
-    for schema in source.stored_tables():
-        store.execute(f"create table if not exists {schema.name} ({source.item_column} varchar)")
-        present = store.table(str(schema.name)).columns
-        if schema.columns.keys() <= set(present):
-            continue
-        declared = store.from_arrow(arrow_schema(schema).empty_table())
-        for name, kind in zip(declared.columns, declared.types, strict=True):
-            if name not in present:
-                store.execute(f'alter table {schema.name} add column "{name}" {kind}')
+    if schema.columns.keys() <= set(present):
+        return []
+    declared = store.from_arrow(arrow_schema(schema).empty_table())
+    kinds = zip(declared.columns, declared.types, strict=True)
+    return [f'"{name}" {kind}' for name, kind in kinds if name not in present]
 
 
 def _delete(store: Connection, source: Source, name: str) -> None:
