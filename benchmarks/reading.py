@@ -34,7 +34,7 @@ from trainrank.sources.declaration import Item
 from trainrank.sources.mlperf.fetch import read_folder, read_round
 
 # pandera imports its checks when it first validates.
-read_round(Item("inference-4.0", "", "bundle")).validated([MLPERF_INFERENCE])
+read_round(Item("inference-5.0", "", "bundle")).validated([MLPERF_INFERENCE])
 files, read = [], Folder.read
 Folder.read = lambda folder, path, limit: files.append(path) or read(folder, path, limit)
 with collecting_rarely():
