@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 TRAINRANK = [sys.executable, "-m", "trainrank"]
 EMPTY_FLOW = [sys.executable, "-c", "import prefect; prefect.flow(lambda: None, name='empty')()"]
+# An installed package has its bytecode, which container images forbid a checkout to write.
+_NOT_INHERITED = ("PREFECT_", "TRAINRANK_", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,7 @@ class Cost:
 
 def measure(command, cwd=None, **variables):
     """CPU time is user and system, children included; memory is the largest single process's."""
-    inherited = {
-        k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "TRAINRANK_"))
-    }
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = subprocess.Popen(

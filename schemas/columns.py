@@ -122,7 +122,8 @@ def to_arrow(schema: DataFrameSchema, rows: pd.DataFrame) -> pyarrow.Table:
     if rows.empty:
         return declared.empty_table()
     columns = [_to_array(rows[field.name], field.type) for field in declared]
-    return pyarrow.Table.from_arrays(columns, schema=declared).combine_chunks()
+    # The cast changes no type, and refuses a null in a required column.
+    return pyarrow.Table.from_arrays(columns, schema=declared).cast(declared).combine_chunks()
 
 
 def _to_array(values: "pd.Series[Any]", kind: pyarrow.DataType) -> pyarrow.Array:

@@ -6,10 +6,10 @@ import shutil
 import pandas as pd
 import pytest
 
+from tests.homes import empty_home
 from tests.modelled import Derived
 from tests.rounds import small_round
 from trainrank.errors import GateError
-from trainrank.home import Home
 from trainrank.schemas.columns import to_arrow
 from trainrank.schemas.expectations.gate import judge, refuse_if_failed
 from trainrank.warehouse.audits import audit_draft
@@ -20,12 +20,10 @@ from trainrank.warehouse.store import scratch_store
 
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
-    source = tmp_path_factory.mktemp("source")
-    small_round(source)
-    with pytest.MonkeyPatch.context() as settings, scratch_store() as store:
-        settings.setenv("TRAINRANK_MLPERF_SOURCE", str(source))
-        settings.setenv("TRAINRANK_BUNDLED", "false")
-        build = Derived(Home(tmp_path_factory.mktemp("home")), store).whole()
+    scratch = tmp_path_factory.mktemp("gate")
+    small_round(scratch / "source")
+    with pytest.MonkeyPatch.context() as patch, scratch_store() as store:
+        build = Derived(empty_home(scratch, patch), store).whole()
         folder = tmp_path_factory.mktemp("good")
         frames = {name: build.frame(name) for name in build.schemas}
     estimates = frames["regression_coefficients"].assign(ci_low=0.1, estimate=0.2, ci_high=0.3)

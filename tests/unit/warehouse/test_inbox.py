@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.commands import answer, ask
+from tests.commands import add_unseen, answer, ask
 from tests.inhouse import collect_env, wandb_folder, write
 from trainrank.answers.api import Data
 from trainrank.errors import UserError
@@ -126,7 +126,7 @@ def test_check_reads_as_add_does_and_prints_one_kind_of_row(home, tmp_path):
         write(tmp_path / f"{name}.csv", f"{heading},gpu,price\n{name}cloud,T4,1\n")
         for name, heading in (("a", "Vendor"), ("b", "Cluster"))
     ]
-    ask("add", runs, "--set", "accelerator=1xT4", "--map", "seconds=t")
+    add_unseen(runs, set="accelerator=1xT4", map="seconds=t")
     (run,) = answer("check", runs, "--map", "step_seconds=t")
     assert (run["accelerator"], run["minutes"], run["samples_per_second"]) == (
         "T4",

@@ -9,7 +9,7 @@ from subprocess import PIPE
 import duckdb
 import pytest
 
-from tests.commands import answer, ask
+from tests.commands import add_unseen, answer, ask
 from tests.inhouse import FAULTS, write
 from tests.telemetry import query_gpu_log
 from trainrank.errors import UserError
@@ -108,8 +108,8 @@ def test_a_stored_last_row_does_not_wait_when_an_editor_drops_the_line_break(hom
 
 
 def test_two_price_lists_of_one_name_are_both_kept(home, tables):
-    ask("add", FAULTS / "cloud_a/vms.csv", "--set", "provider=a")
-    ask("add", FAULTS / "cloud_b/vms.csv")
+    add_unseen(FAULTS / "cloud_a/vms.csv", set="provider=a")
+    add_unseen(FAULTS / "cloud_b/vms.csv")
     prices = tables()["prices"].query("accelerator == 'H100'")
     assert dict(zip(prices.provider, prices.price_per_instance_hour, strict=True)) == {
         "a": 24,
@@ -121,7 +121,7 @@ def test_two_price_lists_of_one_name_are_both_kept(home, tables):
 
 def test_a_price_list_that_is_edited_leaves_a_copy_each_time(home, tmp_path):
     for price in (1, 2, 3):
-        ask("add", write(tmp_path / "cloud.csv", f"gpu,price\nT4,{price}\n"))
+        add_unseen(write(tmp_path / "cloud.csv", f"gpu,price\nT4,{price}\n"))
     assert sorted(copy.read_text()[-2] for copy in home.replaced.iterdir()) == ["1", "2"]
 
 

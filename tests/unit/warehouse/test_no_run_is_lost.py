@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
@@ -135,7 +136,7 @@ class Homes(RuleBasedStateMachine):
         return {(run, minutes): entry for run, minutes, entry in rows}
 
 
-TestHomes = Homes.TestCase
+TestHomes = pytest.mark.slow(Homes.TestCase)
 TestHomes.settings = settings(
     max_examples=int(os.environ.get("HOMES", "6")), stateful_step_count=20
 )
