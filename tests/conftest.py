@@ -3,7 +3,6 @@
 import gc
 import os
 import tempfile
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -30,10 +29,6 @@ os.environ.update(
 )
 
 
-# From those with the longest files to those with the shortest, so that the processes end together.
-_FOLDERS = ("system", "answers", "unit", "sql")
-
-
 def pytest_configure(config):
     config.addinivalue_line(
         "markers",
@@ -53,8 +48,9 @@ def pytest_collection_modifyitems(items):
         return "first_run" if "first_run" in item.fixturenames else item.path.name
 
     def place(item):
-        folder = item.path.relative_to(Path(__file__).parent).parts[0]
-        return group(item) != "first_run", _FOLDERS.index(folder)
+        """The longest groups go first and the shortest last, so that the processes end together."""
+        folder = item.path.parent.name
+        return group(item) != "first_run", folder != "system", folder == "sql"
 
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group(item)))
