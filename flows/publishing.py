@@ -12,11 +12,12 @@ from trainrank.errors import GateError
 from trainrank.models.declaration import registered_models
 from trainrank.sources.declaration import Request, registered_sources
 from trainrank.tasks.artifacts import Outcome, try_leaving_artifacts
-from trainrank.tasks.build import run_steps
+from trainrank.tasks.build import MODELS_AT_ONCE, run_steps
 from trainrank.tasks.events import announce_slowdowns
 from trainrank.tasks.publish import add_database, bundle_vega, judge_draft, publish, write_draft
 from trainrank.text import listed
 from trainrank.warehouse.build import Build
+from trainrank.warehouse.fitters import fitters
 from trainrank.warehouse.publications import Publication, note_on_hold
 from trainrank.warehouse.store import open_store
 
@@ -33,9 +34,9 @@ def build_and_publish(
     # What keeps another core busy runs beside the rest.
     with ThreadPoolTaskRunner[Any](max_workers=2) as beside:
         vega = beside.submit(bundle_vega, {"previous": previous})
-        with open_store(home) as store:
+        with fitters(MODELS_AT_ONCE) as fitter, open_store(home) as store:
             declared = load_catalog(home.catalog), registered_sources(), registered_models()
-            build = Build(store, *declared, request.settings, previous, home.scratch)
+            build = Build(store, *declared, request.settings, previous, home.scratch, fitter)
             draft = write_draft(home, inputs, build, wait_for=run_steps(build, source_tasks))
         database = beside.submit(add_database, {"draft": draft, "build": build})
         judged = judge_draft(draft, previous, accept=accept)

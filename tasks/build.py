@@ -12,8 +12,8 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from trainrank.models.declaration import one_thread_per_fit
 from trainrank.warehouse.build import Build, Step
 
-# Each holds its inputs in memory, and past a few they only wait for Python's interpreter lock.
-_MODELS_AT_ONCE = min(os.cpu_count() or 1, 4)
+# Each beyond the first is a process with 0.2 GB of libraries, and few models take long.
+MODELS_AT_ONCE = min(os.cpu_count() or 1, 4)
 
 
 @task(name="build", task_run_name="{title}", cache_policy=NO_CACHE)
@@ -28,7 +28,7 @@ def run_steps(build: Build, sources: Mapping[str, State[Any]]) -> list[Any]:
     """
     steps, tasks = build.steps(), dict[Step, Any]()
     # BLAS has one limit for all threads, which the first fit to end would otherwise lift.
-    with one_thread_per_fit(), ThreadPoolTaskRunner[Any](_MODELS_AT_ONCE) as models:
+    with one_thread_per_fit(), ThreadPoolTaskRunner[Any](MODELS_AT_ONCE) as models:
         for step, upstream in steps.items():
             earlier = [tasks[other] for other in upstream]
             call: dict[str, Any] = {"title": step.title, "run": step.run}

@@ -1,7 +1,8 @@
 """What tests leave out of a run in their own process or in a fork.
 
-The tasks that build the tables and the comments on the database's columns are nearly half of a
-small run's time. Both are still made wherever a test starts the real command, `serve` or a worker.
+The tasks that build the tables, the processes that fit models and the comments on the database's
+columns are half of a small run's time. All are still made wherever a test starts the real command,
+`serve` or a worker.
 """
 
 IN_THE_FLOW = "trainrank.flows.publishing.run_steps"
@@ -22,6 +23,7 @@ def hurried_pipeline(patch):
     from trainrank.flows.pipeline import pipeline
 
     patch.setattr(IN_THE_FLOW, run_steps_plainly)
+    patch.setattr("trainrank.flows.publishing.MODELS_AT_ONCE", 1)
     patch.setattr("trainrank.tasks.retries.contact.retry_delay_seconds", 0)
     leave_out_comments(patch)
     return pipeline

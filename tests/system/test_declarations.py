@@ -93,7 +93,7 @@ def test_independent_models_run_side_by_side_and_a_failure_is_raised_as_it_is(
     failing = Step("model", "failing", (), (), lambda: both.wait() / 0)
     after = Step("marts", "after", (), (), lambda: ran.append("after"))
     build = SimpleNamespace(steps=lambda: {first: [], failing: [], after: [first, failing]})
-    monkeypatch.setattr("trainrank.tasks.build._MODELS_AT_ONCE", 2)
+    monkeypatch.setattr("trainrank.tasks.build.MODELS_AT_ONCE", 2)
     with pytest.raises(ZeroDivisionError):
         flow(lambda: run_steps(build, {}), name="two models")()
     assert ran == []

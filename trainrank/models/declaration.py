@@ -25,7 +25,7 @@ class Model:
     # Tables of SQL files, sources or other models. `fit` is given them as frames, in this order.
     inputs: tuple[str, ...]
     outputs: tuple[DataFrameSchema, ...]
-    # It runs beside other models, in a thread: it changes no input and nothing global.
+    # It runs beside other models, maybe in another process: it changes nothing global.
     fit: Callable[..., Outputs]
     # Fields of ModelSettings. `fit` is given them as keywords.
     settings: tuple[str, ...] = ()

@@ -27,6 +27,7 @@ from trainrank.sql import read_sql
 from trainrank.text import storable
 from trainrank.validation import conform_slices, conform_to_arrow, sort_columns, to_frame
 from trainrank.warehouse.ingest import create_tables
+from trainrank.warehouse.isolation import Fitter, run_isolating
 from trainrank.warehouse.publications import Publication
 from trainrank.warehouse.refits import Fitted, digests_of, refit
 from trainrank.warehouse.sql_files import LAYERS, sql_files
@@ -77,10 +78,11 @@ class Build:
         settings: ModelSettings,
         previous: Publication | None = None,
         scratch: Path | None = None,
+        fitter: Fitter = run_isolating,
     ) -> None:
         self.store, self.catalog, self.settings = store, catalog, settings
         self.schemas = published_schemas(sources, models)
-        self._previous = previous
+        self._previous, self._fitter = previous, fitter
         self._store_lock, self._large_fit_lock = RLock(), Lock()
         self._fitted: dict[str, pyarrow.Table] = {}
         self._made: set[Step] = set()
@@ -220,7 +222,9 @@ class Build:
             digests = digests_of(model, self.store, settings)
             is_large = any(len(self.store.table(name)) > _SLICE_ROWS for name in model.inputs)
         with self._room_for_large_fit() if is_large else nullcontext():
-            fitted = refit(model, digests, self.frame, settings, self._previous)
+            # A large input is not copied to another process.
+            fitter = run_isolating if is_large else self._fitter
+            fitted = refit(model, digests, self.frame, settings, self._previous, fitter)
         with self._store_lock:
             self._keep(model, fitted)
 

@@ -8,6 +8,10 @@ from trainrank.models.declaration import Model
 
 Tables = dict[str, pd.DataFrame]
 Fit = Callable[[Collection[str]], Tables]
+# A model's tables, and the error for each workload that had to be left out.
+Outcome = tuple[Tables, dict[str, str]]
+# `run_isolating`, in this process or another.
+Fitter = Callable[[Model, Sequence[pd.DataFrame], Mapping[str, object]], Outcome]
 # These are faults of the machine, and of no workload.
 _OF_THE_MACHINE = (MemoryError, OSError)
 _NO_WORKLOAD = ""
@@ -17,11 +21,8 @@ def run_isolating(
     model: Model,
     inputs: Sequence[pd.DataFrame],
     settings: Mapping[str, object],
-) -> tuple[Tables, dict[str, str]]:
-    """The model's tables, and the error for each workload that had to be left out.
-
-    A model that fails on most workloads is itself at fault, and raises.
-    """
+) -> Outcome:
+    """A model that fails on most workloads is itself at fault, and raises."""
     try:
         return model.run(*inputs, **settings), {}
     except _OF_THE_MACHINE:

@@ -15,7 +15,7 @@ from trainrank.schemas.columns import arrow_schema, to_arrow
 from trainrank.text import counted
 from trainrank.validation import as_table, to_frame
 from trainrank.version import code_hash
-from trainrank.warehouse.isolation import Tables, run_isolating
+from trainrank.warehouse.isolation import Fitter, Tables, run_isolating
 from trainrank.warehouse.manifest import library_versions
 from trainrank.warehouse.publications import Publication
 
@@ -39,19 +39,20 @@ def refit(
     frame_of: Callable[[str], pd.DataFrame],
     settings: Mapping[str, object],
     previous: Publication | None,
+    fit: Fitter = run_isolating,
 ) -> Fitted:
     earlier, part = _earlier(model, previous) if previous else None, model.refit_by
     same = {name for name, _ in digests.items() & earlier.digests.items()} if earlier else set()
     if earlier and same and earlier.digests == digests:
         return earlier
     if not (earlier and same and part):
-        tables, failures = run_isolating(model, [*map(frame_of, model.inputs)], settings)
+        tables, failures = fit(model, [*map(frame_of, model.inputs)], settings)
         if any(map(len, tables.values())):
             routine(f"Fitted the {model.name} model.")
         return _fitted(model, tables, digests, failures)
     changed = (digests.keys() | earlier.digests.keys()) - same
     inputs = [_of_parts(frame_of(name), part, changed) for name in model.inputs]
-    tables, failures = run_isolating(model, inputs, settings)
+    tables, failures = fit(model, inputs, settings)
     for schema in model.outputs:
         old, new = to_frame(earlier.tables[str(schema.name)]), tables[str(schema.name)]
         rows = pd.concat([_of_parts(old, part, same), _of_parts(new, part, changed)])
