@@ -53,6 +53,8 @@ benchmarks: $(VENV)/.dev torch
 	$(BIN)/python -m benchmarks.quiet_night
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.inhouse
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.workloads
 	$(BIN)/python -m benchmarks.telemetry
 	$(BIN)/python -m benchmarks.trackers
 	$(BIN)/python -m benchmarks.logs
