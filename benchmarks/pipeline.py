@@ -58,12 +58,11 @@ def add_file(home, turn):
 
 
 def commands(variables):
-    def fastest(command):
-        return min(measure(command, **variables).wall_s for _ in range(7))
-
     for command in (*COMMANDS, *MODEL_PLANS):
-        bare = fastest([sys.executable, "-c", "import duckdb"])
-        took = fastest([*TRAINRANK, *command.split()])
+        # In turns, so that a slow spell of the machine falls on both.
+        both = [sys.executable, "-c", "import duckdb"], [*TRAINRANK, *command.split()]
+        turns = [[measure(one, **variables).wall_s for one in both] for _ in range(7)]
+        bare, took = map(min, zip(*turns, strict=True))
         figure = f"{took:.2f} s against {bare:.2f} s, {took / bare:.1f}×"
         most = 8 if command in MODEL_PLANS else 3
         report(command, figure, f"{most}×", took <= most * bare)

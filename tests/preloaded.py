@@ -22,8 +22,6 @@ _NOT_IN_A_FORK = ("__main__", "server.main", ".mlflow", ".mlflow_history")
 for module in pkgutil.walk_packages(trainrank.__path__, "trainrank."):
     if not module.name.endswith(_NOT_IN_A_FORK):
         import_module(module.name)
-# This is imported only once a run needs it.
-import_module("fastapi")
 
 # What each process works out once, from the code alone.
 charts.specifications()

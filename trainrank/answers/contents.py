@@ -43,7 +43,7 @@ class Contents(TypedAnswer[Holding]):
 
 def contents(opened: OpenHome) -> Contents:
     if opened.latest is None:
-        start = next_step("To load the public results, which takes about a minute", "run")
+        start = next_step("To load the public results, which takes under a minute", "run")
         summary = f"{_PURPOSE} Nothing is published in {opened.home.root} yet."
         return Contents(summary=summary, records=[], next_steps=[start, _HELP])
     has_failed = last_run(opened.home).state == "failed"

@@ -83,7 +83,7 @@ def _prefect_server(home: Home, tell: Tell) -> Iterator[None]:
                 raise UserError(f"That Prefect server does not answer: {error}")
         yield
         return
-    tell("Starting Prefect's embedded server. A first run takes about half a minute.")
+    tell("Starting Prefect's embedded server. A run on the bundle takes under a minute.")
     port = free_port()
     start_server(home, port, embedded=True, meanwhile=_load_libraries)
     with temporary_settings({PREFECT_API_URL: f"http://{HOST}:{port}/api"}):
