@@ -1,4 +1,4 @@
-"""A Prefect flow that waits for a slow embedded server as long as `trainrank run` does."""
+"""A Prefect flow that waits long for a slow embedded server, and starts without FastAPI."""
 
 from typing import Any
 
@@ -10,9 +10,10 @@ from trainrank.settings import SERVER_START_LIMIT_S
 
 
 class PatientFlow(Flow[..., Any]):
-    """A variable would not do: the caller may have imported Prefect, which reads them once."""
+    """The kind of flow that the pipeline is. It waits for a server as long as `run` does."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # A variable would not do: the caller may have imported Prefect, which reads them once.
         limit = PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS
         with temporary_settings(set_defaults={limit: SERVER_START_LIMIT_S}):
             return super().__call__(*arguments, **options)

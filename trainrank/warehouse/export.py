@@ -47,11 +47,11 @@ def write_database(folder: Path, schemas: Iterable[DataFrameSchema]) -> Files:
 def _copy(database: Connection, folder: Path, schema: DataFrameSchema) -> int:
     name, count = schema.name, 0
     with pyarrow.ipc.open_file(folder / f"{name}.arrow") as file:
-        slices = map(file.get_batch, range(file.num_record_batches))
-        statement = f"create table {name} as from incoming"
-        for rows in slices if file.num_record_batches else [file.read_all()]:
-            execute_on(database, statement, pyarrow.table(rows))
-            statement, count = f"insert into {name} from incoming", count + len(rows)
+        execute_on(database, f"create table {name} as from incoming", file.schema.empty_table())
+        for number in range(file.num_record_batches):
+            rows = pyarrow.table(file.get_batch(number))
+            execute_on(database, f"insert into {name} from incoming", rows)
+            count += len(rows)
     _comment(database, schema)
     return count
 
